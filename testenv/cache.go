@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// machineCache holds what root installs for other users, and what exists once per machine.
+const machineCache = "/var/cache/pgsteady"
+
 func cachePath(elem ...string) (string, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {

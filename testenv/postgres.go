@@ -47,7 +47,7 @@ func PostgresBinDir(ctx context.Context, major int) (string, error) {
 		return "", err
 	}
 	if os.Geteuid() == 0 { // root's home is closed to the server's user
-		dir = filepath.Join("/var/cache/pgsteady", name)
+		dir = filepath.Join(machineCache, name)
 	}
 	err = installOnce(ctx, dir, func() error {
 		if !installed("micromamba") {

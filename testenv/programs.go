@@ -39,6 +39,22 @@ var etcdTools = toolset{
 	},
 }
 
+var dnsTools = toolset{
+	name:     "coredns-1",
+	programs: []string{"coredns"},
+	conda:    []string{"coredns=1"},
+	release: func(string) release {
+		url := "https://github.com/coredns/coredns/releases/download/v1.12.1/coredns_1.12.1_linux_" + runtime.GOARCH + ".tgz"
+		return release{url: url, checksumURL: url + ".sha256"}
+	},
+}
+
+// FindKubectl returns the path of the kubectl on PATH, and installs one if there is none.
+func FindKubectl(ctx context.Context) (string, error) {
+	found, err := kubernetesTools.find(ctx, "kubectl")
+	return found["kubectl"], err
+}
+
 // find locates the named programs, installing the set if it must. It uses PATH
 // only when all are there: a lone kubectl may be many versions off the server.
 func (t toolset) find(ctx context.Context, names ...string) (programs, error) {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,7 +29,7 @@ func (r release) download(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	got, want := fmt.Sprintf("%x", sha256.Sum256(content)), checksumOf(path.Base(r.url), string(checksums))
+	got, want := digest(content), checksumOf(path.Base(r.url), string(checksums))
 	if got != want {
 		return fmt.Errorf("%s has the checksum %s, but %s says %q", r.url, got, r.checksumURL, want)
 	}
@@ -42,7 +41,7 @@ func (r release) download(ctx context.Context, target string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(target, content, 0o755)
+	return writeExecutable(target, content)
 }
 
 // checksumOf reads either a lone checksum or the output of sha256sum.

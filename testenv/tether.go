@@ -57,10 +57,7 @@ func (t *tether) path(name string) string { return filepath.Join(t.dir, name) }
 func (t *tether) wrap(program string) (string, error) {
 	wrapper := t.path(filepath.Base(program))
 	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexec %s \"$@\"\n", shellQuote(wrapper+".pid"), shellQuote(program))
-	// A fork while the file is open would make it "busy" when it is run.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return wrapper, os.WriteFile(wrapper, []byte(script), 0o700)
+	return wrapper, writeExecutable(wrapper, []byte(script))
 }
 
 // start starts cmd with its output in logPath. Its arguments must mention the tether's directory.
@@ -75,19 +72,6 @@ func (t *tether) start(cmd *exec.Cmd, logPath string) error {
 func (t *tether) cut() {
 	_ = t.line.Close()
 	_ = t.watcher.Wait()
-}
-
-func startLogged(cmd *exec.Cmd, logPath string) error {
-	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("starting %s: %w", cmd.Path, err)
-	}
-	return nil
 }
 
 // end signals a started command and waits for it. It accepts one that never started.

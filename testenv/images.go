@@ -1,0 +1,127 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// The names that deploy/ expects. A database image's tag is its major version.
+const (
+	OperatorImage      = "localhost/pgsteady:dev"
+	PostgresRepository = "localhost/pgsteady-postgres"
+)
+
+const pauseImage = "localhost/pgsteady-pause:dev"
+
+// PostgresImage returns the default name of a major version's image.
+func PostgresImage(major int) string { return PostgresRepository + ":" + strconv.Itoa(major) }
+
+// ImageOptions configures BuildImages. The zero value builds what deploy/ expects.
+type ImageOptions struct {
+	// Operator is the operator image's name.
+	Operator string
+	// Version is what the operator reports as its own. The default is "dev".
+	Version string
+	// Postgres is the database images' name without a tag. The tag is the major version.
+	Postgres string
+	// PostgresVersions are 17 and 15 by default.
+	PostgresVersions []int
+	// Base is a Debian 13 image. By default one is pulled, or built from Debian's packages.
+	Base string
+}
+
+// BuildImages builds the images of the repository at root into buildah's store.
+// It skips those whose inputs have not changed.
+func BuildImages(ctx context.Context, root string, opts ImageOptions) error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("%w: buildah needs Linux; docs/development.md shows how to build with Docker", ErrUnavailable)
+	}
+	if err := buildahPackages.install(ctx); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.Go(func() error { return buildPostgresImages(ctx, root, opts) })
+	group.Go(func() error { return buildOperatorImage(ctx, root, opts) })
+	return group.Wait()
+}
+
+func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) error {
+	progress("Compiling the operator")
+	binary := filepath.Join("bin", "linux-"+runtime.GOARCH, "pgsteady")
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary,
+		"-ldflags", "-s -w -X main.version="+cmp.Or(opts.Version, "dev"), "./cmd/pgsteady")
+	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	if _, err := output(cmd); err != nil {
+		return err
+	}
+	base, err := baseImage(ctx, opts.Base)
+	if err != nil {
+		return err
+	}
+	return recipe{
+		name:          cmp.Or(opts.Operator, OperatorImage),
+		containerfile: filepath.Join(root, "deploy", "images", "operator.Containerfile"),
+		context:       root,
+		base:          base,
+		copies:        []string{filepath.Join(root, binary)},
+		flags:         []string{"--build-arg", "TARGETARCH=" + runtime.GOARCH},
+	}.build(ctx)
+}
+
+func buildPostgresImages(ctx context.Context, root string, opts ImageOptions) error {
+	base, err := baseImage(ctx, opts.Base)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(root, "deploy", "images")
+	// One after another, so that the later ones reuse the layer that all versions share.
+	for _, major := range versionsOrDefault(opts.PostgresVersions) {
+		err := recipe{
+			name:          cmp.Or(opts.Postgres, PostgresRepository) + ":" + strconv.Itoa(major),
+			containerfile: filepath.Join(dir, "postgres.Containerfile"),
+			context:       dir,
+			base:          base,
+			flags:         []string{"--layers", "--build-arg", "PG_MAJOR=" + strconv.Itoa(major)},
+		}.build(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func versionsOrDefault(versions []int) []int {
+	if len(versions) == 0 {
+		return []int{17, 15}
+	}
+	return versions
+}
+
+// buildPauseImage builds what holds a pod's namespaces open, since Kubernetes' own cannot be pulled.
+func buildPauseImage(ctx context.Context) error {
+	containerfile, err := configFiles.ReadFile("config/pause.Containerfile")
+	if err != nil {
+		return err
+	}
+	busybox, err := os.ReadFile(staticBusybox())
+	if err != nil {
+		return fmt.Errorf("reading a statically linked busybox: %w", err)
+	}
+	dir, err := contextDir(map[string][]byte{"Containerfile": containerfile, "busybox": busybox})
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return recipe{
+		name: pauseImage, containerfile: filepath.Join(dir, "Containerfile"), context: dir,
+		copies: []string{filepath.Join(dir, "busybox")},
+	}.build(ctx)
+}
