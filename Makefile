@@ -1,0 +1,83 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# For `make images` and `make deploy`. A database image's tag is its major version.
+OPERATOR_IMAGE      ?= localhost/pgsteady:dev
+POSTGRES_REPOSITORY ?= localhost/pgsteady-postgres
+POSTGRES_VERSIONS   ?= 17,15
+BASE_IMAGE          ?=
+
+# More flags for `go test`, such as TESTFLAGS='-v -run Drift'.
+TESTFLAGS   ?=
+E2E_TIMEOUT ?= 30m
+
+# The operator's image has no C library. One setting for all targets also means one build cache.
+export CGO_ENABLED = 0
+
+DEVENV      = bin/devenv
+IMAGE_FLAGS = --operator-image=$(OPERATOR_IMAGE) --postgres-repository=$(POSTGRES_REPOSITORY) \
+	--postgres-versions=$(POSTGRES_VERSIONS)
+
+LINT_VERSION = 2.12.2
+LINT_DIR     = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pgsteady/tools/golangci-lint-$(LINT_VERSION)
+LINT         = $(LINT_DIR)/bin/golangci-lint
+
+.NOTPARALLEL:
+.PHONY: help build images demo demo-down deploy generate lint test-fast test-e2e test test-long test-down $(DEVENV)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/pgsteady
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/pgsteady ./cmd/pgsteady
+
+images: $(DEVENV) ## Build the operator's and the database's images into buildah's store
+	$(DEVENV) images $(IMAGE_FLAGS) --version=$(VERSION) --base-image=$(BASE_IMAGE)
+
+demo: $(DEVENV) ## Run a three-node cluster with a database on this machine (Linux, as root)
+	@$(DEVENV) demo
+
+demo-down: $(DEVENV) ## Remove the demo
+	@$(DEVENV) demo-down
+
+deploy: $(DEVENV) ## Install the operator into kubectl's current cluster
+	$(DEVENV) deploy $(IMAGE_FLAGS)
+
+generate: ## Regenerate the CRDs and all other generated files
+	go generate ./...
+
+lint: $(LINT) ## Check the Go and CUE sources, and go.mod
+	go vet ./...
+	$(LINT) run
+	cd rules && go tool cue vet -c=false ./...
+	go tool cue fmt --check --files rules
+	go mod tidy -diff
+
+test-fast: ## Run the tests that need no nodes
+	go test -count=1 -timeout=20m $(TESTFLAGS) $$(go list ./... | grep -v '/internal/e2e$$')
+
+# The cluster outlives a test process that dies, so the shell takes it down.
+# With -C and no package, `go test` shows the output as it comes.
+test-e2e: $(DEVENV) ## Run the tests on a cluster with nodes (Linux, as root)
+	@trap '[ "$$PGSTEADY_KEEP_CLUSTER" = 1 ] || $(DEVENV) test-down' EXIT; trap 'exit 130' HUP INT TERM; \
+	go test -C internal/e2e -count=1 -timeout=$(E2E_TIMEOUT) $(TESTFLAGS)
+
+test: test-fast test-e2e ## Run every tier
+
+test-long: ## Run every tier, with every case of the slow matrices
+	PGSTEADY_LONG=1 $(MAKE) test E2E_TIMEOUT=3h
+
+test-down: $(DEVENV) ## Remove a test cluster that PGSTEADY_KEEP_CLUSTER=1 kept
+	@$(DEVENV) test-down
+
+$(DEVENV):
+	@echo "==> Compiling $@ (minutes, the first time)"
+	@go build -o $@ ./testenv/cmd/devenv
+
+# Compiling the linter takes minutes, so prefer a prebuilt one.
+$(LINT):
+	rm -rf "$(LINT_DIR)"
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(LINT_DIR)" --override-channels --channel conda-forge golangci-lint=$(LINT_VERSION); \
+	else \
+		GOBIN="$(LINT_DIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
+	fi
