@@ -8,7 +8,7 @@ BASE_IMAGE          ?=
 
 # More flags for `go test`, such as TESTFLAGS='-v -run Drift'.
 TESTFLAGS   ?=
-E2E_TIMEOUT ?= 30m
+E2E_TIMEOUT ?= 20m
 
 # The operator's image has no C library. One setting for all targets also means one build cache.
 export CGO_ENABLED = 0
