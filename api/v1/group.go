@@ -1,0 +1,25 @@
+// Package v1 holds the resources of pgsteady.io/v1. These types are the one source of the CRDs,
+// their defaults and their validation.
+//
+// +kubebuilder:object:generate=true
+// +groupName=pgsteady.io
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+//go:generate go tool controller-gen object crd:generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../deploy/crds
+//go:generate go run ../../internal/crdgen ../../deploy/crds
+
+// GroupVersion is the API group and version of every kind in this package.
+var GroupVersion = schema.GroupVersion{Group: "pgsteady.io", Version: "v1"}
+
+// AddToScheme registers every kind in this package.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &Postgres{}, &PostgresList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

@@ -1,0 +1,229 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// ConditionRestartPending is true while a member runs with an outdated pod or setting.
+const ConditionRestartPending = "RestartPending"
+
+// Postgres is a highly available PostgreSQL cluster.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:path=postgreses,singular=postgres,shortName=pgs,categories=pgsteady
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Version",type=integer,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Instances",type=integer,JSONPath=`.spec.instances`
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyInstances`
+// +kubebuilder:printcolumn:name="Primary",type=string,JSONPath=`.status.primary`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Restart-Pending",type=string,JSONPath=`.status.conditions[?(@.type=="RestartPending")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.metadata.name.size() <= 52",optionalOldSelf=true,message="metadata.name must have at most 52 characters, or Kubernetes cannot label the pods"
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.metadata.name.matches('^[a-z][-a-z0-9]*$')",optionalOldSelf=true,message="metadata.name must start with a letter and contain no dot, because Services are named after it"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?version.hasValue() || self.spec.version == oldSelf.spec.version || int(self.spec.version) >= oldSelf.status.version",fieldPath=".spec.version",message="must not be below status.version, the version in effect"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?storageSize.hasValue() || self.spec.storage.size == oldSelf.spec.storage.size || !quantity(string(self.spec.storage.size)).isLessThan(quantity(string(oldSelf.status.storageSize)))",fieldPath=".spec.storage.size",message="must not be below status.storageSize, the size in effect: volumes cannot shrink"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?initialized.orValue(false) || self.spec.initdb == oldSelf.spec.initdb",fieldPath=".spec.initdb",message="cannot change once the cluster holds data"
+type Postgres struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The cluster as it should be.
+	Spec PostgresSpec `json:"spec"`
+
+	// The cluster as the operator last saw it.
+	// +optional
+	// +kubebuilder:default={}
+	Status PostgresStatus `json:"status,omitzero"`
+}
+
+// PostgresList is a list of clusters.
+// +kubebuilder:object:root=true
+type PostgresList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Postgres `json:"items"`
+}
+
+// PostgresSpec describes a cluster.
+//
+// ---
+// CEL gives no type to a map of mixed values, so the rules on parameters reach it through dyn.
+//
+// +kubebuilder:validation:XValidation:rule="!has(dyn(self).parameters) || dyn(self).parameters.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$'))",fieldPath=".parameters",message="a parameter's name may contain only letters, digits, underscores and dots"
+// +kubebuilder:validation:XValidation:rule="!has(dyn(self).parameters) || !dyn(self).parameters.exists(name, name.matches('^(?i:port|listen_addresses|cluster_name|data_directory|(config|hba|ident|external_pid|promote_trigger)_file|include(_dir|_if_exists)?|unix_socket_.*|ssl|ssl_(ca|cert|key)_file|archive_(mode|command|library|cleanup_command)|restore_command|recovery_(target.*|end_command|min_apply_delay)|primary_(conninfo|slot_name)|hot_standby|wal_log_hints|synchronous_standby_names)$'))",fieldPath=".parameters",messageExpression="'%s is set by pgsteady and cannot be changed'.format([dyn(self).parameters.filter(name, name.matches('^(?i:port|listen_addresses|cluster_name|data_directory|(config|hba|ident|external_pid|promote_trigger)_file|include(_dir|_if_exists)?|unix_socket_.*|ssl|ssl_(ca|cert|key)_file|archive_(mode|command|library|cleanup_command)|restore_command|recovery_(target.*|end_command|min_apply_delay)|primary_(conninfo|slot_name)|hot_standby|wal_log_hints|synchronous_standby_names)$'))[0]])"
+// +kubebuilder:validation:XValidation:rule="!self.?podTemplate.?spec.?containers.hasValue() || self.podTemplate.spec.containers.all(c, c.name == 'postgres' || has(c.image) || has(self.sidecars) && self.sidecars.exists(s, s.name == c.name))",fieldPath=".podTemplate.spec.containers",message="a container that is neither postgres nor a sidecar needs an image"
+type PostgresSpec struct {
+	// The major version of PostgreSQL, 14 or later. 17 and "17" mean the same.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="string(self).matches('^(1[4-9]|[2-9][0-9])$')",message="must be a major version, 14 or later, such as 17"
+	Version intstr.IntOrString `json:"version"`
+
+	// The number of members: one primary, and the rest replicas.
+	// +optional
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=32
+	Instances int32 `json:"instances,omitempty"`
+
+	// An image with PostgreSQL and Patroni. The default is the operator's image for this version,
+	// pinned when the cluster is created.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^\S+$`
+	Image string `json:"image,omitempty"`
+
+	// The volume of each member.
+	Storage Storage `json:"storage"`
+
+	// Compute resources of the postgres container. A quarter of the memory limit, or else of the
+	// request, becomes shared_buffers.
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+
+	// Settings of postgresql.conf: strings, numbers or booleans. Those that pgsteady must own, such
+	// as port and archive_command, are refused.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=512
+	Parameters map[string]apiextensionsv1.JSON `json:"parameters,omitempty"`
+
+	// Lines of pg_hba.conf. They replace the default, and follow the lines that pgsteady needs itself.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:default={"hostssl all all all scram-sha-256"}
+	// +kubebuilder:validation:MaxItems=512
+	// +kubebuilder:validation:items:MaxLength=2048
+	// +kubebuilder:validation:items:XValidation:rule="!self.matches('[\\\\x00-\\\\x08\\\\x0a-\\\\x1f]|\\\\\\\\$')",message="must be a single line"
+	// +kubebuilder:validation:items:XValidation:rule="self.matches('^\\\\s*(#|(local|host(no)?(ssl|gssenc)?\\\\s+\\\\S+)(\\\\s+\\\\S+){3})')",message="must be a line of pg_hba.conf, such as 'hostssl all all 10.0.0.0/8 scram-sha-256'"
+	HBA []string `json:"hba,omitempty"`
+
+	// How the first data directory is made. Checksums are always on.
+	// +optional
+	// +kubebuilder:default={}
+	InitDB InitDB `json:"initdb,omitzero"`
+
+	// Further containers of each member. Unless they say otherwise, they get the security context
+	// that the restricted pod security level asks for.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:XValidation:rule="!(self.name in ['postgres', 'pgsteady'])",fieldPath=".name",message="postgres and pgsteady are the names of pgsteady's own containers"
+	// +kubebuilder:validation:items:XValidation:rule="has(self.image)",fieldPath=".image",reason=FieldValueRequired,message="a sidecar needs an image"
+	// +kubebuilder:validation:items:XValidation:rule="!has(self.ports) || self.ports.all(p, p.protocol != 'TCP' || !(p.containerPort in [5432, 8008, 8009]))",fieldPath=".ports",message="ports 5432, 8008 and 8009 are taken by PostgreSQL, Patroni and pgsteady"
+	// +kubebuilder:validation:items:XValidation:rule="!has(self.ports) || self.ports.all(p, !has(p.name) || self.ports.exists_one(q, has(q.name) && q.name == p.name))",fieldPath=".ports",message="two ports have the same name"
+	// +kubebuilder:validation:XValidation:rule="self.all(a, !has(a.ports) || a.ports.all(p, self.exists_one(b, has(b.ports) && b.ports.exists(q, q.containerPort == p.containerPort && q.protocol == p.protocol))))",message="two sidecars have the same containerPort in their ports"
+	Sidecars []corev1.Container `json:"sidecars,omitempty"`
+
+	// Merged over the pod that pgsteady renders: maps deeply, and named lists by name.
+	// +optional
+	PodTemplate *PodTemplate `json:"podTemplate,omitempty"`
+
+	// How the cluster is reached.
+	// +optional
+	Services Services `json:"services,omitzero"`
+
+	// While true, the operator changes nothing but the status. Failover goes on, as Patroni does that.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// Retain keeps volumes and credentials when this resource is deleted, and the same manifest
+	// brings them back. Delete removes them.
+	// +optional
+	// +kubebuilder:default=Retain
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// Storage describes the volume of each member.
+// +kubebuilder:validation:XValidation:rule="has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)",fieldPath=".storageClassName",message="cannot change, because a volume cannot move to another class"
+type Storage struct {
+	// It can grow, where the storage class allows that, but not shrink.
+	// +kubebuilder:validation:XValidation:rule="string(self).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && !quantity(string(self)).isLessThan(quantity('1Mi'))",message="must be a size of at least 1Mi, such as 10Gi"
+	Size resource.Quantity `json:"size"`
+
+	// The default is the default class of the Kubernetes cluster.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	StorageClassName *string `json:"storageClassName,omitempty"`
+}
+
+// InitDB holds the options of initdb.
+type InitDB struct {
+	// The encoding of the template databases.
+	// +optional
+	// +kubebuilder:default=UTF8
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_-]{1,32}$`
+	Encoding string `json:"encoding,omitempty"`
+
+	// The locale of the template databases. The image must have it.
+	// +optional
+	// +kubebuilder:default=C.UTF-8
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_.@-]{1,64}$`
+	Locale string `json:"locale,omitempty"`
+}
+
+// Services describes the Services of a cluster.
+type Services struct {
+	// The Service NAME-rw, which leads to the primary.
+	// +optional
+	Primary *Service `json:"primary,omitempty"`
+
+	// The Service NAME-ro, which leads to the replicas.
+	// +optional
+	Replica *Service `json:"replica,omitempty"`
+}
+
+// Service describes one Service.
+// +kubebuilder:validation:XValidation:rule="self.type == 'LoadBalancer' || !has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0",fieldPath=".loadBalancerSourceRanges",message="needs type LoadBalancer"
+type Service struct {
+	// How the Service is exposed.
+	// +optional
+	// +kubebuilder:default=ClusterIP
+	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
+	Type corev1.ServiceType `json:"type,omitempty"`
+
+	// Annotations of the Service, as load balancers read them.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=128
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('pgsteady.io/'))",message="keys under pgsteady.io/ are set by pgsteady"
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// The networks that a load balancer admits.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self)",message="must be a network, such as 10.0.0.0/8"
+	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
+}
+
+// PostgresStatus is a cluster as the operator last saw it.
+type PostgresStatus struct {
+	Progress `json:",inline"`
+
+	// The pod that holds the leader lock.
+	// +optional
+	Primary string `json:"primary,omitempty"`
+
+	// The number of members that serve connections.
+	// +optional
+	ReadyInstances *int32 `json:"readyInstances,omitempty"`
+
+	// The major version in effect.
+	// +optional
+	Version int32 `json:"version,omitempty"`
+
+	// The volume size in effect.
+	// +optional
+	StorageSize *resource.Quantity `json:"storageSize,omitempty"`
+
+	// True once the volumes hold a database.
+	// +optional
+	Initialized bool `json:"initialized,omitempty"`
+}

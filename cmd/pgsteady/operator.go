@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/pgsteady/pgsteady/internal/operator"
+)
+
+type operatorFlags struct {
+	ruleFlags
+
+	options   operator.Options
+	files     *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+	logLevel  slog.Level
+}
+
+func operatorCommand() *cobra.Command {
+	f := operatorFlags{files: clientcmd.NewDefaultClientConfigLoadingRules()}
+	command := &cobra.Command{
+		Use:   "operator",
+		Short: "Run the operator, in a pod or from KUBECONFIG",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return f.run(command) },
+	}
+	flags := command.Flags()
+	f.addTo(flags)
+	flags.StringVar(&f.files.ExplicitPath, "kubeconfig", "", "the kubeconfig `file` (default: KUBECONFIG, else the pod's account)")
+	flags.StringVar(&f.overrides.CurrentContext, "context", "", "the kubeconfig context")
+	flags.StringSliceVar(&f.options.Namespaces, "namespaces", nil, "the namespaces to serve (default: all)")
+	flags.StringVar(&f.options.LeaseNamespace, "leader-election-namespace", "", "elect a leader with a lease in this `namespace` (default: no election)")
+	flags.StringVar(&f.options.ProbeAddress, "probe-address", "", "serve /healthz and /readyz on this `address`, such as :8081")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the `level`: debug, info, warn or error")
+	return command
+}
+
+func (f *operatorFlags) run(command *cobra.Command) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	logger := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel}))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	server, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.files, &f.overrides).ClientConfig()
+	if err != nil {
+		return fmt.Errorf("finding a Kubernetes cluster (set KUBECONFIG): %w", err)
+	}
+	logger.Info("starting", "version", ownVersion(), "server", server.Host)
+	f.options.Settings, f.options.RulesDir = f.settings, f.dir
+	return operator.Run(command.Context(), server, f.options)
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+type renderFlags struct {
+	ruleFlags
+
+	files             []string
+	format, namespace string
+}
+
+func renderCommand() *cobra.Command {
+	var f renderFlags
+	command := &cobra.Command{
+		Use:   "render -f FILE",
+		Short: "Print the objects of new resources, without a cluster",
+		Long: "Print the objects that the operator makes for new resources, and refuse what the API server would.\n" +
+			"It needs no cluster. Passwords and certificates appear as placeholders.",
+		Example: "  pgsteady render -f cluster.yaml\n  kubectl get postgres -o yaml | pgsteady render -f - -o json",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return f.run(command) },
+	}
+	f.addTo(command.Flags())
+	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or directory of manifests, or - for standard input")
+	command.Flags().StringVarP(&f.format, "output", "o", "yaml", "the `format`: yaml or json")
+	command.Flags().StringVarP(&f.namespace, "namespace", "n", "default", "the namespace of resources that name none")
+	return command
+}
+
+func (f *renderFlags) run(command *cobra.Command) error {
+	write, known := map[string]func(io.Writer, []*unstructured.Unstructured) error{"yaml": writeYAML, "json": writeJSON}[f.format]
+	if !known {
+		return fmt.Errorf("--output %s: choose yaml or json", f.format)
+	}
+	if len(f.files) == 0 {
+		return errors.New("give a manifest with -f FILE, or -f - for standard input")
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	documents, err := manifest.Read(f.files, command.InOrStdin())
+	if err != nil {
+		return err
+	}
+	objects, err := f.renderAll(command, documents)
+	if err != nil {
+		return err
+	}
+	return write(command.OutOrStdout(), objects)
+}
+
+func (f *renderFlags) renderAll(command *cobra.Command, documents []manifest.Document) ([]*unstructured.Unstructured, error) {
+	compiled, err := rules.Load(f.settings, f.dir)
+	if err != nil {
+		return nil, err
+	}
+	var all []*unstructured.Unstructured
+	var faults []error
+	ours := 0
+	for _, document := range documents {
+		resource := document.Object
+		subject := fmt.Sprintf("%s: %s %q", document.Source, resource.GetKind(), resource.GetName())
+		if resource.GroupVersionKind().Group != v1.GroupVersion.Group {
+			command.PrintErrf("%s is skipped: its apiVersion is %q\n", subject, resource.GetAPIVersion())
+			continue
+		}
+		ours++
+		objects, err := f.renderOne(command.Context(), compiled, resource)
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", subject, err))
+		}
+		all = append(all, objects...)
+	}
+	if ours == 0 {
+		return nil, fmt.Errorf("the input holds no resource with apiVersion %s", v1.GroupVersion)
+	}
+	return all, errors.Join(faults...)
+}
+
+func (f *renderFlags) renderOne(ctx context.Context, compiled *rules.Rules, resource *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	if err := manifest.Admit(ctx, resource, f.namespace); err != nil {
+		return nil, err
+	}
+	objects, err := rules.Render[struct{}](compiled, resource, nil)
+	if err != nil {
+		return nil, err
+	}
+	return objects, engine.Check(objects)
+}
+
+func writeYAML(out io.Writer, objects []*unstructured.Unstructured) error {
+	var printer printers.YAMLPrinter
+	for _, object := range objects {
+		if err := printer.PrintObj(object, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeJSON(out io.Writer, objects []*unstructured.Unstructured) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "    ")
+	return encoder.Encode(struct {
+		APIVersion string                       `json:"apiVersion"`
+		Kind       string                       `json:"kind"`
+		Items      []*unstructured.Unstructured `json:"items"`
+	}{"v1", "List", objects})
+}

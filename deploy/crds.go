@@ -1,0 +1,9 @@
+// Package deploy holds the manifests that install pgsteady.
+package deploy
+
+import "embed"
+
+// CRDs are the generated definitions, as crds/*.yaml.
+//
+//go:embed crds/*.yaml
+var CRDs embed.FS

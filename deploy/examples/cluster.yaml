@@ -1,0 +1,9 @@
+apiVersion: pgsteady.io/v1
+kind: Postgres
+metadata:
+  name: shop
+spec:
+  version: 17
+  instances: 3
+  storage:
+    size: 1Gi

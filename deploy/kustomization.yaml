@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - crds/pgsteady.io_postgreses.yaml
+  - operator.yaml
+  - rbac.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/name: pgsteady

@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: pgsteady-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: pgsteady
+  namespace: pgsteady-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: pgsteady
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: pgsteady
+    spec:
+      serviceAccountName: pgsteady
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: operator
+          image: localhost/pgsteady:dev
+          args:
+            - operator
+            - --leader-election-namespace=$(POD_NAMESPACE)
+            - --probe-address=:8081
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+          ports:
+            - {name: probes, containerPort: 8081, protocol: TCP}
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            failureThreshold: 6
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}

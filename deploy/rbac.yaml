@@ -1,0 +1,99 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pgsteady
+  namespace: pgsteady-system
+---
+# What the operator needs in each namespace that it serves.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pgsteady
+rules:
+  - apiGroups: [pgsteady.io]
+    resources: [postgreses]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [pgsteady.io]
+    resources: [postgreses/status]
+    verbs: [patch]
+  # For owner references that block a foreground deletion.
+  - apiGroups: [pgsteady.io]
+    resources: [postgreses/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
+    verbs: &rendered [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: *rendered
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: *rendered
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: *rendered
+  # It can grant members only what it has itself, and Patroni patches its pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pgsteady
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pgsteady}
+subjects:
+  - {kind: ServiceAccount, name: pgsteady, namespace: pgsteady-system}
+---
+# What it needs outside namespaces, also when it serves only some.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pgsteady-global
+rules:
+  # A finalizer destroys nothing while the CRD itself is being deleted.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [postgreses.pgsteady.io]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pgsteady-global
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pgsteady-global}
+subjects:
+  - {kind: ServiceAccount, name: pgsteady, namespace: pgsteady-system}
+---
+# Leader election, and the operator's own pod, for its image.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pgsteady
+  namespace: pgsteady-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [pgsteady]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: pgsteady
+  namespace: pgsteady-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: pgsteady}
+subjects:
+  - {kind: ServiceAccount, name: pgsteady, namespace: pgsteady-system}

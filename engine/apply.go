@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Apply makes these the objects of the resource. It sends only those that differ, and once all are
+// in place, prunes the others. After a failure it still repairs what it had made, but makes nothing
+// new; after a failure to create data it stops, since a workload would use whatever has that name.
+func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) error {
+	if isDying(p.Resource) {
+		return fmt.Errorf("%s is being deleted, and gets no objects", identify(p.Resource))
+	}
+	for _, object := range objects {
+		if err := p.stamp(object); err != nil {
+			return err
+		}
+	}
+	changes, err := p.plan(ctx, objects)
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		if err := check(c.desired); err != nil {
+			return Stalled("InvalidObject", "%s: %v", identify(c.desired), err)
+		}
+	}
+	if err := p.carryOut(ctx, changes); err != nil {
+		return err
+	}
+	return p.prune(ctx, objects)
+}
+
+func (p *Pass) stamp(object *unstructured.Unstructured) error {
+	namespaced, err := p.engine.client.IsObjectNamespaced(object)
+	if err != nil {
+		return fmt.Errorf("%s: %w", identify(object), err)
+	}
+	if !namespaced || cmp.Or(object.GetNamespace(), p.Resource.GetNamespace()) != p.Resource.GetNamespace() {
+		return Stalled("InvalidObject", "%s is outside the namespace of its resource, which therefore cannot own it", identify(object))
+	}
+	object.SetNamespace(p.Resource.GetNamespace())
+	p.mark(object)
+	object.SetOwnerReferences(nil)
+	if !isData(object) {
+		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(p.Resource, p.engine.Kind)})
+	}
+	return nil
+}
+
+func (p *Pass) carryOut(ctx context.Context, changes []change) error {
+	done := map[string][]string{}
+	defer func() {
+		for _, verb := range slices.Sorted(maps.Keys(done)) {
+			p.Event(ctx, corev1.EventTypeNormal, verb, verb+" "+strings.Join(done[verb], ", "))
+		}
+	}()
+	var failure error
+	for _, c := range changes {
+		if failure != nil && c.blocker == nil && c.live == nil && c.last.UID == "" {
+			continue
+		}
+		wrote, err := p.write(ctx, &c)
+		if wrote {
+			done[c.verb()] = append(done[c.verb()], identify(c.desired).String())
+		}
+		if errors.Is(err, errStale) || err != nil && isData(c.desired) && (c.live == nil || isNameConflict(err)) {
+			return err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}
+
+func (c *change) verb() string {
+	switch {
+	case c.last.UID != "" && c.sent == c.last.Sent && (c.live == nil || !isSecret(c.live)):
+		return "Repaired"
+	case c.live == nil:
+		return "Created"
+	}
+	return "Updated"
+}
+
+// write reports whether the stored object changed.
+func (p *Pass) write(ctx context.Context, c *change) (bool, error) {
+	if c.blocker != nil {
+		return false, c.blocker
+	}
+	if err := p.Confirm(ctx); err != nil {
+		return false, err
+	}
+	send := p.update
+	if c.live == nil {
+		send = p.create
+	}
+	stored, err := send(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	entry := entryFor(stored)
+	entry.UID, entry.ResourceVersion = stored.GetUID(), stored.GetResourceVersion()
+	entry.Sent, entry.Stored = c.sent, digestOfStored(stored)
+	p.remember(entry)
+	return c.live == nil || stored.GetResourceVersion() != c.live.GetResourceVersion(), nil
+}
+
+func (p *Pass) create(ctx context.Context, c *change) (*unstructured.Unstructured, error) {
+	if !slices.Contains(p.kinds(), c.desired.GroupVersionKind()) {
+		// A successor of this process would not know where to look for this object.
+		p.remember(entryFor(c.desired))
+		if err := p.saveInventory(ctx); err != nil {
+			return nil, err
+		}
+	}
+	// With a version that no object has, an apply creates a missing object and fails on an existing one.
+	stored, err := p.send(ctx, c.desired, &metav1.ObjectMeta{ResourceVersion: "1"})
+	if !apierrors.IsConflict(err) {
+		return stored, err
+	}
+	p.remember(entryFor(c.desired))
+	blocker, err := p.lookBehindCache(ctx, c)
+	return nil, cmp.Or(blocker, err, errStale)
+}
+
+func (p *Pass) update(ctx context.Context, c *change) (*unstructured.Unstructured, error) {
+	live, err := p.takeOver(ctx, c.live, handEdits(c.live).Union(renumberedItems(c.live, c.desired)))
+	if err != nil {
+		return nil, err
+	}
+	stored, err := p.send(ctx, c.desired, live)
+	if apierrors.IsConflict(err) {
+		return nil, errStale
+	}
+	return stored, err
+}
+
+// send applies desired on the condition that the stored object is still the given one.
+func (p *Pass) send(ctx context.Context, desired *unstructured.Unstructured, expected metav1.Object) (*unstructured.Unstructured, error) {
+	object := desired.DeepCopy()
+	object.SetUID(expected.GetUID())
+	object.SetResourceVersion(expected.GetResourceVersion())
+	if err := p.engine.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership); err != nil {
+		return nil, fmt.Errorf("applying %s: %w", identify(desired), err)
+	}
+	return object, nil
+}

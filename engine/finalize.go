@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// finalizer holds a resource whose deletion destroys data. Other resources have none to get stuck on.
+const finalizer = "pgsteady.io/delete-data"
+
+// Deleting reports whether the resource is being deleted.
+func (p *Pass) Deleting() bool { return isDying(p.Resource) }
+
+// Held reports whether the resource carries the engine's finalizer.
+func (p *Pass) Held() bool { return slices.Contains(p.Resource.GetFinalizers(), finalizer) }
+
+// Hold adds or removes the finalizer. It patches, because an apply would revive a deleted resource.
+func (p *Pass) Hold(ctx context.Context, wanted bool) error {
+	if wanted == p.Held() {
+		return nil
+	}
+	finalizers := p.Resource.GetFinalizers()
+	steps := []operation{test("/metadata/resourceVersion", p.Resource.GetResourceVersion())}
+	if wanted {
+		steps = append(steps, set("/metadata/finalizers", append(finalizers, finalizer)))
+	} else {
+		steps = append(steps, remove("/metadata/finalizers/"+strconv.Itoa(slices.Index(finalizers, finalizer))))
+	}
+	if err := p.engine.client.Patch(ctx, p.Resource, jsonPatch(steps...)); err != nil {
+		return staleIfTestFailed(fmt.Errorf("changing the finalizer of %s: %w", identify(p.Resource), err))
+	}
+	p.confirmed = true
+	return nil
+}
+
+// Spared says why this deletion must destroy nothing, or returns "" if it may.
+func (p *Pass) Spared(ctx context.Context) (string, error) {
+	const orphaning = "the deletion orphans its objects"
+	if err := p.Confirm(ctx); err != nil {
+		return "", err
+	}
+	if slices.Contains(p.Resource.GetFinalizers(), metav1.FinalizerOrphanDependents) {
+		return orphaning, nil
+	}
+	if uninstalling, err := p.isUninstalling(ctx); err != nil || uninstalling {
+		return "its CustomResourceDefinition is being deleted", err
+	}
+	// The garbage collector may have finished orphaning before we looked.
+	objects, err := p.everything(ctx)
+	if slices.ContainsFunc(objects, func(live *unstructured.Unstructured) bool {
+		_, made := p.remembered(identify(live))
+		return (made || ownFields(live).Size() > 0) && !isData(live) && len(live.GetOwnerReferences()) == 0
+	}) {
+		return orphaning, nil
+	}
+	return "", err
+}
+
+func (p *Pass) isUninstalling(ctx context.Context) (bool, error) {
+	mapping, err := p.engine.client.RESTMapper().RESTMapping(p.engine.Kind.GroupKind())
+	if err != nil {
+		return false, err
+	}
+	crd := &metav1.PartialObjectMetadata{}
+	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	if err := p.engine.live.Get(ctx, client.ObjectKey{Name: mapping.Resource.GroupResource().String()}, crd); err != nil {
+		return false, fmt.Errorf("reading the definition of %s: %w", p.engine.Kind.Kind, err)
+	}
+	return isDying(crd), nil
+}
+
+// DeleteData removes what the resource owns, then, once the pods have gone, its data. It returns a
+// Verdict as its error until that is done. It needs no owned object, no valid spec and no render.
+func (p *Pass) DeleteData(ctx context.Context) error {
+	objects, err := p.everything(ctx)
+	if err != nil {
+		return err
+	}
+	var owned, pods, data []*unstructured.Unstructured
+	for _, live := range objects {
+		switch {
+		case live.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Pod"} && isOriginal(live):
+			pods = append(pods, live)
+		case isDying(live):
+		case p.controls(live):
+			owned = append(owned, live)
+		case isData(live) && isOriginal(live):
+			data = append(data, live)
+		}
+	}
+	if len(owned) > 0 {
+		if err := p.remove(ctx, "Deleted", owned); err != nil {
+			return err
+		}
+		return Reconciling("Deleting", "stopping the pods, before the data is deleted").After(time.Second)
+	}
+	if len(pods) > 0 {
+		return Reconciling("Deleting", "the data is deleted when %s has gone; set spec.deletionPolicy to Retain to keep it",
+			identify(pods[0])).After(10 * time.Second)
+	}
+	return p.remove(ctx, "Deleted", data)
+}
+
+// everything reads all objects of the resource from the API server, once in a pass.
+func (p *Pass) everything(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	if p.liveObjects != nil {
+		return p.liveObjects, nil
+	}
+	all := []*unstructured.Unstructured{}
+	for _, kind := range p.kinds() {
+		objects, err := p.listLive(ctx, kind)
+		if err != nil && !isUnknownKind(err) {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	p.liveObjects = all
+	return all, nil
+}

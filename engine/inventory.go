@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+)
+
+func kindOf(entry v1.InventoryEntry) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(entry.APIVersion, entry.Kind)
+}
+
+func identityOf(entry v1.InventoryEntry) identity {
+	return identity{kindOf(entry).GroupKind(), entry.Name}
+}
+
+func entryFor(object *unstructured.Unstructured) v1.InventoryEntry {
+	return v1.InventoryEntry{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Name: object.GetName()}
+}
+
+func (p *Pass) remembered(id identity) (v1.InventoryEntry, bool) {
+	for _, entry := range p.progress.Inventory {
+		if identityOf(entry) == id {
+			return entry, true
+		}
+	}
+	return v1.InventoryEntry{}, false
+}
+
+func (p *Pass) remember(entry v1.InventoryEntry) {
+	p.forget(func(id identity) bool { return id == identityOf(entry) })
+	p.progress.Inventory = append(p.progress.Inventory, entry)
+	slices.SortFunc(p.progress.Inventory, func(a, b v1.InventoryEntry) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
+	})
+}
+
+func (p *Pass) forget(matches func(identity) bool) {
+	p.progress.Inventory = slices.DeleteFunc(p.progress.Inventory, func(entry v1.InventoryEntry) bool {
+		return matches(identityOf(entry))
+	})
+}
+
+// kinds are all in which this resource may have objects.
+func (p *Pass) kinds() []schema.GroupVersionKind {
+	kinds := slices.Clone(p.engine.Children)
+	for _, entry := range p.progress.Inventory {
+		if !slices.Contains(kinds, kindOf(entry)) {
+			kinds = append(kinds, kindOf(entry))
+		}
+	}
+	return kinds
+}

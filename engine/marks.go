@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+const (
+	// FieldManager is the author of every write.
+	FieldManager = "pgsteady"
+	// DataLabel, set to "true" on a desired object, makes it data: it gets no owner reference, is
+	// never pruned, and outlives its resource unless DeleteData removes it.
+	DataLabel = "pgsteady.io/data"
+
+	managedByLabel = "app.kubernetes.io/managed-by"
+	// recordAnnotation holds "Kind/name" of the resource that an object belongs to.
+	recordAnnotation = "pgsteady.io/resource"
+)
+
+// identity names an object within the namespace of its resource, in any version of its API.
+type identity struct {
+	kind schema.GroupKind
+	name string
+}
+
+func identify(object *unstructured.Unstructured) identity {
+	return identity{object.GroupVersionKind().GroupKind(), object.GetName()}
+}
+
+func (id identity) String() string { return id.kind.Kind + " " + id.name }
+
+func isData(object metav1.Object) bool { return object.GetLabels()[DataLabel] == "true" }
+
+func isDying(object metav1.Object) bool { return object.GetDeletionTimestamp() != nil }
+
+func recordOf(object metav1.Object) string { return object.GetAnnotations()[recordAnnotation] }
+
+func (p *Pass) record() string { return p.Resource.GetKind() + "/" + p.Resource.GetName() }
+
+// mark makes an object visible to the cache, and to the passes of this resource.
+func (p *Pass) mark(object metav1.Object) {
+	object.SetLabels(with(object.GetLabels(), managedByLabel, FieldManager))
+	object.SetAnnotations(with(object.GetAnnotations(), recordAnnotation, p.record()))
+}
+
+func (p *Pass) isMarked(object metav1.Object) bool {
+	return object.GetLabels()[managedByLabel] == FieldManager && recordOf(object) == p.record()
+}
+
+func with(entries map[string]string, key, value string) map[string]string {
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	entries[key] = value
+	return entries
+}
+
+// isOriginal tells an object that we made, or that Kubernetes made from our template, from a copy
+// that a person made of it, marks and all.
+func isOriginal(object metav1.Object) bool {
+	record := fieldpath.MakePathOrDie("metadata", "annotations", recordAnnotation)
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == FieldManager || entry.Manager == "kube-controller-manager" && fieldsOf(entry).Has(record)
+	})
+}

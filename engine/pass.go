@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+)
+
+// Pass is one look at one resource. It reads each kind from the cache once, and every write is
+// conditional on what it read, so a decision never rests on one state and lands on another.
+type Pass struct {
+	// Resource is the resource as this pass sees it.
+	Resource *unstructured.Unstructured
+
+	engine    *engine
+	snapshot  map[schema.GroupVersionKind][]*unstructured.Unstructured
+	progress  v1.Progress
+	details   map[string]any
+	confirmed bool
+
+	liveObjects []*unstructured.Unstructured
+}
+
+func (e *engine) begin(resource *unstructured.Unstructured) *Pass {
+	pass := &Pass{Resource: resource, engine: e, snapshot: map[schema.GroupVersionKind][]*unstructured.Unstructured{}}
+	pass.details, _, _ = unstructured.NestedMap(resource.Object, "status")
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(pass.details, &pass.progress) != nil {
+		// Status is only a memory. Without it, each object is applied once more.
+		pass.progress = v1.Progress{}
+	}
+	return pass
+}
+
+// List returns the objects of a kind that are recorded for this resource's name, sorted by name.
+// They include those of a predecessor, and must not be changed.
+func (p *Pass) List(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
+	if objects, ok := p.snapshot[kind]; ok {
+		return objects, nil
+	}
+	if err := p.awaitWatch(ctx, kind); err != nil {
+		return nil, err
+	}
+	list := blankList(kind)
+	err := p.engine.cache.List(ctx, list, client.InNamespace(p.Resource.GetNamespace()),
+		client.MatchingFields{p.engine.index(): p.Resource.GetName()}, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
+	}
+	objects := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		objects[i] = &list.Items[i]
+	}
+	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
+	p.snapshot[kind] = objects
+	return objects, nil
+}
+
+// awaitWatch fails until the cache has a kind, with the API server's reason if there is one.
+func (p *Pass) awaitWatch(ctx context.Context, kind schema.GroupVersionKind) error {
+	informer, err := p.engine.watch(ctx, kind)
+	if err != nil || informer.HasSynced() {
+		return err
+	}
+	if _, err := p.listLive(ctx, kind); err != nil {
+		return err
+	}
+	return errStale
+}
+
+// listLive is List without the cache, for decisions that cannot be undone.
+func (p *Pass) listLive(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
+	list := blankList(kind)
+	err := p.engine.live.List(ctx, list, client.InNamespace(p.Resource.GetNamespace()), client.MatchingLabels{managedByLabel: FieldManager})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
+	}
+	var objects []*unstructured.Unstructured
+	for i := range list.Items {
+		if p.isMarked(&list.Items[i]) {
+			objects = append(objects, &list.Items[i])
+		}
+	}
+	return objects, nil
+}
+
+// Confirm fails unless the resource is still as this pass saw it. It precedes the first write,
+// because the cache can show a child's deletion before that of its resource.
+func (p *Pass) Confirm(ctx context.Context) error {
+	if p.confirmed {
+		return nil
+	}
+	current := blank(p.engine.Kind)
+	err := p.engine.live.Get(ctx, client.ObjectKeyFromObject(p.Resource), current)
+	if apierrors.IsNotFound(err) || err == nil && current.GetResourceVersion() != p.Resource.GetResourceVersion() {
+		return errStale
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", identify(p.Resource), err)
+	}
+	p.confirmed = true
+	return nil
+}
+
+// Event tells a person what happened, on the resource and in the log.
+func (p *Pass) Event(ctx context.Context, eventType, reason, message string) {
+	const longestNote = 1024
+	log.FromContext(ctx).Info(message, "reason", reason)
+	p.engine.recorder.Eventf(p.Resource, nil, eventType, reason, reason, "%s", shorten(message, longestNote))
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+)
+
+const longestMessage = 4096
+
+// SetStatus replaces the fields of the status that its kind adds to v1.Progress.
+func SetStatus[Status any](pass *Pass, status *Status) error {
+	details, err := runtime.DefaultUnstructuredConverter.ToUnstructured(status)
+	if err != nil {
+		return fmt.Errorf("encoding the status: %w", err)
+	}
+	pass.details = details
+	return nil
+}
+
+// SetCondition sets a condition beside those that the verdict decides.
+func (p *Pass) SetCondition(name string, holds bool, reason, message string) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(&p.progress.Conditions, metav1.Condition{
+		Type: name, Status: status, Reason: reason, Message: shorten(message, longestMessage),
+		ObservedGeneration: p.Resource.GetGeneration(),
+	})
+}
+
+func (p *Pass) report(ctx context.Context, verdict Verdict) error {
+	if p.Deleting() && !p.Held() {
+		return nil
+	}
+	before := meta.FindStatusCondition(p.progress.Conditions, v1.ConditionReady)
+	news := before == nil || before.Reason != verdict.Reason
+	for _, name := range []string{v1.ConditionReady, v1.ConditionReconciling, v1.ConditionStalled} {
+		message := ""
+		if name == verdict.Condition || name == v1.ConditionReady {
+			message = verdict.Message
+		}
+		p.SetCondition(name, name == verdict.Condition, verdict.Reason, message)
+	}
+	p.progress.ObservedGeneration = p.Resource.GetGeneration()
+	if err := p.saveStatus(ctx, p.details, p.progress); err != nil || !news {
+		return err
+	}
+	eventType := corev1.EventTypeNormal
+	if verdict.Condition == v1.ConditionStalled {
+		eventType = corev1.EventTypeWarning
+	}
+	p.Event(ctx, eventType, verdict.Reason, verdict.Message)
+	return nil
+}
+
+// saveInventory records the writes of an unfinished pass, and nothing else that it found.
+func (p *Pass) saveInventory(ctx context.Context) error {
+	stored := p.engine.begin(p.Resource)
+	if reflect.DeepEqual(stored.progress.Inventory, p.progress.Inventory) {
+		return nil
+	}
+	stored.progress.Inventory = p.progress.Inventory
+	return p.saveStatus(ctx, stored.details, stored.progress)
+}
+
+// saveStatus patches, because an apply ignores the uid here and could land on a successor.
+func (p *Pass) saveStatus(ctx context.Context, details map[string]any, progress v1.Progress) error {
+	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&progress)
+	if err != nil {
+		return fmt.Errorf("encoding the status: %w", err)
+	}
+	details = maps.Clone(details)
+	for _, shared := range []string{"observedGeneration", "conditions", "inventory"} {
+		delete(details, shared)
+	}
+	maps.Copy(status, details)
+	if reflect.DeepEqual(status, p.Resource.Object["status"]) {
+		return nil
+	}
+	// Once confirmed, this pass holds the newest inventory, which an edit of the spec must not cost us.
+	guard := test("/metadata/resourceVersion", p.Resource.GetResourceVersion())
+	if p.confirmed {
+		guard = test("/metadata/uid", string(p.Resource.GetUID()))
+	}
+	if err := p.engine.client.Status().Patch(ctx, p.Resource.DeepCopy(), jsonPatch(guard, set("/status", status))); err != nil {
+		return staleIfTestFailed(fmt.Errorf("writing the status of %s: %w", identify(p.Resource), err))
+	}
+	p.Resource.Object["status"] = status
+	return nil
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+)
+
+// Verdict says how a resource stands. It also serves as the error of a step that cannot go on.
+type Verdict struct { //nolint:errname // Only some verdicts are errors.
+	// Condition is the one that is true: Ready, Reconciling or Stalled.
+	Condition string
+	Reason    string
+	// Message tells a person what is going on, or what to do.
+	Message string
+	// Recheck asks for another pass, where no watch would bring one.
+	Recheck time.Duration
+}
+
+// Ready is the verdict on a resource that works as specified.
+func Ready(reason, format string, args ...any) Verdict {
+	return Verdict{Condition: v1.ConditionReady, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Reconciling is the verdict on a resource that gets ready without help.
+func Reconciling(reason, format string, args ...any) Verdict {
+	return Verdict{Condition: v1.ConditionReconciling, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Stalled is the verdict on a resource that needs a person.
+func Stalled(reason, format string, args ...any) Verdict {
+	return Verdict{Condition: v1.ConditionStalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// After returns the verdict with a request for another pass, unless it asks for a sooner one.
+func (v Verdict) After(delay time.Duration) Verdict {
+	if v.Recheck == 0 || delay > 0 && delay < v.Recheck {
+		v.Recheck = delay
+	}
+	return v
+}
+
+func (v Verdict) Error() string { return v.Message }
+
+const nameConflictReason = "NameConflict"
+
+// nameConflict asks for another look, since the objects of others are not watched.
+func nameConflict(other *unstructured.Unstructured) Verdict {
+	return Stalled(nameConflictReason, "%s exists and does not belong to this resource; remove it, or choose another name",
+		identify(other)).After(10 * time.Second)
+}
+
+func isNameConflict(err error) bool {
+	verdict, ok := errors.AsType[Verdict](err)
+	return ok && verdict.Reason == nameConflictReason
+}
+
+// judge turns the error of a pass into a verdict, and returns it too if it is to be logged and retried.
+func judge(err error) (Verdict, error) {
+	if verdict, ok := errors.AsType[Verdict](err); ok {
+		return verdict, nil
+	}
+	switch {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return Reconciling("Deleting", "the namespace is being deleted"), nil
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), meta.IsNoMatchError(err):
+		return Stalled("RequestRefused", "%v", err), err
+	}
+	return Reconciling("Retrying", "%v", err), err
+}

@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/start"
+)
+
+func isReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// isOutdated trusts the StatefulSet's revision, which is computed after defaulting: spelling cannot matter.
+func (o *Observed) isOutdated(pod *corev1.Pod) bool {
+	set := o.StatefulSet
+	return set != nil && set.Status.UpdateRevision != "" && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
+}
+
+// describe says in a few words why a member does not serve. The words stay the same while the cause
+// does, so that a failing pod does not keep the operator writing.
+func (o *Observed) describe(ordinal int) string {
+	return o.memberName(ordinal) + " " + trouble(o.Pods[ordinal])
+}
+
+func trouble(pod *corev1.Pod) string {
+	if pod == nil {
+		return "has no pod yet"
+	}
+	if pod.DeletionTimestamp != nil {
+		return "is stopping"
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			cause, _, _ := strings.Cut(condition.Message, " preemption:")
+			return "fits no node (" + strings.TrimSuffix(cause, ".") + ")"
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if cause := containerTrouble(pod, container); cause != "" {
+			return cause
+		}
+	}
+	if report := start.ReportIn(pod.Annotations); report != nil && report.Problem != "" {
+		return "cannot use its volume (" + report.Problem + ")"
+	}
+	if status := patroni.StatusOf(pod); status.State != "" && !status.Running() {
+		return "is in the state " + status.State
+	}
+	return "is starting"
+}
+
+func containerTrouble(pod *corev1.Pod, container corev1.ContainerStatus) string {
+	var waiting corev1.ContainerStateWaiting
+	if container.State.Waiting != nil {
+		waiting = *container.State.Waiting
+	}
+	switch {
+	case strings.Contains(waiting.Reason, "Image"):
+		return "cannot get the image " + container.Image
+	case waiting.Reason == "CreateContainerConfigError":
+		return "cannot start its container " + container.Name + " (" + waiting.Message + ")"
+	case !container.Ready && container.LastTerminationState.Terminated != nil:
+		return fmt.Sprintf("has a container that ended (see kubectl logs --previous -n %s %s -c %s)", pod.Namespace, pod.Name, container.Name)
+	}
+	return ""
+}

@@ -1,0 +1,47 @@
+// Package manifest reads resources from files, and treats them as the API server would.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
+)
+
+// Document is one object, and the file that it came from.
+type Document struct {
+	Source string
+	Object *unstructured.Unstructured
+}
+
+// Read reads files, directories and "-" with kubectl's own reader. Lists become their items.
+func Read(paths []string, stdin io.Reader) ([]Document, error) {
+	builder := resource.NewLocalBuilder().Unstructured().Flatten().ContinueOnError()
+	for _, path := range paths {
+		if path == "-" {
+			builder.Stream(transform.NewReader(stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder())), "standard input")
+		} else {
+			builder.FilenameParam(false, &resource.FilenameOptions{Filenames: []string{path}})
+		}
+	}
+	var documents []Document
+	err := builder.Do().Visit(func(info *resource.Info, err error) error {
+		if err != nil {
+			return err
+		}
+		object, ok := info.Object.(*unstructured.Unstructured)
+		if !ok {
+			return fmt.Errorf("%s holds something that is no Kubernetes object", info.Source)
+		}
+		documents = append(documents, Document{Source: info.Source, Object: object})
+		return nil
+	})
+	if err == nil && len(documents) == 0 {
+		err = errors.New("the input holds no object")
+	}
+	return documents, err
+}

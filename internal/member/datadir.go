@@ -1,0 +1,114 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// DataDir is the path of a data directory. Its name is the major version, and its parent the volume.
+type DataDir string
+
+// A data directory is built under this suffix, so that an interruption leaves none rather than half of one.
+const partialSuffix = ".partial"
+
+func (d DataDir) path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+func (d DataDir) version() string { return filepath.Base(string(d)) }
+
+// isAbsent is false for a directory that cannot be read.
+func (d DataDir) isAbsent() bool {
+	entries, err := os.ReadDir(string(d))
+	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
+}
+
+var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+
+// CheckPrograms fails unless the image has the major version of this directory.
+func (d DataDir) CheckPrograms(ctx context.Context) error {
+	output, err := run(ctx, "postgres", "--version")
+	if err != nil {
+		return fmt.Errorf("the image must have PostgreSQL's programs on its PATH: %w", err)
+	}
+	if found := majorVersion.FindStringSubmatch(output); found == nil || found[1] != d.version() {
+		return fmt.Errorf("the image has %s, but the cluster has version %s", strings.TrimSpace(output), d.version())
+	}
+	return nil
+}
+
+// Initialize makes a new, empty database.
+func (d DataDir) Initialize(ctx context.Context, encoding, locale string) error {
+	return d.build(func(dir string) error {
+		_, err := run(ctx, "initdb", "--pgdata="+dir, "--username=postgres", "--auth-local=peer", "--auth-host=reject",
+			"--data-checksums", "--encoding="+encoding, "--locale="+locale)
+		if err != nil {
+			return err
+		}
+		// Patroni starts every member as a standby, which cannot go below the limits that the
+		// directory last ran with. With initdb's, a new cluster could at once need a restart.
+		_, err = run(ctx, "postgres", "--single", "-D", dir, "--max_connections=25", "--max_wal_senders=3",
+			"--max_worker_processes=2", "--max_locks_per_transaction=32", "postgres")
+		return err
+	})
+}
+
+// Clone copies another member's database.
+func (d DataDir) Clone(ctx context.Context, source string) error {
+	return d.build(func(dir string) error {
+		_, err := run(ctx, "pg_basebackup", "--pgdata="+dir, "--dbname="+source, "--wal-method=stream", "--checkpoint=fast", "--no-password")
+		return err
+	})
+}
+
+func (d DataDir) build(fill func(dir string) error) error {
+	if !d.isAbsent() {
+		return fmt.Errorf("%s is not empty", d)
+	}
+	partial := string(d) + partialSuffix
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := fill(partial); err != nil {
+		return errors.Join(err, os.RemoveAll(partial))
+	}
+	if err := os.Remove(string(d)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(partial, string(d)); err != nil {
+		return err
+	}
+	volume, err := os.Open(filepath.Dir(string(d)))
+	if err != nil {
+		return err
+	}
+	return errors.Join(volume.Sync(), volume.Close())
+}
+
+// restoreMode undoes what the kubelet does for fsGroup: PostgreSQL refuses a directory that its group can write.
+func (d DataDir) restoreMode() error {
+	if err := os.Chmod(string(d), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) { //nolint:gosec // A directory.
+		return fmt.Errorf("the data must belong to uid %d, which this member runs under: %w", os.Getuid(), err)
+	}
+	return nil
+}
+
+// run returns what a program printed, also if it failed. Its complaints go into the error.
+func run(ctx context.Context, program string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, program, args...) //nolint:gosec // No shell is involved.
+	command.Env = append(os.Environ(), "LC_ALL=C")
+	var complaints strings.Builder
+	command.Stderr = &complaints
+	output, err := command.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w: %s", program, err, strings.Join(strings.Fields(complaints.String()), " "))
+	}
+	return string(output), err
+}

@@ -1,0 +1,130 @@
+package member
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/start"
+)
+
+const requestTimeout = 10 * time.Second
+
+// Another name than the operator's, whose fields these are not.
+var patchOptions = metav1.PatchOptions{FieldManager: "pgsteady-member"}
+
+// waiter is a member at the gate.
+type waiter struct {
+	*agent
+
+	volume    *start.Report
+	published start.Report
+}
+
+// passGate returns when this member may start Patroni, and has said that it will.
+func (a *agent) passGate(ctx context.Context) error {
+	w := waiter{agent: a}
+	pace := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.05, Cap: 2 * time.Second, Steps: 1000}
+	return pace.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		admitted, err := w.try(ctx)
+		if admitted && err == nil {
+			err = w.publish(ctx, start.Report{Started: true})
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("cannot start yet", "error", err)
+		}
+		return admitted && err == nil, nil
+	})
+}
+
+func (w *waiter) try(ctx context.Context) (bool, error) {
+	orders, err := w.configMaps.Get(ctx, start.ConfigMapName(w.cluster), metav1.GetOptions{})
+	if err != nil {
+		return false, fmt.Errorf("reading the gate: %w", err)
+	}
+	gate := start.GateIn(orders.Data)
+	if gate.State == start.Open && !w.data.isAbsent() {
+		return true, nil
+	}
+	if w.volume == nil || w.volume.Content == start.Unreadable {
+		w.volume = new(w.data.Inspect(ctx))
+	}
+	if gate.Member == w.pod && gate.State == start.Initialize && w.volume.Content == start.Empty {
+		if err := w.data.Initialize(ctx, orders.Data["encoding"], orders.Data["locale"]); err != nil {
+			return false, errors.Join(err, w.publish(ctx, start.Report{Content: start.Empty, Problem: err.Error()}))
+		}
+		w.volume = &start.Report{Content: start.Data}
+	}
+	if gate.Member == w.pod && w.volume.Content == start.Data {
+		return true, w.clearPatroniMemory(ctx)
+	}
+	if gate.State == start.Open {
+		// With no primary to clone, it stays here, where the operator can see that the data is lost.
+		if found, err := w.hasPrimary(ctx); found || err != nil {
+			return found, err
+		}
+	}
+	return false, w.publish(ctx, *w.volume)
+}
+
+func (w *waiter) hasPrimary(ctx context.Context) (bool, error) {
+	selector := labels.Set{"pgsteady.io/cluster": w.cluster, patroni.RoleLabel: patroni.Primary}
+	pods, err := w.pods.List(ctx, metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: "0"})
+	if err != nil {
+		return false, fmt.Errorf("looking for the primary: %w", err)
+	}
+	return len(pods.Items) > 0, nil
+}
+
+// clearPatroniMemory is safe here, because no other member runs Patroni.
+func (w *waiter) clearPatroniMemory(ctx context.Context) error {
+	for key, names := range patroni.Memory {
+		cleared := map[string]*string{}
+		for _, name := range names {
+			cleared[name] = nil
+		}
+		patch, err := annotationPatch(cleared)
+		if err == nil {
+			_, err = w.configMaps.Patch(ctx, patroni.ConfigMapName(w.cluster, key), types.MergePatchType, patch, patchOptions)
+		}
+		if err != nil {
+			return fmt.Errorf("clearing Patroni's %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (w *waiter) publish(ctx context.Context, report start.Report) error {
+	if report == w.published {
+		return nil
+	}
+	text, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	patch, err := annotationPatch(map[string]*string{start.ReportAnnotation: new(string(text))})
+	if err != nil {
+		return err
+	}
+	if _, err := w.pods.Patch(ctx, w.pod, types.MergePatchType, patch, patchOptions); err != nil {
+		return fmt.Errorf("reporting on the volume: %w", err)
+	}
+	w.published = report
+	if !report.Started {
+		slog.Info("waiting for a primary, or for the operator to choose one", "volume", report)
+	}
+	return nil
+}
+
+func annotationPatch(annotations map[string]*string) ([]byte, error) {
+	return json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": annotations}})
+}

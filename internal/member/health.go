@@ -1,0 +1,111 @@
+package member
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+// health answers the kubelet's probes. Patroni's own readiness ignores whether a replica ever streamed.
+type health struct {
+	started     atomic.Bool
+	loginsWork  atomic.Bool
+	hasStreamed atomic.Bool
+}
+
+func (h *health) serve(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":8009")
+	if err != nil {
+		return fmt.Errorf("serving probes: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /livez", probe(h.live))
+	mux.Handle("GET /readyz", probe(h.ready))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: requestTimeout}
+	go func() { slog.Error("stopped serving probes", "error", server.Serve(listener)) }()
+	return nil
+}
+
+type probe func(context.Context) error
+
+func (check probe) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	if err := check(request.Context()); err != nil {
+		http.Error(response, err.Error(), http.StatusServiceUnavailable)
+	}
+}
+
+// live fails only when Patroni's loop hangs. A Patroni that does not listen yet is waiting for the
+// API server, and one that has ended takes the container with it.
+func (h *health) live(ctx context.Context) error {
+	response, err := askPatroni(ctx, "/liveness")
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return errors.New("the loop of Patroni has stopped")
+	}
+	return nil
+}
+
+// ready keeps a replica that has streamed in its Service, also while the primary is away.
+func (h *health) ready(ctx context.Context) error {
+	if !h.started.Load() {
+		return errors.New("waiting for a primary, or for the operator to choose one")
+	}
+	status, err := patroniStatus(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !status.Running():
+		h.hasStreamed.Store(false)
+		return fmt.Errorf("PostgreSQL is %s", status.State)
+	case status.Role == patroni.Primary:
+		if !h.loginsWork.Load() {
+			return errors.New("setting up logins")
+		}
+	case status.Streaming():
+		h.hasStreamed.Store(true)
+	case !h.hasStreamed.Load():
+		return errors.New("not streaming from the primary")
+	}
+	return nil
+}
+
+var loopback = &http.Client{
+	Timeout: 4 * time.Second,
+	Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // It never leaves the pod.
+	},
+}
+
+func askPatroni(ctx context.Context, path string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://127.0.0.1:8008"+path, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	return loopback.Do(request)
+}
+
+func patroniStatus(ctx context.Context) (patroni.Status, error) {
+	var status patroni.Status
+	response, err := askPatroni(ctx, "/patroni")
+	if err != nil {
+		return status, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	err = json.NewDecoder(response.Body).Decode(&status)
+	return status, err
+}

@@ -1,0 +1,111 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/scram"
+)
+
+// The agent, not the operator, sets up logins: it needs no password and no route to the pod.
+
+const loginsRecheck = time.Minute
+
+var errReplica = errors.New("only the primary can change logins")
+
+// The two roles log in by certificate alone. The grants are what pg_rewind needs.
+const ownRoles = `
+DO $$ BEGIN
+	IF to_regrole('pgsteady') IS NULL THEN CREATE ROLE pgsteady; END IF;
+	IF to_regrole('pgsteady_replication') IS NULL THEN CREATE ROLE pgsteady_replication; END IF;
+END $$;
+ALTER ROLE pgsteady LOGIN SUPERUSER;
+ALTER ROLE pgsteady_replication LOGIN REPLICATION;
+GRANT CONNECT ON DATABASE postgres TO pgsteady_replication;
+GRANT EXECUTE ON FUNCTION pg_ls_dir(text, boolean, boolean), pg_stat_file(text, boolean),
+	pg_read_binary_file(text), pg_read_binary_file(text, bigint, bigint, boolean) TO pgsteady_replication`
+
+const readLogins = `
+SELECT pg_is_in_recovery(), coalesce(rolpassword, ''),
+	EXISTS (SELECT FROM pg_authid WHERE rolname = 'pgsteady' AND rolcanlogin AND rolsuper) AND
+	EXISTS (SELECT FROM pg_authid WHERE rolname = 'pgsteady_replication' AND rolcanlogin AND rolreplication)
+FROM pg_authid WHERE rolname = 'postgres'`
+
+// keepLogins makes the mounted password that of the superuser, whichever of the two has changed.
+func (a *agent) keepLogins(ctx context.Context) {
+	var working, complaint string
+	var checked time.Time
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		password, err := os.ReadFile(filepath.Join(secretsDir, "superuser-password"))
+		if err == nil && string(password) == working && time.Since(checked) < loginsRecheck {
+			return
+		}
+		if status, statusErr := patroniStatus(ctx); statusErr != nil || !status.Running() {
+			return
+		}
+		if err == nil {
+			err = SetUpLogins(ctx, "user=postgres dbname=postgres", string(password))
+		}
+		if err == nil {
+			working, checked = string(password), time.Now()
+			a.health.loginsWork.Store(true)
+		} else if !errors.Is(err, errReplica) && err.Error() != complaint {
+			complaint = err.Error()
+			slog.Warn("cannot set up logins", "error", err)
+		}
+	}, 500*time.Millisecond)
+}
+
+// SetUpLogins creates pgsteady's roles and sets the superuser's password, as far as they differ.
+func SetUpLogins(ctx context.Context, server, password string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	config, err := pgx.ParseConfig(server)
+	if err != nil {
+		return err
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	config.RuntimeParams = map[string]string{
+		"application_name": "pgsteady", "search_path": "pg_catalog", "client_encoding": "UTF8", "standard_conforming_strings": "on",
+		"default_transaction_read_only": "off", "log_statement": "none",
+		"synchronous_commit": "local", // No replica can connect before this is done.
+	}
+	connection, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close(ctx) }()
+
+	var replica, haveRoles bool
+	var verifier string
+	if err := connection.QueryRow(ctx, readLogins).Scan(&replica, &verifier, &haveRoles); err != nil {
+		return fmt.Errorf("reading the roles: %w", err)
+	}
+	havePassword := scram.Matches(verifier, password)
+	if replica && (!haveRoles || !havePassword) {
+		return errReplica
+	}
+	if !haveRoles {
+		if _, err := connection.Exec(ctx, ownRoles); err != nil {
+			return fmt.Errorf("creating pgsteady's roles: %w", err)
+		}
+	}
+	if havePassword {
+		return nil
+	}
+	if verifier, err = scram.Verifier(password); err == nil {
+		_, err = connection.Exec(ctx, "ALTER ROLE postgres PASSWORD $1", verifier)
+	}
+	if err != nil {
+		return fmt.Errorf("setting the superuser's password: %w", err)
+	}
+	return nil
+}

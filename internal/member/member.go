@@ -1,0 +1,95 @@
+// Package member is the agent inside a member's pod. It waits at the start gate, runs Patroni,
+// answers the probes, and keeps the logins and the mounted files in effect.
+//
+// Its paths, ports and variables are those of rules/postgres/pod.cue.
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	passwdFile    = "/pgsteady/bin/passwd"
+	patroniConfig = "/pgsteady/config/patroni.yaml"
+	secretsDir    = "/pgsteady/secrets"
+)
+
+type agent struct {
+	cluster, pod, address string
+	data                  DataDir
+	pods                  corev1client.PodInterface
+	configMaps            corev1client.ConfigMapInterface
+	health                health
+}
+
+// Install copies this program into dir, from where the postgres container runs it.
+func Install(dir string) error {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = self.Close() }()
+	installed, err := os.OpenFile(filepath.Join(dir, "pgsteady"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755) //nolint:gosec // A program.
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(installed, self)
+	// The file must exist before it can be mounted. Run fills it, perhaps under another uid of the same group.
+	passwd := filepath.Join(dir, filepath.Base(passwdFile))
+	return errors.Join(err, installed.Close(), os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664)) //nolint:gosec // As /etc/passwd.
+}
+
+// Run is the first process of the postgres container. It ends when Patroni does.
+func Run(ctx context.Context) error {
+	a, err := newAgent()
+	if err != nil {
+		return err
+	}
+	entry := fmt.Sprintf("postgres:x:%d:%d:PostgreSQL:/tmp:/bin/sh\n", os.Getuid(), os.Getgid())
+	if err := os.WriteFile(passwdFile, []byte(entry), 0o600); err != nil {
+		return fmt.Errorf("naming the user: %w", err)
+	}
+	if err := a.data.CheckPrograms(ctx); err != nil {
+		return err
+	}
+	if err := a.health.serve(ctx); err != nil {
+		return err
+	}
+	if err := a.passGate(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Told to stop before anything ran.
+		}
+		return err
+	}
+	return a.runPatroni(ctx)
+}
+
+func newAgent() (*agent, error) {
+	config, err := rest.InClusterConfig()
+	if err != nil {
+		return nil, fmt.Errorf("this command runs only in a member's pod: %w", err)
+	}
+	config.Timeout = requestTimeout
+	config.QPS = -1
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	namespace := os.Getenv("PGSTEADY_NAMESPACE")
+	return &agent{
+		cluster:    os.Getenv("PGSTEADY_CLUSTER"),
+		pod:        os.Getenv("PGSTEADY_POD"),
+		address:    os.Getenv("PGSTEADY_POD_IP"),
+		data:       DataDir(os.Getenv("PGDATA")),
+		pods:       core.Pods(namespace),
+		configMaps: core.ConfigMaps(namespace),
+	}, nil
+}

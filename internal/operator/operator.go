@@ -1,0 +1,134 @@
+// Package operator wires the controllers into one process.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/cluster"
+	"github.com/pgsteady/pgsteady/internal/controller"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+// Options configure the operator. The zero value runs it on every namespace, with no port and no lease.
+type Options struct {
+	Settings rules.Settings
+	RulesDir string
+	// Namespaces limits the operator to these.
+	Namespaces []string
+	// LeaseNamespace turns on leader election, with a lease in this namespace.
+	LeaseNamespace string
+	// ProbeAddress is where /healthz and /readyz are served.
+	ProbeAddress string
+}
+
+// Run runs the operator until the context ends.
+func Run(ctx context.Context, server *rest.Config, options Options) error {
+	server = rest.CopyConfig(server)
+	server.UserAgent = engine.FieldManager
+	server.QPS = -1 // The API server's own fairness does that better.
+	groups, err := awaitCRDs(ctx, server)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(server, managerOptions(options))
+	if err != nil {
+		return fmt.Errorf("connecting to %s: %w", server.Host, err)
+	}
+	if options.Settings.AgentImage == "" {
+		if options.Settings.AgentImage, err = ownImage(ctx, mgr.GetAPIReader()); err != nil {
+			return err
+		}
+	}
+	compiled, err := rules.Load(options.Settings, options.RulesDir)
+	if err != nil {
+		return err
+	}
+	clusters := &controller.Postgres{Rules: compiled, AssignedIDs: slices.Contains(groups, "security.openshift.io")}
+	if err := errors.Join(clusters.Register(ctx, mgr), addProbes(mgr)); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func managerOptions(options Options) manager.Options {
+	caching := engine.CacheOptions(cluster.Kind)
+	caching.DefaultTransform = func(object any) (any, error) {
+		if accessor, ok := object.(metav1.Object); ok {
+			return object, patroni.DropHeartbeat(accessor)
+		}
+		return object, nil
+	}
+	if len(options.Namespaces) > 0 {
+		caching.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range options.Namespaces {
+			caching.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return manager.Options{
+		Cache:                         caching,
+		Controller:                    config.Controller{SkipNameValidation: new(true)},
+		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		HealthProbeBindAddress:        options.ProbeAddress,
+		LeaderElection:                options.LeaseNamespace != "",
+		LeaderElectionNamespace:       options.LeaseNamespace,
+		LeaderElectionID:              "pgsteady",
+		LeaderElectionReleaseOnCancel: true,
+	}
+}
+
+// ownImage reads the operator's pod, so that whoever changes its image need not repeat the name.
+func ownImage(ctx context.Context, reader client.Reader) (string, error) {
+	name := client.ObjectKey{Namespace: os.Getenv("POD_NAMESPACE"), Name: os.Getenv("POD_NAME")}
+	if name.Name == "" {
+		return "", nil
+	}
+	var pod corev1.Pod
+	if err := reader.Get(ctx, name, &pod); err != nil {
+		return "", fmt.Errorf("reading the operator's own image (or give --agent-image): %w", err)
+	}
+	own := max(0, slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "operator" }))
+	return pod.Spec.Containers[own].Image, nil
+}
+
+// awaitCRDs returns the API server's groups. CRDs that were applied with the operator take a moment to be served.
+func awaitCRDs(ctx context.Context, server *rest.Config) ([]string, error) {
+	lister, err := discovery.NewDiscoveryClientForConfig(server)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
+	}
+	var names []string
+	err = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
+		groups, err := lister.ServerGroups()
+		if err != nil {
+			return false, fmt.Errorf("connecting to %s: %w", server.Host, err)
+		}
+		names = nil
+		for _, group := range groups.Groups {
+			names = append(names, group.Name)
+		}
+		return slices.Contains(names, v1.GroupVersion.Group), nil
+	})
+	if wait.Interrupted(err) && names != nil {
+		return nil, fmt.Errorf("%s lacks pgsteady's CRDs: run kubectl apply --server-side -f deploy/crds", server.Host)
+	}
+	return names, err
+}

@@ -1,0 +1,139 @@
+package start
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// Member is one member's volume, as far as it is known.
+type Member struct {
+	Name string
+	// ClaimUID tells this volume from a later one of the same name.
+	ClaimUID string
+	// Blank is true if there is no claim, or one that never had a volume.
+	Blank bool
+	// Retired is true if a scale-down left this volume behind.
+	Retired bool
+	// Leading is true if the member holds the leader lock, and serves.
+	Leading bool
+	Report  *Report
+}
+
+// Cluster is all that the decision rests on.
+type Cluster struct {
+	UID     string
+	Gate    Gate
+	Members []Member
+	// HadData is true if this very resource has had a database.
+	HadData bool
+	// AcceptedLoss is the token with which a person accepted a loss.
+	AcceptedLoss string
+}
+
+// Obstacle is why the gate stays closed.
+type Obstacle string
+
+// The obstacles. Their names are the reasons of conditions.
+const (
+	WaitingForVolumes Obstacle = "WaitingForVolumes"
+	VolumeUnreadable  Obstacle = "VolumeUnreadable"
+	VolumesDiffer     Obstacle = "VolumesDiffer"
+	DataLost          Obstacle = "DataLost"
+)
+
+// Decision is the next gate and, if that is closed, the reason.
+type Decision struct {
+	Gate     Gate
+	Obstacle Obstacle
+	// Members are those that the obstacle concerns.
+	Members []Member
+	// Token accepts the loss of exactly these volumes, so an annotation left in Git accepts no other.
+	Token string
+}
+
+// Decide returns the next state of the gate.
+func Decide(c Cluster) Decision {
+	chosen := c.where(func(m Member) bool { return m.Name == c.Gate.Member })
+	switch {
+	case c.Gate.State == Open && !c.isAllEmpty():
+		return Decision{Gate: c.Gate}
+	case c.Gate.State == Closed && slices.ContainsFunc(c.Members, Member.started):
+		// Patroni is already in charge, as after an orphaning deletion.
+		return Decision{Gate: Gate{State: Open}}
+	case len(chosen) == 1 && chosen[0].Leading:
+		return Decision{Gate: Gate{State: Open}}
+	case len(chosen) == 1 && (c.Gate.State != Lead || !chosen[0].holds(Empty) && !chosen[0].holds(Unreadable)):
+		// It may be starting this very moment, so the choice stands until it says that it cannot.
+		return Decision{Gate: c.Gate}
+	}
+	return c.choose()
+}
+
+func (c Cluster) choose() Decision {
+	candidates := c.where(func(m Member) bool { return !m.Retired && m.holds(Data) })
+	// Retired volumes never compete, but no new database is made while one may hold the old.
+	doubtful := c.where(func(m Member) bool {
+		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.holds(Data))
+	})
+	if slices.ContainsFunc(candidates, func(m Member) bool { return m.Report.SystemID != candidates[0].Report.SystemID }) {
+		return Decision{Gate: Gate{State: Closed}, Obstacle: VolumesDiffer, Members: candidates}
+	}
+	if blocked := c.obstacle(candidates, doubtful); blocked.Obstacle != "" && blocked.Token != c.AcceptedLoss {
+		return blocked
+	}
+	if len(candidates) == 0 {
+		candidates = c.where(func(m Member) bool { return m.holds(Data) })
+	}
+	if len(candidates) > 0 {
+		return Decision{Gate: Gate{State: Lead, Member: slices.MaxFunc(candidates, byProgress).Name}}
+	}
+	if empty := c.where(func(m Member) bool { return m.holds(Empty) }); len(empty) > 0 {
+		return Decision{Gate: Gate{State: Initialize, Member: empty[0].Name}}
+	}
+	return Decision{Gate: Gate{State: Closed}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
+}
+
+func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
+	blocked := Decision{Gate: Gate{State: Closed}, Members: doubtful}
+	switch {
+	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.holds(Unreadable) }):
+		blocked.Obstacle = VolumeUnreadable
+	case slices.ContainsFunc(doubtful, func(m Member) bool { return !m.Retired }):
+		blocked.Obstacle = WaitingForVolumes
+	case len(doubtful) > 0:
+		blocked.Obstacle = DataLost
+	case len(candidates) == 0 && c.HadData:
+		blocked.Obstacle, blocked.Members = DataLost, c.Members
+	}
+	parts := []string{c.UID, string(blocked.Obstacle)}
+	for _, member := range blocked.Members {
+		parts = append(parts, member.ClaimUID)
+	}
+	sum := sha256.Sum256([]byte(strings.Join(parts, " ")))
+	blocked.Token = "loss-" + hex.EncodeToString(sum[:4])
+	return blocked
+}
+
+// byProgress prefers the former primary among equals: its replicas need no rewind.
+func byProgress(a, b Member) int {
+	rank := map[bool]int{true: 1}
+	return cmp.Or(
+		cmp.Compare(a.Report.Timeline, b.Report.Timeline),
+		cmp.Compare(a.Report.LastRecord, b.Report.LastRecord),
+		cmp.Compare(rank[a.Report.WasPrimary], rank[b.Report.WasPrimary]))
+}
+
+func (c Cluster) where(matches func(Member) bool) []Member {
+	return slices.DeleteFunc(slices.Clone(c.Members), func(m Member) bool { return !matches(m) })
+}
+
+func (c Cluster) isAllEmpty() bool {
+	return !slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && !m.isEmpty() })
+}
+
+func (m Member) started() bool              { return m.Report != nil && m.Report.Started }
+func (m Member) holds(content Content) bool { return m.Report != nil && m.Report.Content == content }
+func (m Member) isEmpty() bool              { return m.holds(Empty) || m.Report == nil && m.Blank }

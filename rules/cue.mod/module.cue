@@ -1,0 +1,2 @@
+module: "pgsteady.io/rules"
+language: version: "v0.17.0"

@@ -1,0 +1,50 @@
+// Package kube holds what the rules of all kinds share.
+package kube
+
+import (
+	"encoding/base64"
+	"list"
+)
+
+#Metadata: {
+	name!:     string
+	namespace: *"default" | string
+	...
+}
+
+// #Marks say which resource an object belongs to.
+#Marks: {
+	#kind: string
+	#name: string
+	labels: {"app.kubernetes.io/managed-by": "pgsteady", [string]: string}
+	annotations: {"pgsteady.io/resource": "\(#kind)/\(#name)", [string]: string}
+	...
+}
+
+// Data gets no owner reference, and is never pruned.
+Data: metadata: labels: "pgsteady.io/data": "true"
+
+// #Encoded is the data of a Secret. Apply cannot keep track of stringData.
+#Encoded: {
+	text: [string]: string
+	data: {for key, value in text {(key): base64.Encode(null, value)}}
+}
+
+// #SortedKeys keeps lists independent of the order of fields, which differs between versions of CUE.
+#SortedKeys: {
+	of: {...}
+	keys: list.SortStrings([for key, _ in of {key}])
+}
+
+// #Ordered lists objects in the order of applying. What starts pods comes last, so that it is
+// created only when all that the pods use is there, and is ours.
+#Ordered: {
+	objects: {...}
+	let kinds = (#SortedKeys & {of: objects}).keys
+	let workloads = ["StatefulSet", "Deployment"]
+	items: [
+		for last in [false, true]
+		for kind in kinds if list.Contains(workloads, kind) == last
+		for name in (#SortedKeys & {of: objects[kind]}).keys {objects[kind][name]},
+	]
+}

@@ -1,0 +1,118 @@
+// Package postgres renders every object of a Postgres resource.
+package postgres
+
+import (
+	"strconv"
+
+	"pgsteady.io/rules/kube"
+)
+
+// The resource. Its defaults repeat those of the CRD, for a preview without an API server.
+resource: #Postgres
+
+#Postgres: {
+	apiVersion!: "pgsteady.io/v1"
+	kind!:       "Postgres"
+	metadata:    kube.#Metadata
+	spec: {
+		version!:  int | string
+		instances: *1 | int
+		image?:    string
+		storage!:  #Storage
+		resources?: {...}
+		parameters: [string]: string | number | bool
+		hba: *["hostssl all all all scram-sha-256"] | [...string]
+		initdb: {
+			encoding: *"UTF8" | string
+			locale:   *"C.UTF-8" | string
+		}
+		sidecars: [...#Container]
+		podTemplate?: {
+			metadata?: {
+				labels?: [string]:      string
+				annotations?: [string]: string
+			}
+			spec?: {
+				containers?: [...#Container]
+				initContainers?: [...#Container]
+				...
+			}
+		}
+		services: {
+			primary: #Service
+			replica: #Service
+		}
+		paused?:        bool
+		deletionPolicy: *"Retain" | "Delete"
+	}
+	status?: {...}
+}
+
+#Storage: {
+	size!:             string | int
+	storageClassName?: string
+}
+
+#Container: {
+	name!: string
+	ports?: [...{protocol: *"TCP" | string, ...}]
+	...
+}
+
+#Service: {
+	type: *"ClusterIP" | "NodePort" | "LoadBalancer"
+	annotations?: [string]: string
+	loadBalancerSourceRanges?: [...string]
+}
+
+// What the operator observed or generated. The defaults describe a new cluster.
+facts: #Facts
+
+#Facts: {
+	// What the cluster keeps from its creation; see pins.cue.
+	version:     *strconv.Atoi("\(resource.spec.version)") | int
+	image?:      string
+	agentImage?: string
+	initialized: *false | bool
+	members?:    int
+
+	// More than spec.instances while a member beyond them leads, or may have to.
+	replicas: *resource.spec.instances | int
+
+	// Which members may start Patroni.
+	gate: {
+		state:   *"Closed" | "Initialize" | "Lead" | "Open"
+		member?: string
+	}
+
+	// What live claims and the live claim template cannot give up.
+	claims: [string]: #Storage
+	claimTemplate?: #Storage
+
+	// True where the platform assigns user ids, as OpenShift does.
+	assignedIDs: *false | bool
+
+	password:  *"GENERATED" | string
+	authority: #KeyPair
+	member:    #KeyPair
+}
+
+#KeyPair: {
+	certificate: *"GENERATED" | string
+	key:         *"GENERATED" | string
+}
+
+// The administrator's choices: from the operator's flags, or from extra rules.
+settings: #Settings
+
+#Settings: {
+	agentImage: *"localhost/pgsteady:dev" | string
+	images: {
+		[string]: string
+		"15":     *"localhost/pgsteady-postgres:15" | string
+		"17":     *"localhost/pgsteady-postgres:17" | string
+	}
+
+	// The user and group of members, unless the platform assigns them.
+	uid: *999 | int
+}

@@ -1,0 +1,30 @@
+package postgres
+
+import "list"
+
+_ordinals: list.Range(0, facts.replicas, 1)
+
+objects: StatefulSet: (cluster.name): {
+	apiVersion: "apps/v1"
+	spec: {
+		replicas:    facts.replicas
+		serviceName: _shared
+		selector: matchLabels: cluster.selector
+
+		// Kubernetes knows nothing of primaries, so it neither orders nor replaces members.
+		podManagementPolicy: "Parallel"
+		updateStrategy: type: "OnDelete"
+		persistentVolumeClaimRetentionPolicy: {whenDeleted: "Retain", whenScaled: "Retain"}
+		volumeClaimTemplates: [_claimTemplate]
+		template: _podTemplate
+	}
+}
+
+objects: PodDisruptionBudget: (_shared): {
+	apiVersion: "policy/v1"
+	spec: {
+		maxUnavailable:             1
+		unhealthyPodEvictionPolicy: "AlwaysAllow"
+		selector: matchLabels: cluster.selector
+	}
+}

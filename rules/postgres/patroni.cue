@@ -1,0 +1,105 @@
+package postgres
+
+import (
+	"encoding/json"
+	"encoding/yaml"
+
+	"pgsteady.io/rules/kube"
+)
+
+// See https://patroni.readthedocs.io/en/latest/yaml_configuration.html.
+
+_scope: "\(cluster.name)-patroni"
+_patroniState: [for key in ["config", "failover", "leader", "sync"] {"\(_scope)-\(key)"}]
+
+// Patroni finds its ConfigMaps and pods by these labels.
+_patroniLabels: cluster.selector & {"pgsteady.io/patroni-scope": _scope}
+pod: metadata: labels: _patroniLabels
+
+for name in _patroniState {
+	objects: ConfigMap: (name): kube.Data & {
+		apiVersion: "v1"
+		metadata: labels: _patroniLabels
+	}
+}
+
+// Patroni watches this annotation, so a change reaches every member at once and needs no call.
+objects: ConfigMap: "\(_scope)-config": metadata: annotations: config: json.Marshal(patroni)
+
+// Patroni's dynamic configuration. Extra rules can add settings, and replace the defaults.
+patroni: {
+	ttl:                     *20 | int
+	loop_wait:               *2 | int
+	retry_timeout:           *9 | int
+	maximum_lag_on_failover: *1Mi | int
+	check_timeline:          true
+
+	// Without it, an outage of the API server demotes the primary.
+	failsafe_mode: true
+	postgresql: {
+		use_pg_rewind: true
+		use_slots:     true
+		parameters:    _parameters
+		pg_hba:        _hba
+		pg_ident: ["pgsteady postgres \(_replicationRole)"]
+	}
+}
+
+// The agent reads the gate through the API server, since a mounted file can be a minute old.
+objects: ConfigMap: (_shared): {
+	apiVersion: "v1"
+	data: {
+		"patroni.yaml": yaml.Marshal(_localConfig)
+		gate:           facts.gate.state
+		if facts.gate.member != _|_ {"gate-member": facts.gate.member}
+		encoding: resource.spec.initdb.encoding
+		locale:   resource.spec.initdb.locale
+	}
+}
+
+_tls: {
+	ca:          "\(_paths.secrets)/ca.crt"
+	certificate: "\(_paths.secrets)/tls.crt"
+	key:         "\(_paths.secrets)/tls.key"
+}
+
+// Members know each other by address, so they check the authority and not the name.
+_replicationLogin: {
+	username:    _replicationRole
+	sslmode:     "verify-ca"
+	sslrootcert: _tls.ca
+	sslcert:     _tls.certificate
+	sslkey:      _tls.key
+}
+
+// There is no bootstrap section, so Patroni never runs initdb. The agent does, when the gate says so.
+_localConfig: {
+	scope: _scope
+	kubernetes: {
+		namespace:   cluster.namespace
+		labels:      cluster.selector
+		scope_label: "pgsteady.io/patroni-scope"
+		role_label:  "pgsteady.io/role"
+	}
+
+	// Each member would log "no action" in every loop.
+	log: deduplicate_heartbeat_logs: true
+
+	// Calls that change something need a certificate from the cluster's authority.
+	restapi: {listen: "*:8008", cafile: _tls.ca, certfile: _tls.certificate, keyfile: _tls.key, verify_client: "optional"}
+
+	// With a certfile, insecure skips only the check of the name.
+	ctl: {cacert: _tls.ca, certfile: _tls.certificate, keyfile: _tls.key, insecure: true}
+	postgresql: {
+		listen:               "*:5432"
+		data_dir:             _paths.data
+		pgpass:               "/tmp/pgpass"
+		use_unix_socket:      true
+		use_unix_socket_repl: true
+		authentication: {superuser: username: "postgres", replication: _replicationLogin, rewind: _replicationLogin}
+		create_replica_methods: ["clone"]
+		clone: command: "\(_paths.agent) member clone"
+		parameters: _ownParameters
+	}
+	watchdog: mode: "off"
+}

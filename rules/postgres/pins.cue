@@ -1,0 +1,34 @@
+package postgres
+
+import "pgsteady.io/rules/kube"
+
+_defaultImage: [
+	if facts.image != _|_ {facts.image},
+	if settings.images["\(facts.version)"] != _|_ {settings.images["\(facts.version)"]},
+	"",
+][0]
+_image: [if resource.spec.image != _|_ {resource.spec.image}, _defaultImage][0]
+_agentImage: [if facts.agentImage != _|_ {facts.agentImage}, settings.agentImage][0]
+
+if _image == "" {
+	refusals: "spec.image": "there is no default image for PostgreSQL \(facts.version), so set this field"
+}
+
+// Pins outlive the resource, as the data does: under another C library, indexes can be corrupt.
+objects: ConfigMap: "\(cluster.name)-pins": kube.Data & {
+	apiVersion: "v1"
+	data: {
+		version:    "\(facts.version)"
+		agentImage: _agentImage
+
+		// An image that never held data, perhaps a misspelt one, binds nobody.
+		if facts.initialized {
+			initialized: "true"
+			image:       _image
+		}
+		if !facts.initialized {image: _defaultImage}
+
+		// Volumes beyond this number were retired by a scale-down.
+		if facts.members != _|_ {members: "\(facts.members)"}
+	}
+}

@@ -1,0 +1,125 @@
+package postgres
+
+import "pgsteady.io/rules/kube"
+
+// A change to this file makes every member of every cluster outdated. Whatever can be reloaded
+// belongs in the mounted ConfigMap and Secrets.
+
+_podTemplate: [
+	if resource.spec.podTemplate != _|_ {(kube.#Merge & {base: pod, over: resource.spec.podTemplate}).out},
+	pod,
+][0]
+
+_paths: {
+	agent:   "/pgsteady/bin/pgsteady"
+	config:  "/pgsteady/config"
+	secrets: "/pgsteady/secrets"
+	volume:  "/pgsteady/data"
+	data:    "\(volume)/\(facts.version)"
+	sockets: "/run/postgresql"
+}
+
+// The member's pod before podTemplate. Extra rules can add fields, and replace the defaults.
+pod: {
+	metadata: _marks & {labels: cluster.selector}
+	spec: {
+		serviceAccountName: _shared
+
+		// A Service named patroni would configure Patroni through its variables.
+		enableServiceLinks: false
+
+		// A shutdown writes a checkpoint, and hands the last WAL to the replicas.
+		terminationGracePeriodSeconds: *120 | int
+		securityContext: {
+			runAsNonRoot: true
+			seccompProfile: type: *"RuntimeDefault" | string
+			fsGroupChangePolicy: "OnRootMismatch"
+			if !facts.assignedIDs {
+				runAsUser:  settings.uid
+				runAsGroup: settings.uid
+				fsGroup:    settings.uid
+			}
+		}
+
+		// Preferred, so that a cluster also starts on a single node.
+		affinity: podAntiAffinity: preferredDuringSchedulingIgnoredDuringExecution: [
+			for key in ["kubernetes.io/hostname", "topology.kubernetes.io/zone"] {
+				weight: 100
+				podAffinityTerm: {topologyKey: key, labelSelector: matchLabels: cluster.selector}
+			},
+		]
+		initContainers: [_installer]
+		containers: [
+			_postgres,
+			for sidecar in resource.spec.sidecars {(kube.#Merge & {base: securityContext: _restricted, over: sidecar}).out},
+		]
+
+		// PostgreSQL accepts a key that belongs to root only with mode 0640 or less.
+		volumes: [
+			{name: "pgsteady-bin", emptyDir: {}},
+			{name: "pgsteady-config", configMap: name: _shared},
+			{name: "pgsteady-secrets", secret: {secretName: _shared, defaultMode: 0o440}},
+			{name: "pgsteady-backup", secret: {secretName: "\(_shared)-backup", defaultMode: 0o440, optional: true}},
+			{name: "pgsteady-sockets", emptyDir: {}},
+			{name: "pgsteady-tmp", emptyDir: {}},
+			{name: "pgsteady-shm", emptyDir: medium: "Memory"},
+		]
+	}
+}
+
+_restricted: {
+	allowPrivilegeEscalation: false
+	capabilities: drop: ["ALL"]
+}
+
+// With the resources of postgres, the pod keeps its class of service and asks for nothing more.
+_ownContainer: {
+	securityContext: _restricted & {readOnlyRootFilesystem: true}
+	terminationMessagePolicy: "FallbackToLogsOnError"
+	if resource.spec.resources != _|_ {resources: resource.spec.resources}
+}
+
+_installer: _ownContainer & {
+	name:  "pgsteady"
+	image: _agentImage
+	args: ["member", "install", "/install"]
+	volumeMounts: [{name: "pgsteady-bin", mountPath: "/install"}]
+}
+
+_postgres: _ownContainer & {
+	name:  "postgres"
+	image: _image
+	command: [_paths.agent, "member", "run"]
+	env: [
+		{name: "PGSTEADY_CLUSTER", value: cluster.name},
+		{name: "PGSTEADY_NAMESPACE", valueFrom: fieldRef: fieldPath: "metadata.namespace"},
+		{name: "PGSTEADY_POD", valueFrom: fieldRef: fieldPath: "metadata.name"},
+		{name: "PGSTEADY_POD_IP", valueFrom: fieldRef: fieldPath: "status.podIP"},
+		{name: "PGDATA", value: _paths.data},
+		{name: "PGHOST", value: _paths.sockets},
+		{name: "PGUSER", value: "postgres"},
+		{name: "PATRONICTL_CONFIG_FILE", value: "\(_paths.config)/patroni.yaml"},
+	]
+	ports: [
+		{name: "postgres", containerPort: 5432, protocol: "TCP"},
+		{name: "patroni", containerPort: 8008, protocol: "TCP"},
+		{name: "pgsteady", containerPort: 8009, protocol: "TCP"},
+	]
+	readinessProbe: {httpGet: {path: "/readyz", port: 8009}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 3}
+
+	// A hung Patroni cannot demote its primary.
+	livenessProbe: {httpGet: {path: "/livez", port: 8009}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
+	volumeMounts: [
+		{name: "pgsteady", mountPath: _paths.volume},
+		{name: "pgsteady-bin", mountPath: "/pgsteady/bin"},
+		{name: "pgsteady-config", mountPath: _paths.config, readOnly: true},
+		{name: "pgsteady-secrets", mountPath: _paths.secrets, readOnly: true},
+		{name: "pgsteady-backup", mountPath: "/pgsteady/backup", readOnly: true},
+		{name: "pgsteady-sockets", mountPath: _paths.sockets},
+		{name: "pgsteady-tmp", mountPath: "/tmp"},
+		{name: "pgsteady-shm", mountPath: "/dev/shm"},
+
+		// PostgreSQL needs a name for its uid, whichever that is. The agent writes this file.
+		{name: "pgsteady-bin", mountPath: "/etc/passwd", subPath: "passwd", readOnly: true},
+	]
+}

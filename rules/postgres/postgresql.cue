@@ -1,0 +1,92 @@
+package postgres
+
+import (
+	"list"
+	"strconv"
+	"strings"
+
+	"pgsteady.io/rules/kube"
+)
+
+_replicationRole: "pgsteady_replication"
+
+// The first matching line decides, so no line of the user's opens pgsteady's roles to a password.
+_hba: list.Concat([[
+	"local all postgres peer",
+	"local replication \(_replicationRole) peer map=pgsteady",
+	"hostssl all pgsteady all cert",
+	"hostssl replication,postgres \(_replicationRole) all cert",
+	"host all,replication pgsteady,\(_replicationRole) all reject",
+], resource.spec.hba])
+
+// The CRD refuses these names in spec.parameters.
+_ownParameters: {
+	// Changing archive_mode needs a restart, and changing the command only a reload.
+	archive_mode:            "on"
+	archive_command:         "true"
+	ssl:                     "on"
+	ssl_ca_file:             _tls.ca
+	ssl_cert_file:           _tls.certificate
+	ssl_key_file:            _tls.key
+	unix_socket_directories: _paths.sockets
+}
+
+// Defaults for spec.parameters. Extra rules can add some, and replace these.
+parameters: {
+	[string]:        string
+	log_line_prefix: *"%m [%p] %q%u@%d " | string
+	if _megabytes >= 4 {
+		shared_buffers:       *"\(div(_megabytes, 4))MB" | string
+		effective_cache_size: *"\(div(_megabytes*3, 4))MB" | string
+	}
+}
+
+_memory: [
+	if resource.spec.resources.limits.memory != _|_ {resource.spec.resources.limits.memory},
+	if resource.spec.resources.requests.memory != _|_ {resource.spec.resources.requests.memory},
+	0,
+][0]
+_megabytes: div((kube.#Quantity & {text: _memory}).value, 1Mi)
+
+// PostgreSQL ignores the case of names, and Patroni does not always.
+_userParameters: {
+	for name, value in resource.spec.parameters {
+		(strings.ToLower(name)): (name): [
+			if (value & bool) != _|_ if value {"on"},
+			if (value & bool) != _|_ if !value {"off"},
+			if (value & float) != _|_ {strconv.FormatFloat(value, "f", -1, 64)},
+			"\(value)",
+		][0]
+	}
+}
+
+_chosenParameters: {
+	for name, value in parameters if _userParameters[name] == _|_ {(name): value}
+	for name, spellings in _userParameters {(name): [for value in spellings {value}][0]}
+}
+
+_parameters: {for name in (kube.#SortedKeys & {of: _chosenParameters}).keys {(name): _chosenParameters[name]}}
+
+for name, spellings in _userParameters if len(spellings) > 1 {
+	refusals: "spec.parameters.\(name)": "is given twice, in different case"
+}
+
+// Patroni replaces a value that it does not like with its default, and only logs a warning.
+for name, least in _patroniMinimum let value = _chosenParameters[name] if value != _|_ {
+	if [if value =~ "^[0-9]{1,9}$" {strconv.Atoi(value)}, -1][0] < least {
+		refusals: "spec.parameters.\(name)": "must be a whole number of at least \(least)"
+	}
+}
+
+_patroniMinimum: {
+	max_connections:           25
+	max_locks_per_transaction: 32
+	max_prepared_transactions: 0
+	max_replication_slots:     4
+	max_wal_senders:           3
+	max_worker_processes:      2
+}
+
+if _chosenParameters.wal_level != _|_ if _chosenParameters.wal_level !~ "^(?i:replica|logical)$" {
+	refusals: "spec.parameters.wal_level": "must be replica or logical"
+}

@@ -1,0 +1,156 @@
+// Package rules embeds the CUE rules, and evaluates them: values in, Kubernetes objects out.
+package rules
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	cueerrors "cuelang.org/go/cue/errors"
+	cuejson "cuelang.org/go/encoding/json"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/lru"
+)
+
+// ErrRefused marks a resource that the rules reject on purpose, as opposed to rules that failed.
+var ErrRefused = errors.New("refused")
+
+// Settings are the administrator's choices. An empty one leaves the default of the rules.
+type Settings struct {
+	// AgentImage is the operator's own image, which puts pgsteady into each member.
+	AgentImage string `json:"agentImage,omitempty"`
+	// Images are the default PostgreSQL images, by major version.
+	Images map[string]string `json:"images,omitempty"`
+}
+
+// Rules are compiled once, and are safe for concurrent use.
+type Rules struct {
+	mutex    sync.Mutex // A CUE context is not.
+	packages map[string]cue.Value
+	settings Settings
+	recent   *lru.Cache // The last rendering of each resource.
+}
+
+const rememberedRenders = 8192
+
+type rendering struct {
+	input [sha256.Size]byte
+	list  []byte
+}
+
+// Render returns the objects of a resource, in the order of applying. The resource is as the API
+// server stores it, and facts has the shape of its kind's #Facts, or is nil for a new resource.
+// CUE runs only when one of them differs from the last call for that resource.
+func Render[Facts any](rules *Rules, resource *unstructured.Unstructured, facts *Facts) ([]*unstructured.Unstructured, error) {
+	input := map[string]any{"resource": essence(resource), "settings": rules.settings}
+	if facts != nil {
+		observed, err := runtime.DefaultUnstructuredConverter.ToUnstructured(facts)
+		if err != nil {
+			return nil, fmt.Errorf("encoding facts: %w", err)
+		}
+		input["facts"] = observed
+	}
+	text, err := rules.recall(resource, input)
+	if err != nil {
+		return nil, err
+	}
+	var list unstructured.UnstructuredList
+	if err := list.UnmarshalJSON(text); err != nil {
+		return nil, fmt.Errorf("reading the rendered objects: %w", err)
+	}
+	objects := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		objects[i] = &list.Items[i]
+	}
+	return objects, nil
+}
+
+func (r *Rules) recall(resource *unstructured.Unstructured, input map[string]any) ([]byte, error) {
+	encoded, err := json.Marshal(input)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the input of the rules: %w", err)
+	}
+	key := [...]string{resource.GetKind(), resource.GetNamespace(), resource.GetName()}
+	digest := sha256.Sum256(encoded)
+	remembered, _ := r.recent.Get(key)
+	if last, ok := remembered.(rendering); ok && last.input == digest {
+		return last.list, nil
+	}
+	list, err := r.evaluate(resource.GetKind(), encoded)
+	if err == nil {
+		r.recent.Add(key, rendering{digest, list})
+	}
+	return list, err
+}
+
+// essence is all of a resource that rules see, so that a new label or status renders nothing new.
+func essence(resource *unstructured.Unstructured) map[string]any {
+	return map[string]any{
+		"apiVersion": resource.GetAPIVersion(),
+		"kind":       resource.GetKind(),
+		"metadata":   map[string]any{"name": resource.GetName(), "namespace": resource.GetNamespace()},
+		"spec":       resource.Object["spec"],
+	}
+}
+
+func (r *Rules) evaluate(kind string, input []byte) ([]byte, error) {
+	// As syntax, which is how the cue command fills it in. Given a Go value, CUE 0.17 loses the
+	// fields of list items that a comprehension copies.
+	syntax, err := cuejson.Extract("", input)
+	if err != nil {
+		return nil, fmt.Errorf("reading the input of the rules: %w", err)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	compiled, ok := r.packages[kind]
+	if !ok {
+		return nil, fmt.Errorf("there are no rules for the kind %s", kind)
+	}
+	value := compiled.FillPath(cue.Path{}, syntax)
+	if err := refusal(value); err != nil {
+		return nil, err
+	}
+	list, err := value.LookupPath(cue.ParsePath("output")).MarshalJSON()
+	if err != nil {
+		return nil, explain(err)
+	}
+	return list, nil
+}
+
+func refusal(value cue.Value) error {
+	text, err := value.LookupPath(cue.ParsePath("refusals")).MarshalJSON()
+	if err != nil {
+		return explain(err)
+	}
+	var refusals map[string]string
+	if err := json.Unmarshal(text, &refusals); err != nil || len(refusals) == 0 {
+		return err
+	}
+	var reasons []string
+	for _, path := range slices.Sorted(maps.Keys(refusals)) {
+		reasons = append(reasons, path+": "+refusals[path])
+	}
+	return fmt.Errorf("%w: %s", ErrRefused, strings.Join(reasons, "; "))
+}
+
+// explain keeps the first of CUE's errors, with its path and files: the rest mostly follow from it.
+func explain(err error) error {
+	first := cueerrors.Errors(err)[0]
+	var places []string
+	for _, position := range cueerrors.Positions(first) {
+		if file := position.Filename(); file != "" && len(places) < 3 {
+			places = append(places, fmt.Sprintf("%s:%d", strings.TrimPrefix(file, moduleRoot+"/"), position.Line()))
+		}
+	}
+	if len(places) == 0 {
+		return fmt.Errorf("rules: %w", first)
+	}
+	return fmt.Errorf("rules: %w (%s)", first, strings.Join(places, ", "))
+}
