@@ -62,7 +62,7 @@ func (p *Pass) compare(ctx context.Context, desired *unstructured.Unstructured) 
 		return nil, errStale
 	}
 	if next.blocker = p.mayWrite(next.live); next.blocker == nil && next.isSettled() {
-		return nil, nil //nolint:nilnil // Needing nothing is no error.
+		return nil, nil
 	}
 	return next, nil
 }

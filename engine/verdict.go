@@ -14,7 +14,7 @@ import (
 )
 
 // Verdict says how a resource stands. It also serves as the error of a step that cannot go on.
-type Verdict struct { //nolint:errname // Only some verdicts are errors.
+type Verdict struct {
 	// Condition is the one that is true: Ready, Reconciling or Stalled.
 	Condition string
 	Reason    string

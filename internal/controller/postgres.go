@@ -70,7 +70,7 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 	if err := pass.Apply(ctx, objects); err != nil {
 		return err
 	}
-	status.Version = int32(facts.Version) //nolint:gosec // Two digits.
+	status.Version = int32(facts.Version)
 	return nil
 }
 

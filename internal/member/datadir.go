@@ -52,10 +52,10 @@ func (d DataDir) Initialize(ctx context.Context, encoding, locale string) error 
 		if err != nil {
 			return err
 		}
-		// Patroni starts every member as a standby, which cannot go below the limits that the
-		// directory last ran with. With initdb's, a new cluster could at once need a restart.
-		_, err = run(ctx, "postgres", "--single", "-D", dir, "--max_connections=25", "--max_wal_senders=3",
-			"--max_worker_processes=2", "--max_locks_per_transaction=32", "postgres")
+		// Patroni starts every member as a standby, and needs its role before it promotes one. A
+		// standby cannot go below the limits that its directory last ran with, so these are the lowest.
+		_, err = feed(ctx, ownRoles, "postgres", "--single", "-j", "-D", dir, "--exit_on_error=on", "--max_connections=25",
+			"--max_wal_senders=3", "--max_worker_processes=2", "--max_locks_per_transaction=32", "postgres")
 		return err
 	})
 }
@@ -94,16 +94,21 @@ func (d DataDir) build(fill func(dir string) error) error {
 
 // restoreMode undoes what the kubelet does for fsGroup: PostgreSQL refuses a directory that its group can write.
 func (d DataDir) restoreMode() error {
-	if err := os.Chmod(string(d), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) { //nolint:gosec // A directory.
+	if err := os.Chmod(string(d), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the data must belong to uid %d, which this member runs under: %w", os.Getuid(), err)
 	}
 	return nil
 }
 
-// run returns what a program printed, also if it failed. Its complaints go into the error.
 func run(ctx context.Context, program string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, program, args...) //nolint:gosec // No shell is involved.
+	return feed(ctx, "", program, args...)
+}
+
+// feed returns what a program printed, also if it failed. Its complaints go into the error.
+func feed(ctx context.Context, input, program string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append(os.Environ(), "LC_ALL=C")
+	command.Stdin = strings.NewReader(input)
 	var complaints strings.Builder
 	command.Stderr = &complaints
 	output, err := command.Output()

@@ -87,7 +87,7 @@ func (h *health) ready(ctx context.Context) error {
 var loopback = &http.Client{
 	Timeout: 4 * time.Second,
 	Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // It never leaves the pod.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, // It never leaves the pod.
 	},
 }
 

@@ -129,7 +129,7 @@ func (d DataDir) endOfWAL(ctx context.Context, segmentSize uint64) (timeline uin
 // isWrittenFor tells a segment in use from one that was recycled or zeroed for the future, by the
 // address in the header of its first page.
 func isWrittenFor(segment string, position uint64) (bool, error) {
-	file, err := os.Open(segment) //nolint:gosec // Within the data directory.
+	file, err := os.Open(segment)
 	if err != nil {
 		return false, err
 	}

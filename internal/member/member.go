@@ -37,14 +37,14 @@ func Install(dir string) error {
 		return err
 	}
 	defer func() { _ = self.Close() }()
-	installed, err := os.OpenFile(filepath.Join(dir, "pgsteady"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755) //nolint:gosec // A program.
+	installed, err := os.OpenFile(filepath.Join(dir, "pgsteady"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(installed, self)
 	// The file must exist before it can be mounted. Run fills it, perhaps under another uid of the same group.
 	passwd := filepath.Join(dir, filepath.Base(passwdFile))
-	return errors.Join(err, installed.Close(), os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664)) //nolint:gosec // As /etc/passwd.
+	return errors.Join(err, installed.Close(), os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664))
 }
 
 // Run is the first process of the postgres container. It ends when Patroni does.

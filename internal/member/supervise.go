@@ -77,7 +77,7 @@ func mountedFiles() []byte {
 	var all []byte
 	for _, name := range []string{patroniConfig, filepath.Join(secretsDir, "ca.crt"), filepath.Join(secretsDir, "tls.crt")} {
 		// A file that cannot be read counts as changed, which costs one reload.
-		text, _ := os.ReadFile(name) //nolint:gosec // Constant paths.
+		text, _ := os.ReadFile(name)
 		all = append(all, text...)
 	}
 	return all
