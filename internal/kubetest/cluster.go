@@ -1,0 +1,98 @@
+package kubetest
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+// OperatorUser is the account that deploy/ gives the operator.
+const OperatorUser = "system:serviceaccount:pgsteady-system:pgsteady"
+
+// Cluster is the manifest of a small cluster. Each line of spec adds a field, or replaces a default.
+func Cluster(name string, spec ...string) string {
+	for _, line := range []string{"version: 17", "storage: {size: 1Gi}"} {
+		field, _, _ := strings.Cut(line, " ")
+		if !slices.ContainsFunc(spec, func(given string) bool { return strings.HasPrefix(given, field) }) {
+			spec = append([]string{line}, spec...)
+		}
+	}
+	return fmt.Sprintf("apiVersion: pgsteady.io/v1\nkind: Postgres\nmetadata: {name: %s}\nspec:\n  %s\n", name, strings.Join(spec, "\n  "))
+}
+
+// Kept lists what Retain keeps of a cluster, as Objects names it.
+func Kept(cluster string, instances int) []string {
+	var kept []string
+	for _, suffix := range []string{"patroni-config", "patroni-failover", "patroni-leader", "patroni-sync", "pins"} {
+		kept = append(kept, "configmap/"+cluster+"-"+suffix)
+	}
+	for ordinal := range instances {
+		kept = append(kept, fmt.Sprintf("persistentvolumeclaim/pgsteady-%s-%d", cluster, ordinal))
+	}
+	return append(kept, "secret/"+cluster+"-members-ca", "secret/"+cluster+"-superuser")
+}
+
+// Requests lists the operator's requests in this namespace since a moment.
+func (s *Space) Requests(since time.Time) []testenv.Request {
+	s.T.Helper()
+	requests, err := s.API.Requests()
+	require.NoError(s.T, err)
+	return slices.DeleteFunc(requests, func(r testenv.Request) bool {
+		return r.User != OperatorUser || r.Namespace != s.Name || r.Time.Before(since)
+	})
+}
+
+// Writes lists the operator's attempts to write in this namespace since a moment, as "verb resource name".
+func (s *Space) Writes(since time.Time) []string {
+	s.T.Helper()
+	var writes []string
+	for _, r := range s.Requests(since) {
+		if !slices.Contains([]string{"get", "list", "watch"}, r.Verb) {
+			writes = append(writes, strings.TrimSpace(r.Verb+" "+strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")+" "+r.Name))
+		}
+	}
+	return writes
+}
+
+// Poke makes the operator run several passes over a cluster, with nothing to do.
+func (s *Space) Poke(cluster string) {
+	s.T.Helper()
+	for range 5 {
+		s.Kubectl("annotate", "--overwrite", "pgs", cluster, "poke="+strconv.FormatInt(time.Now().UnixNano(), 10))
+	}
+}
+
+// AwaitRest waits until the operator has written nothing here for a second, and returns that moment.
+func (s *Space) AwaitRest() time.Time {
+	s.T.Helper()
+	s.Await("the operator to rest", func() error {
+		if writes := s.Writes(time.Now().Add(-time.Second)); len(writes) > 0 {
+			return fmt.Errorf("it sent %v", writes)
+		}
+		return nil
+	})
+	return time.Now()
+}
+
+// RequireNoWrites fails if the operator wrote anything since a moment of rest. So that an idle or
+// dead operator cannot pass, it then deletes a Service, which must be the one object that is sent.
+func (s *Space) RequireNoWrites(cluster string, since time.Time) {
+	s.T.Helper()
+	s.Poke(cluster)
+	require.Empty(s.T, s.Writes(since))
+	old := Get[corev1.Service](s, cluster+"-ro")
+	require.NoError(s.T, s.Client.Delete(s.T.Context(), old))
+	AwaitObject(s, old.Name, "to be back", func(service *corev1.Service) bool { return service.UID != old.UID })
+	s.AwaitRest()
+	objects := slices.DeleteFunc(s.Writes(since), func(write string) bool {
+		return strings.Contains(write, " events") || strings.Contains(write, "/status ")
+	})
+	require.Equal(s.T, []string{"patch services " + old.Name}, objects)
+}
