@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/sqltext"
+	"github.com/pgsteady/pgsteady/pgdrop"
+)
+
+// DropDatabase drops the database of that SQL name and its three groups, as far as they carry this
+// resource's mark. It succeeds once nothing does, so also for the loser of a conflict and for a name
+// that is not valid. An owner group stays while another database shares it.
+func (s *Server) DropDatabase(ctx context.Context, id Identity, name string) (Changes, error) {
+	return s.run(ctx, id, describe("database", name), func(p *pass) error {
+		estate, err := p.readEstate(ctx)
+		if err != nil {
+			return err
+		}
+		groups := estate.groupsOf(id, name)
+		// The database goes first: without its groups' marks it would no longer be recognised.
+		if estate.recognises(groups, name) {
+			if err := p.dropDatabase(ctx, name); err != nil {
+				return err
+			}
+		}
+		for _, group := range groups {
+			err := p.exclusively(ctx, describe("role", group), func() error { return p.releaseGroup(ctx, group, name) })
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// DropRole drops the role of that SQL name if it carries this resource's mark, and otherwise
+// succeeds at once. In a database of its own namespace, its objects pass to the owner group;
+// anywhere else they block the drop.
+func (s *Server) DropRole(ctx context.Context, id Identity, name string) (Changes, error) {
+	return s.run(ctx, id, describe("role", name), func(p *pass) error {
+		estate, err := p.readEstate(ctx)
+		if err != nil || !id.ownsRole(estate.roles[name].mark()) {
+			return err
+		}
+		return p.dropRole(ctx, name, estate)
+	})
+}
+
+func (p *pass) dropDatabase(ctx context.Context, name string) error {
+	if !p.dryRun {
+		p.pool.CloseIdle(name)
+		if err := pgdrop.Database(ctx, p.pool.With, name); err != nil {
+			return err
+		}
+	}
+	p.record("", do(Dropped, describe("database", name), "DROP DATABASE "+sqltext.Ident(name)))
+	return nil
+}
+
+func (p *pass) dropRole(ctx context.Context, name string, estate estate) error {
+	if !p.dryRun {
+		if err := pgdrop.Role(ctx, p.pool.With, name, estate.heirs(p.id)); err != nil {
+			return err
+		}
+	}
+	p.record("", do(Dropped, describe("role", name), "DROP ROLE "+sqltext.Ident(name)))
+	return nil
+}
+
+// releaseGroup reads the mark again, since another database may have come to share the group.
+func (p *pass) releaseGroup(ctx context.Context, group, database string) error {
+	estate, err := p.readEstate(ctx)
+	if err != nil {
+		return err
+	}
+	m := estate.roles[group].mark()
+	if !p.id.ownsDatabase(m, database) {
+		return nil
+	}
+	if m.release(database); len(m.Databases) == 0 {
+		return p.dropRole(ctx, group, estate)
+	}
+	return p.pool.With(ctx, "", func(conn *pgx.Conn) error {
+		return p.apply(ctx, conn, "", m.write(group, estate.roles[group].Comment)...)
+	})
+}
+
+// estate is every marked role and every database.
+type estate struct {
+	roles     map[string]*liveRole
+	databases map[string]*liveDatabase
+}
+
+func (p *pass) readEstate(ctx context.Context) (e estate, err error) {
+	err = p.pool.With(ctx, "", func(conn *pgx.Conn) (err error) {
+		if e.roles, err = readMarkedRoles(ctx, conn); err != nil {
+			return err
+		}
+		e.databases, err = databasesByName(conn.Query(ctx, selectDatabases))
+		return err
+	})
+	return e, err
+}
+
+func (e estate) groupsOf(id Identity, database string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.roles)), func(name string) bool {
+		return !id.ownsDatabase(e.roles[name].mark(), database)
+	})
+}
+
+// recognises tells the groups' own database from one that somebody made later under its name.
+func (e estate) recognises(groups []string, name string) bool {
+	database := e.databases[name]
+	return database != nil && slices.ContainsFunc(groups, func(group string) bool {
+		m := e.roles[group].mark()
+		c, _ := m.claimOn(name)
+		return c.OID == database.OID || m.Level == Owner && database.Owner == group
+	})
+}
+
+// heirs gives the owner group of each database of the resource's namespace.
+func (e estate) heirs(id Identity) map[string]string {
+	heirs := map[string]string{}
+	for name, database := range e.databases {
+		if id.grants(e.roles[database.Owner].mark(), Access{name, Owner}) {
+			heirs[name] = database.Owner
+		}
+	}
+	return heirs
+}

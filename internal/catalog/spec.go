@@ -1,0 +1,115 @@
+package catalog
+
+import "cmp"
+
+// Identity is the resource that a database or a role belongs to. Its mark records it.
+type Identity struct {
+	Namespace string
+	Name      string
+	// Installation tells apart those who share a server.
+	Installation string
+	// Inherit says that the server's data came from elsewhere, by a restore or an import, so that
+	// marks of another Installation are the source's and may be taken over: by a privileged resource,
+	// or one of the mark's own namespace. Never set it for a server that others share.
+	Inherit bool
+}
+
+// Database describes a database and its three group roles.
+type Database struct {
+	Name string
+	// Owner is the group role that owns it; default <Name>_owner. Databases of one namespace may
+	// share one.
+	Owner      string
+	Schemas    []string
+	Extensions []Extension
+	// Adopt takes over a database or group roles that exist without a mark.
+	Adopt bool
+	// Privileged allows Adopt and untrusted extensions.
+	Privileged bool
+}
+
+// Group returns the name of the role whose members have that level of access.
+func (d Database) Group(level Level) string {
+	switch level {
+	case Write:
+		return d.Name + "_writer"
+	case Read:
+		return d.Name + "_reader"
+	default:
+		return cmp.Or(d.Owner, d.Name+"_owner")
+	}
+}
+
+// Extension is installed at its default version, after those that it requires.
+type Extension struct {
+	Name string
+	// Schema is created if need be; default public, or the one that the extension insists on.
+	Schema string
+}
+
+// Role describes a role, usually a login.
+type Role struct {
+	Name       string
+	Login      bool
+	Access     []Access
+	Attributes []Attribute
+	MemberOf   []string
+	// ConnectionLimit is nil or -1 for none.
+	ConnectionLimit *int32
+	Parameters      map[string]string
+	// Password is nil for a role that gets none from us.
+	Password *Password
+	// Adopt takes over a role that exists without a mark.
+	Adopt bool
+	// Privileged allows Adopt, Attributes, MemberOf and parameters that need a superuser.
+	Privileged bool
+}
+
+// Access is a level of access to a database, by SQL name, of the role's own namespace.
+type Access struct {
+	Database string
+	Level    Level
+}
+
+// Level is how much a role may do in a database.
+type Level string
+
+// The levels of access.
+const (
+	Owner Level = "Owner"
+	Write Level = "Write"
+	Read  Level = "Read"
+)
+
+// levels runs from least to most.
+var levels = []Level{Read, Write, Owner}
+
+// Attribute is a power of a role.
+type Attribute string
+
+// The attributes that a role may have.
+const (
+	Superuser   Attribute = "superuser"
+	CreateDB    Attribute = "createdb"
+	CreateRole  Attribute = "createrole"
+	Replication Attribute = "replication"
+	BypassRLS   Attribute = "bypassrls"
+)
+
+var attributes = []Attribute{Superuser, CreateDB, CreateRole, Replication, BypassRLS}
+
+// Password is set again whenever SecretUID or SecretVersion differs from what the mark records.
+// Everyone can read the mark, so neither may be derived from the password.
+type Password struct {
+	Text          string `json:"-"`
+	SecretUID     string
+	SecretVersion string
+}
+
+// String leaves the password out.
+func (p Password) String() string { return "password of Secret " + p.source() }
+
+// GoString leaves the password out.
+func (p Password) GoString() string { return p.String() }
+
+func (p Password) source() string { return p.SecretUID + "@" + p.SecretVersion }
