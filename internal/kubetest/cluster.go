@@ -14,7 +14,7 @@ import (
 )
 
 // OperatorUser is the account that deploy/ gives the operator.
-const OperatorUser = "system:serviceaccount:pgsteady-system:pgsteady"
+const OperatorUser = "system:serviceaccount:" + operatorNamespace + ":" + operatorAccount
 
 // Cluster is the manifest of a small cluster. Each line of spec adds a field, or replaces a default.
 func Cluster(name string, spec ...string) string {
@@ -55,7 +55,7 @@ func (s *Space) Writes(since time.Time) []string {
 	var writes []string
 	for _, r := range s.Requests(since) {
 		if !slices.Contains([]string{"get", "list", "watch"}, r.Verb) {
-			writes = append(writes, strings.TrimSpace(r.Verb+" "+strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")+" "+r.Name))
+			writes = append(writes, describeCall(r.Verb, r.Resource, r.Subresource, r.Name))
 		}
 	}
 	return writes

@@ -1,5 +1,5 @@
 // Package kubetest holds what the tests with and without nodes share: a namespace for each test,
-// and ways to wait for what happens in it.
+// and ways to wait for what happens in it. Without nodes, it also runs the operator.
 package kubetest
 
 import (

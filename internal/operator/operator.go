@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -40,8 +41,16 @@ type Options struct {
 	ProbeAddress string
 }
 
-// Run runs the operator until the context ends.
+// Run runs the operator until the context ends. It logs to the context's logger, if there is one.
 func Run(ctx context.Context, server *rest.Config, options Options) error {
+	err := run(ctx, server, options)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil // It was told to stop while it was starting.
+	}
+	return err
+}
+
+func run(ctx context.Context, server *rest.Config, options Options) error {
 	server = rest.CopyConfig(server)
 	server.UserAgent = engine.FieldManager
 	server.QPS = -1 // The API server's own fairness does that better.
@@ -49,7 +58,7 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := manager.New(server, managerOptions(options))
+	mgr, err := manager.New(server, managerOptions(ctx, options))
 	if err != nil {
 		return fmt.Errorf("connecting to %s: %w", server.Host, err)
 	}
@@ -69,7 +78,7 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 	return mgr.Start(ctx)
 }
 
-func managerOptions(options Options) manager.Options {
+func managerOptions(ctx context.Context, options Options) manager.Options {
 	caching := engine.CacheOptions(cluster.Kind)
 	caching.DefaultTransform = func(object any) (any, error) {
 		if accessor, ok := object.(metav1.Object); ok {
@@ -85,6 +94,7 @@ func managerOptions(options Options) manager.Options {
 	}
 	return manager.Options{
 		Cache:                         caching,
+		Logger:                        log.FromContext(ctx),
 		Controller:                    config.Controller{SkipNameValidation: new(true)},
 		Metrics:                       metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress:        options.ProbeAddress,
@@ -127,7 +137,7 @@ func awaitCRDs(ctx context.Context, server *rest.Config) ([]string, error) {
 		}
 		return slices.Contains(names, v1.GroupVersion.Group), nil
 	})
-	if wait.Interrupted(err) && names != nil {
+	if errors.Is(err, context.DeadlineExceeded) && names != nil {
 		return nil, fmt.Errorf("%s lacks pgsteady's CRDs: run kubectl apply --server-side -f deploy/crds", server.Host)
 	}
 	return names, err
