@@ -27,7 +27,7 @@ const (
 	OwnedObject         Kind = "OwnedObject"         // an object that has no heir
 	SecurityDefiner     Kind = "SecurityDefiner"     // a routine that would gain its heir's rights
 	Dependency          Kind = "Dependency"          // something else that still refers to the role
-	ClosedDatabase      Kind = "ClosedDatabase"      // a database that refers to the role and takes no connections
+	ClosedDatabase      Kind = "ClosedDatabase"      // a database that refers to the role and takes no more connections
 	Protected           Kind = "Protected"           // a system database, or the administrator's own database or login
 )
 
@@ -41,7 +41,7 @@ var advice = map[Kind]string{
 	OwnedObject:         "the role owns %s%s, which has no heir: give it another owner, or drop it",
 	SecurityDefiner:     "the role owns SECURITY DEFINER %s%s, which would run with a new owner's rights: choose its owner, or drop it",
 	Dependency:          "%s%s still refers to the role: revoke or remove that",
-	ClosedDatabase:      "database %q%s refers to the role and takes no connections: allow them, or drop that database",
+	ClosedDatabase:      "database %q%s refers to the role and takes no more connections: allow them, or drop that database",
 	Protected:           "%q%s belongs to the server or its administrator and is never dropped",
 }
 

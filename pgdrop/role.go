@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,7 +17,7 @@ import (
 //
 // No table or other lasting object is dropped. heirs gives, by database, the role that inherits
 // them; an object without an heir blocks the drop. So does a SECURITY DEFINER routine, and a
-// database or tablespace that the role owns.
+// database, tablespace or subscription that the role owns.
 func Role(ctx context.Context, connect Connector, name string, heirs map[string]string) error {
 	if err := dropRole(ctx, connect, name, heirs); err != nil {
 		return fmt.Errorf("drop role %q: %w", name, err)
@@ -31,6 +32,8 @@ type role struct {
 	Protected bool
 	// Databases are those where something depends on the role.
 	Databases []string
+	// Capped are the server's databases that have a connection limit.
+	Capped []string
 }
 
 func dropRole(ctx context.Context, connect Connector, name string, heirs map[string]string) error {
@@ -65,7 +68,8 @@ func readRole(ctx context.Context, conn *pgx.Conn, name string) ([]role, error) 
 		SELECT oid, rolname, rolcanlogin, rolname = session_user OR oid < 16384,
 		       ARRAY(SELECT DISTINCT coalesce(datname, current_database())::text
 		             FROM pg_shdepend LEFT JOIN pg_database d ON d.oid = dbid
-		             WHERE refclassid = 'pg_authid'::regclass AND refobjid = r.oid ORDER BY 1)
+		             WHERE refclassid = 'pg_authid'::regclass AND refobjid = r.oid ORDER BY 1),
+		       ARRAY(SELECT datname::text FROM pg_database WHERE datconnlimit >= 0)
 		FROM pg_roles r WHERE rolname = $1::text`, name))
 }
 
@@ -89,8 +93,11 @@ func (r role) retire(ctx context.Context, conn *pgx.Conn) error {
 	if err := r.checkOwnsNothingShared(ctx, conn); err != nil {
 		return err
 	}
-	return blockedByRows(conn.Query(ctx,
-		`SELECT 'PreparedTransaction', gid, database FROM pg_prepared_xacts WHERE owner = $1::name ORDER BY gid`, r.Name))
+	// A subscription writes with its owner's rights, so it is not passed on either.
+	return blockedByRows(conn.Query(ctx, `
+		SELECT 'PreparedTransaction', gid, database FROM pg_prepared_xacts WHERE owner = $1::name
+		UNION ALL SELECT 'Subscription', subname::text, datname FROM pg_subscription JOIN pg_database d ON d.oid = subdbid WHERE subowner = $2
+		ORDER BY 1, 2`, r.Name, r.OID))
 }
 
 func (r role) checkOwnsNothingShared(ctx context.Context, conn *pgx.Conn) error {
@@ -132,7 +139,8 @@ func (r role) clearDatabase(ctx context.Context, connect Connector, database, he
 	switch state := pgsession.State(err); {
 	case !connected && state == pgsession.UndefinedDatabase:
 		return nil
-	case !connected && state == pgsession.WrongState:
+	case !connected && state == pgsession.WrongState,
+		!connected && state == pgsession.TooManyConnections && slices.Contains(r.Capped, database):
 		return blocked(Blocker{Kind: ClosedDatabase, Name: database})
 	}
 	return asBlocker(err, database)

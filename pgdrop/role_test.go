@@ -118,3 +118,59 @@ func TestPrivilegeFromASuperuserIsNamed(t *testing.T) {
 		require.NoError(t, dropRole(t, e, "@app", nil))
 	})
 }
+
+func TestSubscriptionOfARoleIsNamedAndNeverPassedOn(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		makeRoles(e, "@db")
+		e.Exec("@db", "ALTER ROLE @app SUPERUSER", "SET ROLE @app",
+			"CREATE SUBSCRIPTION @feed CONNECTION '' PUBLICATION p WITH (connect = false, slot_name = NONE)",
+			"RESET ROLE", "ALTER ROLE @app NOSUPERUSER")
+
+		requireBlocker(t, e, dropRole(t, e, "@app", []string{"@db"}), pgdrop.Subscription, "@feed")
+
+		e.Exec("@db", "DROP SUBSCRIPTION @feed")
+		require.NoError(t, dropRole(t, e, "@app", []string{"@db"}))
+	})
+}
+
+func TestDatabaseThatShutsTheAdministratorOutIsNamed(t *testing.T) {
+	pgtest.Limited(t, func(t *testing.T, e *pgtest.Env) {
+		makeRoles(e, "@db")
+		owner := e.Login("@heir", "@db").Exec("ALTER DATABASE @db CONNECTION LIMIT 0")
+		requireBlocker(t, e, dropRole(t, e, "@app", nil), pgdrop.ClosedDatabase, "@db")
+
+		owner.Exec("ALTER DATABASE @db CONNECTION LIMIT -1", "REVOKE CONNECT ON DATABASE @db FROM PUBLIC")
+		requireBlocker(t, e, dropRole(t, e, "@app", nil), pgdrop.MissingRight, "@db")
+
+		owner.Exec("GRANT CONNECT ON DATABASE @db TO PUBLIC")
+		require.NoError(t, dropRole(t, e, "@app", nil))
+	})
+}
+
+func TestPreparedTransactionThatLocksARolesTableIsNamed(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		makeRoles(e, "@db")
+		e.Login("@app", "@db").Exec("CREATE TABLE kept ()")
+		e.Exec("@db", "BEGIN", "INSERT INTO kept DEFAULT VALUES", "PREPARE TRANSACTION '@pending'")
+
+		requireBlocker(t, e, dropRole(t, e, "@app", []string{"@db"}), pgdrop.PreparedTransaction, "@pending")
+
+		e.Exec("@db", "COMMIT PREPARED '@pending'")
+		require.NoError(t, dropRole(t, e, "@app", []string{"@db"}))
+	})
+}
+
+func TestDependencyThatCannotBeClearedIsNamed(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		makeRoles(e, "@db")
+		e.AsAdmin("CREATE ROLE @middle" + withLogin)
+		e.Login("@heir", "@db").Exec("SELECT lo_create(4242)", "GRANT SELECT ON LARGE OBJECT 4242 TO @middle WITH GRANT OPTION")
+		middle := e.Login("@middle", "@db").Exec("GRANT SELECT ON LARGE OBJECT 4242 TO @app")
+		e.Exec("postgres", "GRANT @heir TO "+e.Admin)
+
+		requireBlocker(t, e, dropRole(t, e, "@app", nil), pgdrop.Dependency, "@db")
+
+		middle.Exec("REVOKE ALL ON LARGE OBJECT 4242 FROM @app")
+		require.NoError(t, dropRole(t, e, "@app", nil))
+	})
+}
