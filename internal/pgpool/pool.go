@@ -34,6 +34,8 @@ type Pool struct {
 	base   *pgx.ConnConfig
 	slots  chan struct{}
 	turns  keylock.Locks
+	// silence hears only of the maintenance database: any other can be held up by its owner.
+	silence silence
 
 	mu     sync.Mutex
 	idle   []*idleConn // oldest first
@@ -120,7 +122,10 @@ func (p *Pool) acquire(ctx context.Context, database string) (*pgx.Conn, error) 
 		}
 		hangUp(conn)
 	}
-	return p.connect(ctx, database)
+	if database != p.config.MaintenanceDatabase {
+		return p.connect(ctx, database)
+	}
+	return p.silence.attempt(ctx, func() (*pgx.Conn, error) { return p.connect(ctx, database) })
 }
 
 func (p *Pool) connect(ctx context.Context, database string) (*pgx.Conn, error) {

@@ -150,3 +150,37 @@ func TestConfigPrintsNoCredentials(t *testing.T) {
 	config := pgpool.Config{Host: "db", User: "admin", Password: "secret", ClientKey: "secret"}
 	assert.NotContains(t, fmt.Sprintf("%v %+v %#v", config, &config, config), "secret")
 }
+
+func TestSilentServerKeepsOnlyOneCallerWaiting(t *testing.T) {
+	config := pgtest.New(t, 15, false).Config()
+	var dials atomic.Int32
+	probing, back := make(chan struct{}), make(chan struct{})
+	config.ConnectTimeout = time.Minute
+	config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		var dialer net.Dialer
+		switch dials.Add(1) {
+		case 1:
+			dialer.Deadline = time.Now().Add(-time.Second)
+		case 2:
+			close(probing)
+			<-back
+		}
+		return dialer.DialContext(ctx, network, address)
+	}
+	pool := open(t, config)
+	call := func() error {
+		_, err := ask(t.Context(), pool, "", "SELECT ''")
+		return err
+	}
+	require.Error(t, call())
+
+	probe := make(chan error)
+	go func() { probe <- call() }()
+	<-probing
+	assert.ErrorIs(t, call(), context.DeadlineExceeded)
+	assert.EqualValues(t, 2, dials.Load())
+
+	close(back)
+	require.NoError(t, <-probe)
+	assert.NoError(t, pool.With(t.Context(), "", func(*pgx.Conn) error { return call() }), "a second connection")
+}
