@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -33,7 +34,9 @@ type liveSchema struct {
 	Name  string
 	Owner string
 	Held  bool
-	ACL   acl
+	// Marked means that it was made for a description.
+	Marked bool
+	ACL    acl
 }
 
 // objectSet is tables or sequences with the same owner and privileges.
@@ -53,18 +56,23 @@ type defaultACL struct {
 
 // ensureAccess makes the schemas, and gives the groups their privileges on what there is and what
 // is yet to be made.
-func (p *pass) ensureAccess(ctx context.Context, conn *pgx.Conn, inside interior) error {
+func (p *pass) ensureAccess(ctx context.Context, conn *pgx.Conn, inside *interior) error {
 	if err := inside.read(ctx, conn); err != nil {
 		return fmt.Errorf("read the privileges in database %q: %w", inside.database.Name, err)
 	}
-	return p.apply(ctx, conn, inside.database.Name, inside.steps(p.administrator(conn))...)
+	for _, steps := range inside.transactions(p.administrator(conn)) {
+		if err := p.apply(ctx, conn, inside.database.Name, steps...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // previewInterior plans for a database that cannot be entered yet, as if it were empty.
-func (p *pass) previewInterior(ctx context.Context, conn *pgx.Conn, inside interior) error {
+func (p *pass) previewInterior(ctx context.Context, conn *pgx.Conn, inside *interior) error {
 	inside.owners = []owner{{Name: inside.database.Group(Owner), Held: true}}
 	inside.schemas = []liveSchema{{Name: publicSchema, Owner: databaseOwner, Held: true}}
-	p.record(inside.database.Name, inside.steps(p.administrator(conn))...)
+	p.record(inside.database.Name, slices.Concat(inside.transactions(p.administrator(conn))...)...)
 	return p.installExtensions(ctx, conn, inside.database, map[string]string{"plpgsql": "pg_catalog"})
 }
 
@@ -82,18 +90,22 @@ const selectOwners = `
 
 var (
 	selectSchemas = `
-		SELECT nspname, rolname, ` + pgsession.Held + `, ` + selectACL(`coalesce(nspacl, acldefault('n', nspowner))`, `nspowner`) + `
-		FROM pg_namespace JOIN pg_roles r ON r.oid = nspowner
+		SELECT nspname, rolname, ` + pgsession.Held + `,
+		       EXISTS (SELECT FROM pg_description WHERE objoid = n.oid AND classoid = n.tableoid AND description = $1),
+		       ` + selectACL(`coalesce(nspacl, acldefault('n', nspowner))`, `nspowner`) + `
+		FROM pg_namespace n JOIN pg_roles r ON r.oid = nspowner
 		WHERE NOT starts_with(nspname, 'pg_') AND nspname NOT IN ('information_schema', 'pgsteady') ORDER BY 1`
 
-	// What initdb made lies below 16384. An extension decides about its own tables.
+	// What initdb made lies below 16384. An extension decides about its own tables. An owner
+	// must reach the schema to grant, now or through its group's privileges.
 	selectObjects = `
 		SELECT CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, pg_get_userbyid(relowner), ` + selectACL(`relacl`, `relowner`) + `,
 		       array_agg(c.oid::regclass::text ORDER BY c.oid)
 		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE c.oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND relpersistence <> 't' AND nspname <> 'pgsteady'
 		  AND pg_get_userbyid(relowner) = ANY($1::text[])
-		  AND (has_schema_privilege(n.oid, 'USAGE') OR pg_get_userbyid(nspowner) = ANY($1::text[]))
+		  AND (has_schema_privilege(relowner, n.oid, 'USAGE') OR pg_get_userbyid(nspowner) = ANY($1::text[])
+		       AND pg_has_role(relowner, to_regrole(quote_ident($2))::oid, 'USAGE'))
 		  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 		GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`
 
@@ -112,10 +124,10 @@ func (i *interior) read(ctx context.Context, conn *pgx.Conn) (err error) {
 	if i.newcomer != nil {
 		i.owners = append(i.owners, *i.newcomer)
 	}
-	if i.schemas, err = pgsession.Rows[liveSchema](conn.Query(ctx, selectSchemas, once)); err != nil {
+	if i.schemas, err = pgsession.Rows[liveSchema](conn.Query(ctx, selectSchemas, once, schemaMark)); err != nil {
 		return err
 	}
-	if i.objects, err = pgsession.Rows[objectSet](conn.Query(ctx, selectObjects, once, i.ownerNames())); err != nil {
+	if i.objects, err = pgsession.Rows[objectSet](conn.Query(ctx, selectObjects, once, i.ownerNames(), i.database.Group(Owner))); err != nil {
 		return err
 	}
 	i.defaults, err = pgsession.Rows[defaultACL](conn.Query(ctx, selectDefaults, once))

@@ -12,6 +12,11 @@ const (
 	publicSchema = "public"
 	// databaseOwner stands for whoever owns the current database.
 	databaseOwner = "pg_database_owner"
+	// schemaMark is the comment on a schema that was made for a description. Only a schema's owner can
+	// write one, so a tenant cannot put it on somebody else's.
+	schemaMark = "Made by pgsteady"
+	// PostgreSQL 18 locks what it grants on, and by default has room for some thousands of locks.
+	tablesPerTransaction = 500
 )
 
 // schemas returns the schemas that must exist.
@@ -39,21 +44,32 @@ func (i *interior) covers(role string) bool {
 }
 
 // Default privileges come first, so that new schemas get them.
-func (i *interior) steps(admin administrator) []step {
-	var lacking []string
-	for _, o := range i.owners {
-		if !o.Held && o.Name != i.database.Group(Owner) {
-			lacking = append(lacking, o.Name)
-		}
-	}
-	steps := i.defaultSteps()
+func (i *interior) transactions(admin administrator) [][]step {
+	lacking, steps := i.lacking(), i.defaultSteps()
 	for _, schema := range i.schemas {
 		if i.reclaims(schema) && !schema.Held {
 			lacking = append(lacking, schema.Owner)
 		}
 		steps = append(steps, i.schemaSteps(schema)...)
 	}
-	return admin.borrowing(lacking, slices.Concat(steps, i.newSchemaSteps(), i.objectSteps()))
+	transactions := [][]step{admin.borrowing(lacking, append(steps, i.newSchemaSteps()...))}
+	for _, set := range i.objects {
+		for names := range slices.Chunk(set.Names, tablesPerTransaction) {
+			transactions = append(transactions, admin.borrowing(i.lacking(), i.objectSteps(set, names)))
+		}
+	}
+	return transactions
+}
+
+// lacking returns the owners whose rights the administrator has to borrow.
+func (i *interior) lacking() []string {
+	var names []string
+	for _, o := range i.owners {
+		if !o.Held && o.Name != i.database.Group(Owner) {
+			names = append(names, o.Name)
+		}
+	}
+	return names
 }
 
 func (i *interior) groupSteps(s securable, objectOwner string) []step {
@@ -84,21 +100,34 @@ func (i *interior) defaultSteps() []step {
 	return steps
 }
 
-// reclaims reports whether a schema must go to the owner group: a listed one that was given away,
-// or public as PostgreSQL 14 makes it. An adopted database's schemas stay whose they are.
+// reclaims reports whether a schema must go to the owner group: one that was made for it and given
+// away, or public as PostgreSQL 14 makes it. Listing somebody else's schema must not take it.
 func (i *interior) reclaims(schema liveSchema) bool {
-	if i.covers(schema.Owner) || i.former != "" {
+	if i.covers(schema.Owner) {
 		return false
 	}
-	if schema.Name == publicSchema {
-		return schema.Held
+	if schema.Name == publicSchema && !schema.Marked {
+		return schema.Held && i.former == ""
 	}
-	return slices.Contains(i.database.schemas(), schema.Name)
+	return schema.Marked && slices.Contains(i.database.schemas(), schema.Name)
+}
+
+func (i *interior) checkListedSchemas() error {
+	for _, schema := range i.schemas {
+		if schema.Name != publicSchema && slices.Contains(i.database.Schemas, schema.Name) && !i.covers(schema.Owner) && !i.reclaims(schema) {
+			return fail(NameConflict, fmt.Sprintf("schema %q belongs to role %q: remove it from schemas, or have it given to role %q",
+				schema.Name, schema.Owner, i.database.Group(Owner)))
+		}
+	}
+	return nil
 }
 
 func (i *interior) schemaSteps(schema liveSchema) []step {
 	s := securable{kind: "SCHEMA", object: describe("schema", schema.Name), target: "SCHEMA " + sqltext.Ident(schema.Name), acl: schema.ACL}
 	var steps []step
+	if schema.Owner == i.database.Group(Owner) {
+		steps = s.plan(schema.Owner, Owner)
+	}
 	if i.reclaims(schema) {
 		schema.Owner = i.database.Group(Owner)
 		steps = append(steps, do(Altered, "owner of "+s.object, "ALTER "+s.target+" OWNER TO "+sqltext.Ident(schema.Owner)))
@@ -117,21 +146,19 @@ func (i *interior) newSchemaSteps() []step {
 	for _, name := range i.database.schemas() {
 		if !slices.ContainsFunc(i.schemas, func(schema liveSchema) bool { return schema.Name == name }) {
 			steps = append(steps, do(Created, describe("schema", name),
-				"CREATE SCHEMA "+sqltext.Ident(name)+" AUTHORIZATION "+sqltext.Ident(i.database.Group(Owner))))
+				"CREATE SCHEMA "+sqltext.Ident(name)+" AUTHORIZATION "+sqltext.Ident(i.database.Group(Owner))),
+				do(Bookkeeping, describe("schema", name), "COMMENT ON SCHEMA "+sqltext.Ident(name)+" IS "+sqltext.Literal(schemaMark)))
 		}
 	}
 	return steps
 }
 
-func (i *interior) objectSteps() []step {
-	var steps []step
-	for _, set := range i.objects {
-		object := strings.ToLower(set.Kind) + " " + set.Names[0]
-		if len(set.Names) > 1 {
-			object += fmt.Sprintf(" and %d more", len(set.Names)-1)
-		}
-		s := securable{kind: set.Kind, object: object, target: set.Kind + " " + strings.Join(set.Names, ", "), acl: set.ACL}
-		steps = append(steps, i.groupSteps(s, set.Owner)...)
+// The owner grants, because a tenant can rename a schema until a name leads to somebody else's table.
+func (i *interior) objectSteps(set objectSet, names []string) []step {
+	object := strings.ToLower(set.Kind) + " " + names[0]
+	if len(names) > 1 {
+		object += fmt.Sprintf(" and %d more", len(names)-1)
 	}
-	return steps
+	s := securable{kind: set.Kind, object: object, target: set.Kind + " " + strings.Join(names, ", "), acl: set.ACL}
+	return actingAs(set.Owner, i.groupSteps(s, set.Owner))
 }

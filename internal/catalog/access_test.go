@@ -1,12 +1,14 @@
 package catalog_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pgsteady/pgsteady/internal/catalog"
 	"github.com/pgsteady/pgsteady/internal/pgtest"
+	"github.com/pgsteady/pgsteady/testenv"
 )
 
 func TestLevelsCoverPastAndFutureObjectsOfEveryOwner(t *testing.T) {
@@ -113,4 +115,38 @@ func TestPublicSchemaOfOlderServersIsClosedToReaders(t *testing.T) {
 
 	n.Login("@reads", "@db").Denied("CREATE TABLE t ()")
 	n.Login("@owns", "@db").Exec("CREATE TABLE t ()")
+}
+
+func TestFormerOwnerCannotDropTheDatabaseFromOutside(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		n.ensureDatabase(n.database("@db"))
+		n.ensureRole(n.login("@app", catalog.Owner, "@db"))
+		outside := n.Login("@app", "postgres").Exec("SET ROLE @db_owner")
+
+		n.ensureRole(n.login("@app", catalog.Read, "@db"))
+
+		assert.Error(t, outside.Try("DROP DATABASE @db"))
+		n.Login("@app", "postgres").Denied("SET ROLE @db_owner", "DROP DATABASE @db")
+	})
+}
+
+func TestAccessCoversMoreTablesThanOneTransactionCanLock(t *testing.T) {
+	thousands := 2
+	if testenv.Long() {
+		thousands = 40 // PostgreSQL 18 locks what it grants on, and has room for fewer locks.
+	}
+	n := newTenant(t, pgtest.New(t, 18, false))
+	db := n.database("@db")
+	n.ensureDatabase(db)
+	n.ensureRole(n.login("@app", catalog.Owner, "@db"))
+	app := n.Login("@app", "@db").Exec("ALTER DEFAULT PRIVILEGES REVOKE ALL ON TABLES FROM @db_reader",
+		fmt.Sprintf(`DO $$ BEGIN FOR i IN 1..%d LOOP
+			EXECUTE format('CREATE VIEW v%%s AS SELECT', i); IF i %% 500 = 0 THEN COMMIT; END IF;
+		END LOOP; END $$`, thousands*1000))
+
+	n.ensureDatabase(db)
+
+	assert.Equal(t, []string{fmt.Sprint(thousands * 1000)}, app.Query(`SELECT count(*)::text FROM pg_class
+		WHERE relnamespace = 'public'::regnamespace AND has_table_privilege('@db_reader', oid, 'SELECT')`))
 }

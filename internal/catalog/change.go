@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/pgsession"
+	"github.com/pgsteady/pgsteady/internal/sqltext"
 )
 
 // Action says what a Change did.
@@ -88,6 +89,15 @@ func (a administrator) borrowing(roles []string, steps []step) []step {
 		leave = append(leave, do(Bookkeeping, describe("role", role), pgsession.Leave(role)))
 	}
 	return slices.Concat(join, steps, leave)
+}
+
+// actingAs gives steps the rights of role and no others. A failure undoes the switch.
+func actingAs(role string, steps []step) []step {
+	if len(steps) == 0 {
+		return nil
+	}
+	object := describe("role", role)
+	return slices.Concat([]step{do(Bookkeeping, object, "SET ROLE "+sqltext.Ident(role))}, steps, []step{do(Bookkeeping, object, "SET ROLE NONE")})
 }
 
 func (a administrator) join(role string) step {

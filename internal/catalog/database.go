@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -33,7 +34,7 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 	if err != nil {
 		return err
 	}
-	inside := interior{database: spec, former: plan.claim.Former}
+	inside := &interior{database: spec, former: plan.claim.Former}
 	if p.dryRun && (plan.live == nil || !plan.live.Open) {
 		return p.pool.With(ctx, "", func(conn *pgx.Conn) error { return p.previewInterior(ctx, conn, inside) })
 	}
@@ -41,7 +42,7 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 		if err := p.ensureAccess(ctx, conn, inside); err != nil {
 			return err
 		}
-		return p.ensureExtensions(ctx, conn, spec)
+		return cmp.Or(p.ensureExtensions(ctx, conn, spec), inside.checkListedSchemas())
 	})
 }
 

@@ -48,6 +48,7 @@ func TestChangesByHandAreRepairedAndReported(t *testing.T) {
 		{"@db", "ALTER DEFAULT PRIVILEGES FOR ROLE @app REVOKE ALL ON TABLES FROM @db_writer", "future tables"},
 		{"@db", "DROP SCHEMA invoices", `Created schema "invoices"`},
 		{"@db", "ALTER SCHEMA invoices OWNER TO @stranger", `Altered owner of schema "invoices"`},
+		{"@db", "REVOKE ALL ON SCHEMA invoices FROM @db_owner", `Granted USAGE, CREATE on schema "invoices"`},
 		{"@db", "DROP EXTENSION tcn", `Created extension "tcn"`},
 		{"@db", "DROP OWNED BY @db_reader; DROP ROLE @db_reader", `Created role "@db_reader"`},
 		{"@db", "DROP OWNED BY @app; DROP ROLE @app", `Created role "@app"`},

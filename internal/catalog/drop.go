@@ -13,7 +13,8 @@ import (
 
 // DropDatabase drops the database of that SQL name and its three groups, as far as they carry this
 // resource's mark. It succeeds once nothing does, so also for the loser of a conflict and for a name
-// that is not valid. An owner group stays while another database shares it.
+// that is not valid. An owner group stays while another database shares it, and a group that was
+// adopted only loses its mark.
 func (s *Server) DropDatabase(ctx context.Context, id Identity, name string) (Changes, error) {
 	return s.run(ctx, id, describe("database", name), func(p *pass) error {
 		estate, err := p.readEstate(ctx)
@@ -81,12 +82,27 @@ func (p *pass) releaseGroup(ctx context.Context, group, database string) error {
 	if !p.id.ownsDatabase(m, database) {
 		return nil
 	}
-	if m.release(database); len(m.Databases) == 0 {
+	if m.release(database); len(m.Databases) == 0 && !m.Adopted {
 		return p.dropRole(ctx, group, estate)
 	}
 	return p.pool.With(ctx, "", func(conn *pgx.Conn) error {
+		if len(m.Databases) == 0 {
+			return p.giveBack(ctx, conn, group)
+		}
 		return p.apply(ctx, conn, "", m.write(group, estate.roles[group].Comment)...)
 	})
+}
+
+// giveBack lets go of an adopted group, which may be a login that works in other databases.
+func (p *pass) giveBack(ctx context.Context, conn *pgx.Conn, group string) error {
+	memberships, err := readMemberships(ctx, conn, group)
+	if err != nil {
+		return err
+	}
+	admin := p.administrator(conn)
+	steps := admin.leave(group, slices.DeleteFunc(memberships, func(m membership) bool { return m.Admin || m.Grantor != admin.name }))
+	unmark := do(Bookkeeping, describe("role", group), "COMMENT ON ROLE "+sqltext.Ident(group)+" IS NULL")
+	return p.apply(ctx, conn, "", append(steps, unmark)...)
 }
 
 // estate is every marked role and every database.

@@ -110,7 +110,7 @@ func (n installation) steps(owner string) []step {
 	if n.Superuser && !n.Trusted {
 		return []step{create}
 	}
-	return []step{do(Bookkeeping, object, "SET ROLE "+sqltext.Ident(owner)), create, do(Bookkeeping, object, "SET ROLE NONE")}
+	return actingAs(owner, []step{create})
 }
 
 // extensionPlan orders installations without a server.

@@ -12,6 +12,8 @@ import (
 	"github.com/pgsteady/pgsteady/pgdrop"
 )
 
+const everyDatabase = ""
+
 // evict ends the role's sessions where its access was lowered. A session that has switched to a
 // group keeps acting as that group after the membership is gone.
 func (p *pass) evict(ctx context.Context, conn *pgx.Conn, plan *rolePlan) error {
@@ -24,8 +26,8 @@ func (p *pass) evict(ctx context.Context, conn *pgx.Conn, plan *rolePlan) error 
 			return err
 		}
 		if len(protected) > 0 {
-			return fail(MissingRight, fmt.Sprintf("process %d of role %q may still use its former access to database %q, "+
-				"and the administrator cannot end it: disconnect it", protected[0].PID, plan.spec.Name, database))
+			return fail(MissingRight, fmt.Sprintf("process %d of role %q in database %q may still use its former access, "+
+				"and the administrator cannot end it: disconnect it", protected[0].PID, plan.spec.Name, protected[0].Database))
 		}
 	}
 	plan.mark.Evict = nil

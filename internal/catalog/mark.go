@@ -27,7 +27,7 @@ type mark struct {
 	Secret   string `json:"secret,omitempty"`
 	// Owned are the databases where it may own objects, until those have been handed over.
 	Owned []string `json:"owned,omitempty"`
-	// Evict are the databases where its sessions may still act with access that it has lost.
+	// Evict are the databases where its sessions may still act with access that it has lost; "" is all.
 	Evict []string `json:"evict,omitempty"`
 }
 

@@ -181,3 +181,34 @@ func TestDryRunChangesNothingAndShowsWhatARunSends(t *testing.T) {
 		}
 	})
 }
+
+func TestRoleMadeByHandUnderADerivedNameStaysUntouched(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		n.AsAdmin("CREATE ROLE @db_writer" + withLogin)
+
+		n.failsWith(catalog.NameConflict, "@db_writer")(n.tryDatabase(n.database("@db")))
+		n.succeeds(n.dropDatabase("@db"))
+
+		assert.Empty(t, n.wire.Commands())
+		assert.Equal(t, []string{"role @db_writer"}, n.Existing())
+	})
+}
+
+func TestAdoptedOwnerOutlivesItsDatabase(t *testing.T) {
+	pgtest.Each(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		n.AsAdmin("CREATE ROLE @legacy" + withLogin)
+		n.Exec("postgres", "CREATE DATABASE @db OWNER @legacy", "CREATE DATABASE @unmanaged OWNER @legacy")
+		n.ensureDatabase(catalog.Database{Name: n.Name("@db"), Owner: n.Name("@legacy"), Adopt: true, Privileged: true})
+		elsewhere := n.Login("@legacy", "@unmanaged")
+
+		n.succeeds(n.dropDatabase("@db"))
+
+		elsewhere.Exec("CREATE TABLE t ()")
+		n.Login("@legacy", "@unmanaged")
+		assert.Equal(t, []string{"database @unmanaged", "role @legacy"}, n.Existing())
+		assert.Empty(t, n.Joined())
+		assert.Empty(t, n.Query("postgres", "SELECT description FROM pg_shdescription WHERE objoid = '@legacy'::regrole"))
+	})
+}

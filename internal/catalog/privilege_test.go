@@ -139,3 +139,40 @@ func TestCheckNamesWhatAnAdministratorLacks(t *testing.T) {
 	_, err = n.through(new(pgtest.Wire)).server.Check(t.Context())
 	n.failsWith(catalog.LoginFailed, n.Admin)(nil, err)
 }
+
+func TestListingAnothersSchemaDoesNotTakeIt(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		db := n.database("@db")
+		n.ensureDatabase(db)
+		n.ensureRole(n.login("@app", catalog.Owner, "@db"))
+		n.AsAdmin("CREATE ROLE @auditor")
+		n.Exec("@db", "CREATE SCHEMA audit AUTHORIZATION @auditor CREATE TABLE trail ()", "CREATE EXTENSION tcn SCHEMA audit")
+
+		db.Extensions = []catalog.Extension{{Name: "tcn", Schema: "audit"}}
+		assert.Empty(t, n.ensureDatabase(db))
+		db.Schemas = []string{"audit", "mine"}
+		n.failsWith(catalog.NameConflict, `schema "audit"`)(n.tryDatabase(db))
+
+		n.Login("@app", "@db").Exec("CREATE TABLE mine.t ()").Denied("DROP TABLE audit.trail")
+	})
+}
+
+func TestRenamingDuringAGrantGainsNothing(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		db := n.database("@db")
+		n.ensureDatabase(db)
+		n.ensureRole(n.login("@app", catalog.Owner, "@db"))
+		app := n.Login("@app", "@db").Exec("CREATE SCHEMA mine CREATE TABLE t ()", "REVOKE ALL ON mine.t FROM @db_writer", "CREATE SCHEMA tools")
+		n.Exec("@db", "CREATE TABLE tools.t ()", "ALTER TABLE tools.t OWNER TO "+n.Admin)
+
+		renaming := n.through(&pgtest.Wire{Before: func(string) {
+			app.Exec("ALTER SCHEMA mine RENAME TO moved", "ALTER SCHEMA tools RENAME TO mine")
+		}})
+		n.failsWith(catalog.MissingRight, "mine.t")(renaming.tryDatabase(db))
+
+		assert.Contains(t, n.ensureDatabase(db).Summary()[0], "moved.t")
+		assert.Empty(t, n.Query("@db", "SELECT unnest(relacl)::text FROM pg_class WHERE oid = 'mine.t'::regclass"))
+	})
+}

@@ -110,7 +110,7 @@ func (p *pass) coverFutureObjects(ctx context.Context, plan *rolePlan) error {
 			inside.newcomer = &owner{Name: plan.spec.Name, Held: plan.admin.superuser}
 		}
 		first = cmp.Or(first, p.pool.With(ctx, inside.database.Name, func(conn *pgx.Conn) error {
-			return p.ensureAccess(ctx, conn, inside)
+			return p.ensureAccess(ctx, conn, &inside)
 		}))
 	}
 	return first

@@ -187,7 +187,8 @@ func (p *rolePlan) wants(group string) bool {
 		slices.ContainsFunc(p.spec.Access, func(access Access) bool { return p.id.grants(p.roles[group].mark(), access) })
 }
 
-// loweredIn returns the databases where the role has less without this group.
+// loweredIn returns the databases where the role has less without this group. An owner can drop
+// or open its database from any other.
 func (p *rolePlan) loweredIn(group string) []string {
 	m := p.roles[group].mark()
 	if m == nil || p.wants(group) {
@@ -198,6 +199,9 @@ func (p *rolePlan) loweredIn(group string) []string {
 		if !p.asksFor(c.Name, m.Level) {
 			databases = append(databases, c.Name)
 		}
+	}
+	if len(databases) > 0 && m.Level == Owner {
+		return []string{everyDatabase}
 	}
 	return databases
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -16,6 +17,8 @@ var errCut = errors.New("the test cut the connection")
 type Wire struct {
 	// CutAt is the number of the command that is the first not to arrive.
 	CutAt int
+	// Before, if set, runs before each command is sent, so that a test can change what was just read.
+	Before func(command string)
 
 	mu             sync.Mutex
 	sent           []byte
@@ -66,18 +69,27 @@ func (w *Wire) MostOpen() int {
 }
 
 func (w *Wire) passes(message []byte) bool {
-	const header = 5 // a type and a length
+	command, isCommand := commandIn(message)
+	if isCommand && w.Before != nil {
+		w.Before(command)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sent = append(w.sent, message...)
-	if len(message) > header && message[0] == 'Q' {
-		text := message[header : len(message)-1]
-		if !bytes.HasPrefix(text, []byte("--")) && !bytes.HasPrefix(text, []byte("SET createrole")) {
-			w.commands = append(w.commands, string(text))
-			w.cut = w.cut || len(w.commands) == w.CutAt
-		}
+	if isCommand {
+		w.commands = append(w.commands, command)
+		w.cut = w.cut || len(w.commands) == w.CutAt
 	}
 	return !w.cut
+}
+
+func commandIn(message []byte) (string, bool) {
+	const header = 5 // a type and a length
+	if len(message) <= header || message[0] != 'Q' {
+		return "", false
+	}
+	text := string(message[header : len(message)-1])
+	return text, !strings.HasPrefix(text, "--") && !strings.HasPrefix(text, "SET createrole")
 }
 
 type wiredConn struct {
