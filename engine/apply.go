@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,12 +16,18 @@ import (
 
 // Apply makes these the objects of the resource. It sends only those that differ, and once all are
 // in place, prunes the others. After a failure it still repairs what it had made, but makes nothing
-// new; after a failure to create data it stops, since a workload would use whatever has that name.
+// new except data. It stops if data cannot be created, since a workload would use whatever has that
+// name, and if a credential cannot be stored, since other objects may hold copies of it.
 func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) error {
 	if isDying(p.Resource) {
 		return fmt.Errorf("%s is being deleted, and gets no objects", identify(p.Resource))
 	}
+	desired := map[identity]bool{}
 	for _, object := range objects {
+		if desired[identify(object)] {
+			return Stalled("InvalidObject", "%s is described twice", identify(object))
+		}
+		desired[identify(object)] = true
 		if err := p.stamp(object); err != nil {
 			return err
 		}
@@ -40,7 +44,7 @@ func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) 
 	if err := p.carryOut(ctx, changes); err != nil {
 		return err
 	}
-	return p.prune(ctx, objects)
+	return p.prune(ctx, desired)
 }
 
 func (p *Pass) stamp(object *unstructured.Unstructured) error {
@@ -64,24 +68,28 @@ func (p *Pass) carryOut(ctx context.Context, changes []change) error {
 	done := map[string][]string{}
 	defer func() {
 		for _, verb := range slices.Sorted(maps.Keys(done)) {
-			p.Event(ctx, corev1.EventTypeNormal, verb, verb+" "+strings.Join(done[verb], ", "))
+			p.announce(ctx, verb, done[verb])
 		}
 	}()
 	var failure error
 	for _, c := range changes {
-		if failure != nil && c.blocker == nil && c.live == nil && c.last.UID == "" {
+		if failure != nil && c.blocker == nil && c.live == nil && c.last.UID == "" && !isData(c.desired) {
 			continue
 		}
 		wrote, err := p.write(ctx, &c)
 		if wrote {
 			done[c.verb()] = append(done[c.verb()], identify(c.desired).String())
 		}
-		if errors.Is(err, errStale) || err != nil && isData(c.desired) && (c.live == nil || isNameConflict(err)) {
+		if errors.Is(err, errStale) || err != nil && c.endsPass(err) {
 			return err
 		}
 		failure = cmp.Or(failure, err)
 	}
 	return failure
+}
+
+func (c *change) endsPass(failure error) bool {
+	return isData(c.desired) && (c.live == nil || isNameConflict(failure) || isSecret(c.desired) && c.blocker == nil)
 }
 
 func (c *change) verb() string {

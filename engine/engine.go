@@ -4,9 +4,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -32,12 +34,15 @@ type Options struct {
 	Children []schema.GroupVersionKind
 	// Reconcile runs one pass, and says how the resource stands.
 	Reconcile func(context.Context, *Pass) (Verdict, error)
+	// Timeout ends the context of a pass. The default is a minute.
+	Timeout time.Duration
 }
 
 const (
-	workers     = 16
-	passTimeout = time.Minute
-	cacheDelay  = 100 * time.Millisecond
+	workers        = 16
+	passTimeout    = time.Minute
+	reportTimeout  = 30 * time.Second
+	longestBackoff = 30 * time.Second
 )
 
 // errStale ends a pass that saw an outdated cache. Another follows, and nothing is reported.
@@ -51,28 +56,33 @@ type engine struct {
 	live       client.Reader
 	recorder   events.EventRecorder
 	controller controller.Controller
+	// cacheDelays grow while a resource's passes stay stale, so that a stuck cache floods nobody.
+	cacheDelays workqueue.TypedRateLimiter[reconcile.Request]
 
 	watchesMutex sync.Mutex
-	watches      map[schema.GroupVersionKind]cache.Informer
+	watches      map[schema.GroupVersionKind]watched
 }
 
 // Register runs a pass whenever a resource or one of its objects changes. The manager's cache should
 // come from CacheOptions. The returned controller takes further watches.
 func Register(ctx context.Context, mgr manager.Manager, options Options) (controller.Controller, error) {
+	options.Timeout = cmp.Or(options.Timeout, passTimeout)
 	e := &engine{
 		Options:  options,
 		cache:    mgr.GetCache(),
 		client:   client.WithFieldOwner(mgr.GetClient(), FieldManager),
 		live:     mgr.GetAPIReader(),
 		recorder: mgr.GetEventRecorder(FieldManager),
-		watches:  map[schema.GroupVersionKind]cache.Informer{},
+		watches:  map[schema.GroupVersionKind]watched{},
+
+		cacheDelays: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 2*time.Second),
 	}
 	var err error
 	e.controller, err = controller.New(strings.ToLower(options.Kind.Kind), mgr, controller.Options{
 		Reconciler:              e,
 		MaxConcurrentReconciles: workers,
-		ReconciliationTimeout:   passTimeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](200*time.Millisecond, 30*time.Second),
+		ReconciliationTimeout:   options.Timeout + reportTimeout,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](200*time.Millisecond, longestBackoff),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating the controller of %s: %w", options.Kind.Kind, err)
@@ -81,7 +91,7 @@ func Register(ctx context.Context, mgr manager.Manager, options Options) (contro
 	if err != nil {
 		return nil, fmt.Errorf("watching %s: %w", options.Kind.Kind, err)
 	}
-	if err := e.controller.Watch(&source.Informer{Informer: resources, Handler: &handler.EnqueueRequestForObject{}}); err != nil {
+	if err := e.controller.Watch(&source.Informer{Informer: resources, Handler: &resourceHandler{}}); err != nil {
 		return nil, fmt.Errorf("watching %s: %w", options.Kind.Kind, err)
 	}
 	for _, kind := range options.Children {
@@ -92,35 +102,49 @@ func Register(ctx context.Context, mgr manager.Manager, options Options) (contro
 	return e.controller, nil
 }
 
-// Reconcile reads resources as unstructured: one that no longer decodes must not break the watch of
-// all, and must still be deletable.
+// Reconcile runs one pass, and chooses the time of the next.
 func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	recheck, err := e.runAndReport(ctx, request)
+	if errors.Is(err, errStale) {
+		return reconcile.Result{RequeueAfter: e.cacheDelays.When(request)}, nil
+	}
+	e.cacheDelays.Forget(request)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) { // Being stopped is no failure.
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: recheck}, nil
+}
+
+// runAndReport reads resources as unstructured: one that no longer decodes must not break the watch
+// of all, and must still be deletable.
+func (e *engine) runAndReport(ctx context.Context, request reconcile.Request) (recheck time.Duration, err error) {
 	resource := blank(e.Kind)
 	if err := e.cache.Get(ctx, request.NamespacedName, resource); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return 0, client.IgnoreNotFound(err)
 	}
 	pass := e.begin(resource)
-	verdict, err := e.Options.Reconcile(ctx, pass)
+	verdict, err := e.run(ctx, pass)
 	if errors.Is(err, errStale) {
-		return reconcile.Result{RequeueAfter: cacheDelay}, ignoreStale(pass.saveInventory(ctx))
+		return 0, cmp.Or(pass.saveInventory(ctx), errStale)
 	}
 	if err != nil {
 		verdict, err = judge(err)
 	}
-	switch reportErr := pass.report(ctx, verdict); {
-	case errors.Is(reportErr, errStale):
-		return reconcile.Result{RequeueAfter: cacheDelay}, nil
-	case err != nil || reportErr != nil:
-		return reconcile.Result{}, errors.Join(err, reportErr)
-	}
-	return reconcile.Result{RequeueAfter: verdict.Recheck}, nil
+	return verdict.Recheck, errors.Join(err, pass.report(ctx, verdict))
 }
 
-func ignoreStale(err error) error {
-	if errors.Is(err, errStale) {
-		return nil
-	}
-	return err
+// run turns a hang or a panic into an error, which leaves time and means to report it.
+func (e *engine) run(ctx context.Context, pass *Pass) (verdict Verdict, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			// The cause could hold anything, so it stays out of the status.
+			log.FromContext(ctx).Error(errPanic, "Panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = errPanic
+		}
+	}()
+	return e.Options.Reconcile(ctx, pass)
 }
 
 func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {

@@ -89,8 +89,7 @@ func (p *Pass) DeleteData(ctx context.Context) error {
 		switch {
 		case live.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Pod"} && isOriginal(live):
 			pods = append(pods, live)
-		case isDying(live):
-		case p.controls(live):
+		case p.controls(live) && !isDying(live):
 			owned = append(owned, live)
 		case isData(live) && isOriginal(live):
 			data = append(data, live)
@@ -106,7 +105,14 @@ func (p *Pass) DeleteData(ctx context.Context) error {
 		return Reconciling("Deleting", "the data is deleted when %s has gone; set spec.deletionPolicy to Retain to keep it",
 			identify(pods[0])).After(10 * time.Second)
 	}
-	return p.remove(ctx, "Deleted", data)
+	if len(data) == 0 {
+		return nil
+	}
+	if err := p.remove(ctx, "Deleted", data); err != nil {
+		return err
+	}
+	// A successor that came before the last of it has gone would take that for kept data.
+	return Reconciling("Deleting", "waiting for %s to go", identify(data[0])).After(10 * time.Second)
 }
 
 // everything reads all objects of the resource from the API server, once in a pass.

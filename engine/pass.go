@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
@@ -67,12 +67,17 @@ func (p *Pass) List(ctx context.Context, kind schema.GroupVersionKind) ([]*unstr
 
 // awaitWatch fails until the cache has a kind, with the API server's reason if there is one.
 func (p *Pass) awaitWatch(ctx context.Context, kind schema.GroupVersionKind) error {
-	informer, err := p.engine.watch(ctx, kind)
-	if err != nil || informer.HasSynced() {
+	const usualSync = 5 * time.Second
+	watch, err := p.engine.watch(ctx, kind)
+	if err != nil || watch.informer.HasSynced() {
 		return err
 	}
 	if _, err := p.listLive(ctx, kind); err != nil {
 		return err
+	}
+	if time.Since(watch.since) > usualSync {
+		return Reconciling("WaitingForWatch", "the operator cannot follow the kind %s yet; it needs the rights to list and watch "+
+			"that in every namespace that it serves", kind.Kind).After(usualSync)
 	}
 	return errStale
 }
@@ -93,13 +98,18 @@ func (p *Pass) listLive(ctx context.Context, kind schema.GroupVersionKind) ([]*u
 	return objects, nil
 }
 
-// Confirm fails unless the resource is still as this pass saw it. It precedes the first write,
-// because the cache can show a child's deletion before that of its resource.
+// Confirm fails unless the resource is still as this pass saw it. It precedes each write, because
+// the cache can show a child's deletion before that of its resource. Only the first call asks the
+// API server; later ones fail once the cache shows that a deletion has begun.
 func (p *Pass) Confirm(ctx context.Context) error {
-	if p.confirmed {
-		return nil
-	}
 	current := blank(p.engine.Kind)
+	if p.confirmed {
+		err := p.engine.cache.Get(ctx, client.ObjectKeyFromObject(p.Resource), current)
+		if apierrors.IsNotFound(err) || err == nil && (current.GetUID() != p.Resource.GetUID() || isDying(current) && !p.Deleting()) {
+			return errStale
+		}
+		return err
+	}
 	err := p.engine.live.Get(ctx, client.ObjectKeyFromObject(p.Resource), current)
 	if apierrors.IsNotFound(err) || err == nil && current.GetResourceVersion() != p.Resource.GetResourceVersion() {
 		return errStale
@@ -109,18 +119,4 @@ func (p *Pass) Confirm(ctx context.Context) error {
 	}
 	p.confirmed = true
 	return nil
-}
-
-// Event tells a person what happened, on the resource and in the log.
-func (p *Pass) Event(ctx context.Context, eventType, reason, message string) {
-	const longestNote = 1024
-	log.FromContext(ctx).Info(message, "reason", reason)
-	p.engine.recorder.Eventf(p.Resource, nil, eventType, reason, reason, "%s", shorten(message, longestNote))
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
 }

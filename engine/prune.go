@@ -3,23 +3,20 @@ package engine
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 // prune looks at what exists, not at what the last render held, so it forgets nothing that was
 // dropped while renders failed.
-func (p *Pass) prune(ctx context.Context, objects []*unstructured.Unstructured) error {
-	desired := map[identity]bool{}
-	for _, object := range objects {
-		desired[identify(object)] = true
-	}
+func (p *Pass) prune(ctx context.Context, desired map[identity]bool) error {
 	var surplus []*unstructured.Unstructured
 	present := map[identity]bool{}
 	for _, kind := range p.kinds() {
@@ -29,7 +26,7 @@ func (p *Pass) prune(ctx context.Context, objects []*unstructured.Unstructured) 
 		}
 		for _, live := range cached {
 			present[identify(live)] = true
-			if !desired[identify(live)] && p.controls(live) && !isDying(live) {
+			if !desired[identify(live)] && p.controls(live) {
 				surplus = append(surplus, live)
 			}
 		}
@@ -37,8 +34,33 @@ func (p *Pass) prune(ctx context.Context, objects []*unstructured.Unstructured) 
 	if err := p.remove(ctx, "Pruned", surplus); err != nil {
 		return err
 	}
-	p.forget(func(id identity) bool { return !desired[id] && !present[id] })
+	isGone := func(id identity) bool { return !desired[id] && !present[id] }
+	for _, entry := range p.progress.Inventory {
+		if isGone(identityOf(entry)) {
+			if err := p.confirmGone(ctx, entry); err != nil {
+				return err
+			}
+		}
+	}
+	p.forget(isGone)
 	return nil
+}
+
+// confirmGone guards an entry that may be the only trace of its kind: the cache may not have seen
+// the object yet, and once the entry is forgotten, no pass would look for it.
+func (p *Pass) confirmGone(ctx context.Context, entry v1.InventoryEntry) error {
+	if slices.Contains(p.engine.Children, kindOf(entry)) {
+		return nil
+	}
+	live := blank(kindOf(entry))
+	err := p.engine.live.Get(ctx, client.ObjectKey{Namespace: p.Resource.GetNamespace(), Name: entry.Name}, live)
+	switch {
+	case err == nil && p.isMarked(live):
+		return errStale
+	case err == nil || isUnknownKind(err):
+		return nil
+	}
+	return fmt.Errorf("reading %s: %w", identityOf(entry), err)
 }
 
 func (p *Pass) controls(live *unstructured.Unstructured) bool {
@@ -50,16 +72,15 @@ func isUnknownKind(err error) bool { return meta.IsNoMatchError(err) || apierror
 
 func (p *Pass) remove(ctx context.Context, verb string, objects []*unstructured.Unstructured) error {
 	var names []string
-	defer func() {
-		if len(names) > 0 {
-			p.Event(ctx, corev1.EventTypeNormal, verb, verb+" "+strings.Join(names, ", "))
-		}
-	}()
+	defer func() { p.announce(ctx, verb, names) }()
 	for _, live := range objects {
+		if isDying(live) {
+			continue
+		}
 		if err := p.Confirm(ctx); err != nil {
 			return err
 		}
-		err := p.engine.client.Delete(ctx, live, client.PropagationPolicy(metav1.DeletePropagationBackground),
+		err := p.engine.client.Delete(ctx, live.DeepCopy(), client.PropagationPolicy(metav1.DeletePropagationBackground),
 			client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())})
 		if client.IgnoreNotFound(err) != nil {
 			return staleIfOvertaken(fmt.Errorf("deleting %s: %w", identify(live), err))

@@ -62,12 +62,16 @@ func isNameConflict(err error) bool {
 	return ok && verdict.Reason == nameConflictReason
 }
 
+var errPanic = errors.New("the operator ran into a fault of its own; its log has the details")
+
 // judge turns the error of a pass into a verdict, and returns it too if it is to be logged and retried.
 func judge(err error) (Verdict, error) {
 	if verdict, ok := errors.AsType[Verdict](err); ok {
 		return verdict, nil
 	}
 	switch {
+	case errors.Is(err, errPanic):
+		return Stalled("InternalError", "%v", err), err
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return Reconciling("Deleting", "the namespace is being deleted"), nil
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), meta.IsNoMatchError(err):

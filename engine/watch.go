@@ -6,11 +6,13 @@ import (
 	"maps"
 	"reflect"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -42,12 +44,17 @@ func (e *engine) resourceOf(object client.Object) []string {
 	return nil
 }
 
+type watched struct {
+	informer cache.Informer
+	since    time.Time
+}
+
 // watch starts to follow a kind, if that is new, and does not wait for its first list.
-func (e *engine) watch(ctx context.Context, kind schema.GroupVersionKind) (cache.Informer, error) {
+func (e *engine) watch(ctx context.Context, kind schema.GroupVersionKind) (watched, error) {
 	e.watchesMutex.Lock()
 	defer e.watchesMutex.Unlock()
-	if informer, ok := e.watches[kind]; ok {
-		return informer, nil
+	if existing, ok := e.watches[kind]; ok {
+		return existing, nil
 	}
 	informer, err := e.cache.GetInformer(ctx, blank(kind), cache.BlockUntilSynced(false))
 	if err == nil {
@@ -61,10 +68,10 @@ func (e *engine) watch(ctx context.Context, kind schema.GroupVersionKind) (cache
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("watching %s: %w", kind.Kind, err)
+		return watched{}, fmt.Errorf("watching %s: %w", kind.Kind, err)
 	}
-	e.watches[kind] = informer
-	return informer, nil
+	e.watches[kind] = watched{informer, time.Now()}
+	return e.watches[kind], nil
 }
 
 func (e *engine) requestsFor(_ context.Context, object client.Object) []reconcile.Request {
@@ -75,18 +82,34 @@ func (e *engine) requestsFor(_ context.Context, object client.Object) []reconcil
 	return requests
 }
 
+// resourceHandler keeps a failing resource to its backoff. An error whose text varies changes the
+// status in each pass, and that would bring the next pass at once.
+type resourceHandler struct {
+	handler.EnqueueRequestForObject
+}
+
+func (h *resourceHandler) Update(ctx context.Context, update event.UpdateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+	request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(update.ObjectNew)}
+	before, after := content(update.ObjectOld), content(update.ObjectNew)
+	delete(before, "status")
+	delete(after, "status")
+	if queue.NumRequeues(request) > 0 && reflect.DeepEqual(before, after) {
+		// Not dropped: the retry may already be running, on the status before this one.
+		queue.AddAfter(request, longestBackoff)
+		return
+	}
+	h.EnqueueRequestForObject.Update(ctx, update, queue)
+}
+
 // contentChanged ignores an update that left nothing but bookkeeping changed, as does a heartbeat
 // that the cache's transform has dropped.
 func contentChanged(update event.UpdateEvent) bool {
 	return !reflect.DeepEqual(content(update.ObjectOld), content(update.ObjectNew))
 }
 
-func content(object client.Object) any {
-	whole, ok := object.(*unstructured.Unstructured)
-	if !ok {
-		return object
-	}
-	fields := maps.Clone(whole.Object)
+// content takes what the engine's informers hold, which is unstructured.
+func content(object client.Object) map[string]any {
+	fields := maps.Clone(object.(*unstructured.Unstructured).Object)
 	metadata, _ := fields["metadata"].(map[string]any)
 	metadata = maps.Clone(metadata)
 	delete(metadata, "resourceVersion")
