@@ -57,6 +57,15 @@ func (o *Observed) Facts(now time.Time) (*Facts, error) {
 	return facts, nil
 }
 
+// WithoutCredentials returns the facts with a placeholder for each password, key and certificate.
+func (f *Facts) WithoutCredentials() *Facts {
+	const placeholder = "GENERATED"
+	pair := pki.KeyPair{Certificate: placeholder, Key: placeholder}
+	public := *f
+	public.Credentials = Credentials{Password: placeholder, Authority: pair, Member: pair}
+	return &public
+}
+
 // pins bind the resource that made them, and a successor only if they come with data.
 func (o *Observed) pins() Pins {
 	fresh := Pins{Version: o.Resource.Spec.Version.IntValue()}

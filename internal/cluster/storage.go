@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,17 +78,19 @@ func (o *Observed) claimTemplateFact() *Storage {
 	return &Storage{Size: size.String(), StorageClassName: live.StorageClassName}
 }
 
-// storageSize is the most that any member has both asked for and got, or nil without claims.
+// storageSize is the most that any member has both asked for and got, or nil without claims. Claims
+// that wait for a volume count only while all do: a new member's must not make a failed raise final.
 func (o *Observed) storageSize() *resource.Quantity {
-	var inEffect *resource.Quantity
+	largest := map[bool]*resource.Quantity{}
 	for ordinal, claim := range o.Claims {
 		size := claim.Spec.Resources.Requests.Storage()
-		if capacity, known := claim.Status.Capacity[corev1.ResourceStorage]; known && capacity.Cmp(*size) < 0 {
+		capacity, bound := claim.Status.Capacity[corev1.ResourceStorage]
+		if bound && capacity.Cmp(*size) < 0 {
 			size = &capacity
 		}
-		if ordinal < o.countedVolumes() && (inEffect == nil || size.Cmp(*inEffect) > 0) {
-			inEffect = size
+		if ordinal < o.countedVolumes() && (largest[bound] == nil || size.Cmp(*largest[bound]) > 0) {
+			largest[bound] = size
 		}
 	}
-	return inEffect
+	return cmp.Or(largest[true], largest[false])
 }

@@ -65,7 +65,9 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 	facts.AssignedIDs = r.AssignedIDs
 	objects, err := rules.Render(r.Rules, pass.Resource, facts)
 	if err != nil {
-		return renderVerdict(err)
+		// CUE quotes the values that an error is about, so the error that is shown comes from stand-ins.
+		_, err = rules.Render(r.Rules, pass.Resource, facts.WithoutCredentials())
+		return renderVerdict(cmp.Or(err, errors.New("the rules fail on the value of a password or key")))
 	}
 	if err := pass.Apply(ctx, objects); err != nil {
 		return err
