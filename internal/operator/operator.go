@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/controller"
@@ -94,6 +90,7 @@ func managerOptions(ctx context.Context, options Options) manager.Options {
 	}
 	return manager.Options{
 		Cache:                         caching,
+		NewCache:                      interruptibleBy(ctx),
 		Logger:                        log.FromContext(ctx),
 		Controller:                    config.Controller{SkipNameValidation: new(true)},
 		Metrics:                       metricsserver.Options{BindAddress: "0"},
@@ -117,28 +114,4 @@ func ownImage(ctx context.Context, reader client.Reader) (string, error) {
 	}
 	own := max(0, slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "operator" }))
 	return pod.Spec.Containers[own].Image, nil
-}
-
-// awaitCRDs returns the API server's groups. CRDs that were applied with the operator take a moment to be served.
-func awaitCRDs(ctx context.Context, server *rest.Config) ([]string, error) {
-	lister, err := discovery.NewDiscoveryClientForConfig(server)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
-	}
-	var names []string
-	err = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
-		groups, err := lister.ServerGroups()
-		if err != nil {
-			return false, fmt.Errorf("connecting to %s: %w", server.Host, err)
-		}
-		names = nil
-		for _, group := range groups.Groups {
-			names = append(names, group.Name)
-		}
-		return slices.Contains(names, v1.GroupVersion.Group), nil
-	})
-	if errors.Is(err, context.DeadlineExceeded) && names != nil {
-		return nil, fmt.Errorf("%s lacks pgsteady's CRDs: run kubectl apply --server-side -f deploy/crds", server.Host)
-	}
-	return names, err
 }
