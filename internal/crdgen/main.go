@@ -67,7 +67,11 @@ func walk(path string, node *schema, visit func(path string, node *schema)) {
 	}
 }
 
+// A quantity such as 1e-999999999 would occupy whoever parses it for a very long time.
+const anyExponent, smallExponent = `[eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))`, `[eE](\+|-)?[0-9]{1,2}`
+
 func amend(path string, node *schema) {
+	node.Pattern = strings.Replace(node.Pattern, anyExponent, smallExponent, 1)
 	switch {
 	case strings.HasSuffix(path, ".parameters{}"):
 		oneLineScalar(node)
