@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -65,11 +66,20 @@ func Decide(c Cluster) Decision {
 		return Decision{Gate: Gate{State: Open}}
 	case len(chosen) == 1 && chosen[0].Leading:
 		return Decision{Gate: Gate{State: Open}}
-	case len(chosen) == 1 && (c.Gate.State != Lead || !chosen[0].holds(Empty) && !chosen[0].holds(Unreadable)):
-		// It may be starting this very moment, so the choice stands until it says that it cannot.
+	case len(chosen) == 1 && c.choiceStands(chosen[0]):
 		return Decision{Gate: c.Gate}
 	}
 	return c.choose()
+}
+
+// choiceStands keeps the chosen member, which may be starting this very moment, until a report speaks against it.
+func (c Cluster) choiceStands(chosen Member) bool {
+	if c.Gate.State == Lead {
+		return !chosen.holds(Empty) && !chosen.holds(Unreadable)
+	}
+	// A claim that had no volume can still be bound to one that holds data.
+	dataElsewhere := slices.ContainsFunc(c.Members, func(m Member) bool { return m.Name != chosen.Name && m.holds(Data) })
+	return chosen.started() || !dataElsewhere
 }
 
 func (c Cluster) choose() Decision {
@@ -108,13 +118,22 @@ func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
 	case len(candidates) == 0 && c.HadData:
 		blocked.Obstacle, blocked.Members = DataLost, c.Members
 	}
+	blocked.Token = c.token(blocked, candidates)
+	return blocked
+}
+
+// token also covers how far the survivors are. It thus expires once they have run, for by then
+// the volume that was given up may have come back and taken the lead.
+func (c Cluster) token(blocked Decision, survivors []Member) string {
 	parts := []string{c.UID, string(blocked.Obstacle)}
 	for _, member := range blocked.Members {
 		parts = append(parts, member.ClaimUID)
 	}
+	for _, member := range survivors {
+		parts = append(parts, fmt.Sprint(member.Report.Timeline, member.Report.LastRecord))
+	}
 	sum := sha256.Sum256([]byte(strings.Join(parts, " ")))
-	blocked.Token = "loss-" + hex.EncodeToString(sum[:4])
-	return blocked
+	return "loss-" + hex.EncodeToString(sum[:4])
 }
 
 // byProgress prefers the former primary among equals: its replicas need no rewind.
