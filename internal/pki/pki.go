@@ -39,7 +39,7 @@ func (k KeyPair) TLS() (tls.Certificate, error) {
 
 // EnsureAuthority returns current if it is a working authority, and else a new one.
 func EnsureAuthority(current KeyPair, name string, now time.Time) (KeyPair, error) {
-	if pair, err := current.TLS(); err == nil && pair.Leaf.IsCA && now.Before(pair.Leaf.NotAfter) {
+	if pair, err := current.TLS(); err == nil && maySign(pair.Leaf) && now.Before(pair.Leaf.NotAfter) {
 		return current, nil
 	}
 	return sign(&x509.Certificate{
@@ -51,6 +51,11 @@ func EnsureAuthority(current KeyPair, name string, now time.Time) (KeyPair, erro
 		IsCA:                  true,
 		MaxPathLenZero:        true,
 	}, nil)
+}
+
+func maySign(certificate *x509.Certificate) bool {
+	unrestricted := certificate.KeyUsage == 0
+	return certificate.IsCA && (unrestricted || certificate.KeyUsage&x509.KeyUsageCertSign != 0)
 }
 
 // EnsureCertificate returns current if the authority signed it for this subject, and else a new one.

@@ -82,7 +82,7 @@ _localConfig: {
 		role_label:  "pgsteady.io/role"
 	}
 
-	// Each member would log "no action" in every loop.
+	// From Patroni 4.1, this drops the "no action" line of every loop. Older ones still log it.
 	log: deduplicate_heartbeat_logs: true
 
 	// Calls that change something need a certificate from the cluster's authority.
