@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -98,22 +97,4 @@ func (d DataDir) restoreMode() error {
 		return fmt.Errorf("the data must belong to uid %d, which this member runs under: %w", os.Getuid(), err)
 	}
 	return nil
-}
-
-func run(ctx context.Context, program string, args ...string) (string, error) {
-	return feed(ctx, "", program, args...)
-}
-
-// feed returns what a program printed, also if it failed. Its complaints go into the error.
-func feed(ctx context.Context, input, program string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(os.Environ(), "LC_ALL=C")
-	command.Stdin = strings.NewReader(input)
-	var complaints strings.Builder
-	command.Stderr = &complaints
-	output, err := command.Output()
-	if err != nil {
-		err = fmt.Errorf("%s: %w: %s", program, err, strings.Join(strings.Fields(complaints.String()), " "))
-	}
-	return string(output), err
 }

@@ -62,7 +62,9 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 		if err := w.data.Initialize(ctx, orders.Data["encoding"], orders.Data["locale"]); err != nil {
 			return false, errors.Join(err, w.publish(ctx, start.Report{Content: start.Empty, Problem: err.Error()}))
 		}
-		w.volume = &start.Report{Content: start.Data}
+		// The gate may have changed while initdb ran, so it is read again.
+		w.volume = nil
+		return false, nil
 	}
 	if gate.Member == w.pod && w.volume.Content == start.Data {
 		return true, w.clearPatroniMemory(ctx)

@@ -2,13 +2,10 @@ package member
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,10 +61,14 @@ type control struct {
 	wasPrimary              bool
 }
 
+var primaryStates = []string{"in production", "shutting down", "shut down"}
+
 func (d DataDir) readControl(ctx context.Context) (control, error) {
-	output, err := run(ctx, "pg_controldata", "--pgdata="+string(d))
+	// A wrong checksum gives only a warning, on a stream that depends on the version.
+	printed, err := command(ctx, "pg_controldata", "--pgdata="+string(d)).CombinedOutput()
+	output := string(printed)
 	if err != nil {
-		return control{}, err
+		return control{}, failure("pg_controldata", err, output)
 	}
 	values := map[string]string{}
 	for line := range strings.Lines(output) {
@@ -76,69 +77,17 @@ func (d DataDir) readControl(ctx context.Context) (control, error) {
 	}
 	checkpoint, checkpointErr := parseLSN(values["Latest checkpoint location"])
 	segmentSize, sizeErr := strconv.ParseUint(values["Bytes per WAL segment"], 10, 32)
-	if checkpointErr != nil || sizeErr != nil || segmentSize == 0 {
+	if checkpointErr != nil || sizeErr != nil || segmentSize == 0 || strings.Contains(output, "CRC checksum") {
 		return control{}, errors.New("its pg_control is damaged")
 	}
+	// A clone that never ran still has the state of its source.
+	_, labelErr := os.Stat(d.path("backup_label"))
 	return control{
 		systemID:    values["Database system identifier"],
 		checkpoint:  checkpoint,
 		segmentSize: segmentSize,
-		wasPrimary:  slices.Contains([]string{"in production", "shutting down", "shut down"}, values["Database cluster state"]),
+		wasPrimary:  labelErr != nil && slices.Contains(primaryStates, values["Database cluster state"]),
 	}, nil
-}
-
-var recordPosition = regexp.MustCompile(`^rmgr: .*? lsn: ([0-9A-F]+/[0-9A-F]+),`)
-
-// endOfWAL finds the last whole record of the highest timeline. After a crash, pg_control knows neither.
-func (d DataDir) endOfWAL(ctx context.Context, segmentSize uint64) (timeline uint32, lastRecord uint64, err error) {
-	entries, err := os.ReadDir(d.path("pg_wal"))
-	if err != nil {
-		return 0, 0, err
-	}
-	// The names of segments sort by timeline, then by position.
-	for _, entry := range slices.Backward(entries) {
-		var high, low uint64
-		if _, err := fmt.Sscanf(entry.Name(), "%08X%08X%08X\n", &timeline, &high, &low); err != nil {
-			continue
-		}
-		position := high<<32 + low*segmentSize
-		written, err := isWrittenFor(d.path("pg_wal", entry.Name()), position)
-		if err != nil {
-			return 0, 0, err
-		}
-		if !written {
-			continue
-		}
-		// pg_waldump always ends in an error, at the end of the WAL. Its last record is the answer.
-		records, _ := run(ctx, "pg_waldump", "--path="+d.path("pg_wal"), fmt.Sprintf("--timeline=%d", timeline),
-			fmt.Sprintf("--start=%X/%X", position>>32, position&0xFFFFFFFF))
-		last := ""
-		for line := range strings.Lines(records) {
-			if found := recordPosition.FindStringSubmatch(line); found != nil {
-				last = found[1]
-			}
-		}
-		if last != "" || ctx.Err() != nil {
-			lastRecord, err = parseLSN(last)
-			return timeline, lastRecord, errors.Join(ctx.Err(), err)
-		}
-	}
-	return 0, 0, errors.New("it holds no WAL record that pg_waldump can read")
-}
-
-// isWrittenFor tells a segment in use from one that was recycled or zeroed for the future, by the
-// address in the header of its first page.
-func isWrittenFor(segment string, position uint64) (bool, error) {
-	file, err := os.Open(segment)
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = file.Close() }()
-	var header struct{ MagicAndTimeline, Address uint64 }
-	if err := binary.Read(file, binary.NativeEndian, &header); err != nil && !errors.Is(err, io.EOF) {
-		return false, fmt.Errorf("reading %s: %w", segment, err)
-	}
-	return header.Address == position, nil
 }
 
 func parseLSN(text string) (uint64, error) {

@@ -75,7 +75,9 @@ func SetUpLogins(ctx context.Context, server, password string) error {
 	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
 	config.RuntimeParams = map[string]string{
 		"application_name": "pgsteady", "search_path": "pg_catalog", "client_encoding": "UTF8", "standard_conforming_strings": "on",
-		"default_transaction_read_only": "off", "log_statement": "none",
+		"default_transaction_read_only": "off",
+		// A verifier in the log would let its readers test guesses.
+		"log_statement": "none", "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_min_error_statement": "panic",
 		"synchronous_commit": "local", // No replica can connect before this is done.
 	}
 	connection, err := pgx.ConnectConfig(ctx, config)

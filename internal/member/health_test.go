@@ -1,0 +1,89 @@
+package member
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// standIn takes the calls that are meant for Patroni.
+type standIn struct {
+	*httptest.Server
+
+	status atomic.Value
+	hung   atomic.Bool
+}
+
+func standInForPatroni(t *testing.T) *standIn {
+	s := &standIn{}
+	s.Server = httptest.NewTLSServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/patroni" {
+			_, _ = io.WriteString(response, s.status.Load().(string))
+		} else if s.hung.Load() {
+			response.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	original := loopback.Transport.(*http.Transport)
+	redirected := original.Clone()
+	redirected.DisableKeepAlives = true
+	redirected.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, s.Listener.Addr().String())
+	}
+	loopback.Transport = redirected
+	t.Cleanup(func() {
+		loopback.Transport = original
+		s.Close()
+	})
+	return s
+}
+
+func TestAReplicaIsReadyOnceItHasStreamed(t *testing.T) {
+	patroni := standInForPatroni(t)
+	var h health
+	h.started.Store(true)
+	for _, step := range []struct {
+		event, status string
+		ready         bool
+	}{
+		{"it clones", `{"state": "creating replica"}`, false},
+		{"it runs", `{"state": "running", "role": "replica"}`, false},
+		{"it streams", `{"state": "running", "role": "replica", "replication_state": "streaming"}`, true},
+		{"the primary is away", `{"state": "running", "role": "replica"}`, true},
+		{"it restarts", `{"state": "restarting", "role": "replica"}`, false},
+		{"it runs again", `{"state": "running", "role": "replica"}`, false},
+	} {
+		patroni.status.Store(step.status)
+		require.Equal(t, step.ready, h.ready(t.Context()) == nil, step.event)
+	}
+}
+
+func TestAPrimaryIsReadyOnceItsLoginsWork(t *testing.T) {
+	standInForPatroni(t).status.Store(`{"state": "running", "role": "primary"}`)
+	var h health
+	require.ErrorContains(t, h.ready(t.Context()), "waiting for a primary")
+	h.started.Store(true)
+	require.ErrorContains(t, h.ready(t.Context()), "logins")
+	h.loginsWork.Store(true)
+	require.NoError(t, h.ready(t.Context()))
+}
+
+func TestOnlyAHungPatroniFailsTheLivenessProbe(t *testing.T) {
+	patroni := standInForPatroni(t)
+	var h health
+	answer := func() int {
+		response := httptest.NewRecorder()
+		probe(h.live).ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/livez", http.NoBody))
+		return response.Code
+	}
+	require.Equal(t, http.StatusOK, answer())
+	patroni.hung.Store(true)
+	require.Equal(t, http.StatusServiceUnavailable, answer())
+	patroni.Close()
+	require.Equal(t, http.StatusOK, answer(), "a member at the gate must not be restarted")
+}
