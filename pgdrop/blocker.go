@@ -97,6 +97,9 @@ func asBlocker(err error, database string) error {
 	if !ok {
 		return err
 	}
+	if pgsession.LostRace(err) {
+		return blocked(Blocker{Lock, "another session", database})
+	}
 	switch failure.Code {
 	case pgsession.InsufficientPrivilege:
 		return blocked(Blocker{MissingRight, failure.Message, database})

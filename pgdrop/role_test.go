@@ -174,3 +174,17 @@ func TestDependencyThatCannotBeClearedIsNamed(t *testing.T) {
 		require.NoError(t, dropRole(t, e, "@app", nil))
 	})
 }
+
+func TestLosingARaceForAMembershipIsABlockerThatPasses(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		e.AsAdmin("CREATE ROLE @app", "CREATE ROLE @group ROLE @app")
+		rival := e.Login("postgres", "postgres").Exec("BEGIN", "DROP ROLE @group")
+		result := make(chan error, 1)
+		go func() { result <- dropRole(t, e, "@app", nil) }()
+		e.Await("SELECT FROM pg_stat_activity WHERE usename = '" + e.Admin + "' AND wait_event_type = 'Lock'")
+		rival.Exec("COMMIT")
+
+		requireBlocker(t, e, <-result, pgdrop.Lock, "another session")
+		require.NoError(t, dropRole(t, e, "@app", nil))
+	})
+}

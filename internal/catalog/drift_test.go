@@ -2,7 +2,9 @@ package catalog_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -103,6 +105,21 @@ func TestDatabaseDroppedByHandIsReportedAsLost(t *testing.T) {
 	})
 }
 
+func TestLostDatabaseIsStillDeletedWithItsRoles(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		for _, loss := range []string{"DROP DATABASE @db WITH (FORCE)", "UPDATE pg_database SET datconnlimit = -2 WHERE datname = '@db'"} {
+			n := newTenant(t, e.Fresh())
+			require.NoError(t, create(n))
+			n.server.Close()
+			n.Exec("postgres", loss)
+
+			n.succeeds(n.dropDatabase("@db"))
+			n.succeeds(n.dropRole("@app"))
+			assert.Empty(t, n.Existing())
+		}
+	})
+}
+
 func TestServerReplacedByAnEmptyOneIsRebuilt(t *testing.T) {
 	var servers catalog.Servers
 	defer servers.Close()
@@ -136,11 +153,15 @@ func TestServerReplacedByAnEmptyOneIsRebuilt(t *testing.T) {
 }
 
 func TestRemovingSchemasAndExtensionsDropsNothing(t *testing.T) {
-	n := newTenant(t, pgtest.New(t, 18, false))
-	db, _ := n.application()
-	n.ensureDatabase(db)
-	assert.Empty(t, n.ensureDatabase(n.database("@db")))
-	assert.Empty(t, n.ensureDatabase(db))
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		require.NoError(t, create(n))
+		app := n.Login("@app", "@db").Exec("CREATE TABLE invoices.t AS SELECT 'row' AS v")
+
+		assert.Empty(t, n.ensureDatabase(n.database("@db")))
+
+		assert.Equal(t, []string{"row"}, app.Query("SELECT v FROM invoices.t, pg_extension WHERE extname = 'tcn'"))
+	})
 }
 
 func TestLockedDatabaseHoldsUpNoOther(t *testing.T) {
@@ -151,8 +172,29 @@ func TestLockedDatabaseHoldsUpNoOther(t *testing.T) {
 	holder := n.Login("@app", "@db").Exec("CREATE TABLE t ()", "REVOKE ALL ON t FROM @db_reader", "BEGIN", "ALTER TABLE t RENAME TO u")
 
 	assert.True(t, n.failsWith(catalog.Locked, "public.t")(n.tryDatabase(db)).Waiting())
-	n.ensureDatabase(n.database("@other"))
+
+	// More callers wait for the locked database than the pool has connections.
+	config := n.Config()
+	config.MaxConnections, config.LockTimeout, config.StatementTimeout = 2, time.Hour, time.Hour
+	patient, err := catalog.Open(config)
+	require.NoError(t, err)
+	defer patient.Close()
+	n.server = patient
+	var waiters sync.WaitGroup
+	t.Cleanup(waiters.Wait)
+	for _, name := range []string{"@app", "@second", "@third"} {
+		waiters.Go(func() {
+			_, err := n.tryRole(n.login(name, catalog.Owner, "@db"))
+			assert.NoError(t, err)
+		})
+	}
+	n.Await("SELECT FROM pg_stat_activity WHERE datname = '@db' AND wait_event_type = 'Lock'")
+	n.Await("SELECT FROM pg_roles WHERE rolname IN ('@second', '@third') HAVING count(*) = 2")
+
+	assert.NotEmpty(t, n.ensureDatabase(n.database("@other")))
+	n.succeeds(n.dropDatabase("@other"))
 
 	holder.Exec("ROLLBACK")
-	assert.NotEmpty(t, n.ensureDatabase(db))
+	waiters.Wait()
+	assert.Empty(t, n.ensureDatabase(db))
 }

@@ -91,7 +91,7 @@ func explain(ctx context.Context, err error) error {
 }
 
 func diagnose(err error) (reason Reason, advice string) {
-	if errors.Is(err, pgpool.ErrBusy) {
+	if errors.Is(err, pgpool.ErrBusy) || pgsession.LostRace(err) {
 		return Busy, "it will be tried again"
 	}
 	switch pgsession.State(err) {
@@ -108,13 +108,16 @@ func diagnose(err error) (reason Reason, advice string) {
 	case pgsession.QueryCanceled, pgsession.TooManyConnections, pgsession.ObjectInUse:
 		return Busy, "it will be tried again"
 	case pgsession.UniqueViolation, pgsession.DuplicateObject, pgsession.DuplicateDatabase, pgsession.DuplicateSchema,
-		pgsession.UndefinedTable, pgsession.UndefinedSchema:
+		pgsession.UndefinedTable, pgsession.UndefinedSchema, pgsession.UndefinedObject:
 		return Busy, "something changed meanwhile; it will be tried again"
 	case pgsession.InvalidParameterValue:
 		return InvalidSpec, "correct the value"
 	}
 	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
 		return ServerUnreachable, "check that the database exists and takes connections"
+	}
+	if pgsession.State(err) == pgsession.UndefinedDatabase {
+		return Busy, "something changed meanwhile; it will be tried again"
 	}
 	return StatementFailed, "the server's log has more"
 }

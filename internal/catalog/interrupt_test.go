@@ -111,3 +111,22 @@ func TestCreateStoppedAnywhereCanBeDropped(t *testing.T) {
 		}
 	})
 }
+
+func TestStoppedAdoptionReachesTheSameState(t *testing.T) {
+	pgtest.Some(t, func(t *testing.T, e *pgtest.Env) {
+		byHand := func(n tenant) {
+			n.AsAdmin("CREATE ROLE @app" + withLogin)
+			n.Exec("postgres", "CREATE DATABASE @db OWNER @app")
+			n.Login("@app", "@db").Exec("CREATE TABLE t (id serial)").Close()
+		}
+		adopt := func(n tenant) error {
+			_, err := n.tryDatabase(catalog.Database{Name: n.Name("@db"), Adopt: true, Privileged: true})
+			return err
+		}
+		state := func(n tenant) []string {
+			n.Login("@app", "@db").Exec("INSERT INTO t DEFAULT VALUES").Close()
+			return n.state()
+		}
+		assert.NotEmpty(t, atEveryStop(t, e, byHand, adopt, state))
+	})
+}

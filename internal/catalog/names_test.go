@@ -59,6 +59,7 @@ func useOddNames(n tenant, random *rand.Rand) {
 	db := catalog.Database{
 		Name: text(random, n.Name("@"), 63-len("_writer")), Owner: text(random, n.Name("@o"), 63), Schemas: []string{text(random, "", 63)},
 	}
+	db.Extensions = []catalog.Extension{{Name: "tcn", Schema: db.Schemas[0]}}
 	password := text(random, "secret", 80)
 	app := catalog.Role{
 		Name: text(random, n.Name("@r"), 63), Login: true, Password: &catalog.Password{Text: password, SecretUID: text(random, "", 20)},

@@ -135,3 +135,10 @@ func State(err error) string {
 	}
 	return ""
 }
+
+// LostRace reports whether another session changed the same catalog row first, as when a role and
+// its member are dropped together. That has no SQLSTATE of its own.
+func LostRace(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (failure.Routine == "simple_heap_update" || failure.Routine == "simple_heap_delete")
+}
