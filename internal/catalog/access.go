@@ -115,21 +115,19 @@ var (
 		FROM pg_default_acl WHERE defaclnamespace = 0`
 )
 
-// These connections are short-lived, so preparing a statement would only add a round trip.
 func (i *interior) read(ctx context.Context, conn *pgx.Conn) (err error) {
-	once := pgx.QueryExecModeExec
-	if i.owners, err = pgsession.Rows[owner](conn.Query(ctx, selectOwners, once, i.database.Group(Owner), i.former)); err != nil {
+	if i.owners, err = pgsession.Rows[owner](conn.Query(ctx, selectOwners, i.database.Group(Owner), i.former)); err != nil {
 		return err
 	}
 	if i.newcomer != nil {
 		i.owners = append(i.owners, *i.newcomer)
 	}
-	if i.schemas, err = pgsession.Rows[liveSchema](conn.Query(ctx, selectSchemas, once, schemaMark)); err != nil {
+	if i.schemas, err = pgsession.Rows[liveSchema](conn.Query(ctx, selectSchemas, schemaMark)); err != nil {
 		return err
 	}
-	if i.objects, err = pgsession.Rows[objectSet](conn.Query(ctx, selectObjects, once, i.ownerNames(), i.database.Group(Owner))); err != nil {
+	if i.objects, err = pgsession.Rows[objectSet](conn.Query(ctx, selectObjects, i.ownerNames(), i.database.Group(Owner))); err != nil {
 		return err
 	}
-	i.defaults, err = pgsession.Rows[defaultACL](conn.Query(ctx, selectDefaults, once))
+	i.defaults, err = pgsession.Rows[defaultACL](conn.Query(ctx, selectDefaults))
 	return err
 }

@@ -35,7 +35,9 @@ var pinned = map[string]string{
 	"local_preload_libraries":       "",
 	"idle_session_timeout":          "0",
 	"exit_on_error":                 "off",
-	"jit":                           "off",
+	// Planning a catalog query costs more than running it.
+	"jit":             "off",
+	"plan_cache_mode": "force_generic_plan",
 }
 
 // Pin changes config so that its sessions ignore what a database's owner has set, and so that
