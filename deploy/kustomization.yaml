@@ -1,7 +1,10 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - crds/pgsteady.io_postgresdatabases.yaml
   - crds/pgsteady.io_postgreses.yaml
+  - crds/pgsteady.io_postgresroles.yaml
+  - crds/pgsteady.io_postgresservers.yaml
   - operator.yaml
   - rbac.yaml
 labels:

@@ -14,15 +14,18 @@ rules:
     resources: [postgreses]
     verbs: [get, list, watch, patch]
   - apiGroups: [pgsteady.io]
-    resources: [postgreses/status]
+    resources: [postgreses/status, postgresdatabases/status, postgresroles/status]
     verbs: [patch]
   # For owner references that block a foreground deletion.
   - apiGroups: [pgsteady.io]
-    resources: [postgreses/finalizers]
+    resources: [postgreses/finalizers, postgresdatabases/finalizers, postgresroles/finalizers]
     verbs: [update]
   - apiGroups: [""]
     resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
     verbs: &rendered [get, list, watch, create, patch, delete]
+  - apiGroups: [pgsteady.io]
+    resources: [postgresdatabases, postgresroles]
+    verbs: *rendered
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: *rendered
@@ -57,8 +60,18 @@ rules:
   # A finalizer destroys nothing while the CRD itself is being deleted.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [postgreses.pgsteady.io]
+    resourceNames: [postgreses.pgsteady.io, postgresdatabases.pgsteady.io, postgresroles.pgsteady.io]
     verbs: [get]
+  - apiGroups: [pgsteady.io]
+    resources: [postgresservers]
+    verbs: [get, list, watch]
+  - apiGroups: [pgsteady.io]
+    resources: [postgresservers/status]
+    verbs: [patch]
+  # Their labels decide who is a tenant.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -47,6 +48,11 @@ func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) 
 	return p.prune(ctx, desired)
 }
 
+// Changed reports whether Apply has created or changed an object of one of these kinds in this pass.
+func (p *Pass) Changed(kinds ...schema.GroupVersionKind) bool {
+	return slices.ContainsFunc(kinds, func(kind schema.GroupVersionKind) bool { return slices.Contains(p.changed, kind) })
+}
+
 func (p *Pass) stamp(object *unstructured.Unstructured) error {
 	namespaced, err := p.engine.client.IsObjectNamespaced(object)
 	if err != nil {
@@ -60,6 +66,8 @@ func (p *Pass) stamp(object *unstructured.Unstructured) error {
 	object.SetOwnerReferences(nil)
 	if !isData(object) {
 		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(p.Resource, p.engine.Kind)})
+	} else if parent := recordOf(p.Resource); parent != "" && metav1.GetControllerOfNoCopy(p.Resource) != nil {
+		object.SetAnnotations(with(object.GetAnnotations(), parentAnnotation, parent))
 	}
 	return nil
 }
@@ -78,6 +86,7 @@ func (p *Pass) carryOut(ctx context.Context, changes []change) error {
 		}
 		wrote, err := p.write(ctx, &c)
 		if wrote {
+			p.changed = append(p.changed, c.desired.GroupVersionKind())
 			done[c.verb()] = append(done[c.verb()], identify(c.desired).String())
 		}
 		if errors.Is(err, errStale) || err != nil && c.endsPass(err) {

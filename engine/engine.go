@@ -36,6 +36,8 @@ type Options struct {
 	Reconcile func(context.Context, *Pass) (Verdict, error)
 	// Timeout ends the context of a pass. The default is a minute.
 	Timeout time.Duration
+	// Workers is how many passes can run at once. The default is 16.
+	Workers int
 }
 
 const (
@@ -47,6 +49,9 @@ const (
 
 // errStale ends a pass that saw an outdated cache. Another follows, and nothing is reported.
 var errStale = errors.New("the cache is behind the API server")
+
+// ErrPostponed ends a pass with no report. Whoever returns it must see to the next one.
+var ErrPostponed = errors.New("postponed")
 
 type engine struct {
 	Options
@@ -80,7 +85,7 @@ func Register(ctx context.Context, mgr manager.Manager, options Options) (contro
 	var err error
 	e.controller, err = controller.New(strings.ToLower(options.Kind.Kind), mgr, controller.Options{
 		Reconciler:              e,
-		MaxConcurrentReconciles: workers,
+		MaxConcurrentReconciles: cmp.Or(options.Workers, workers),
 		ReconciliationTimeout:   options.Timeout + reportTimeout,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](200*time.Millisecond, longestBackoff),
 	})
@@ -126,6 +131,9 @@ func (e *engine) runAndReport(ctx context.Context, request reconcile.Request) (r
 	verdict, err := e.run(ctx, pass)
 	if errors.Is(err, errStale) {
 		return 0, cmp.Or(pass.saveInventory(ctx), errStale)
+	}
+	if errors.Is(err, ErrPostponed) {
+		return 0, pass.saveInventory(ctx)
 	}
 	if err != nil {
 		verdict, err = judge(err)

@@ -31,6 +31,12 @@ func (p *Pass) remembered(id identity) (v1.InventoryEntry, bool) {
 	return v1.InventoryEntry{}, false
 }
 
+// LastWrite gives the uid and the version that an object had when Apply last wrote it.
+func (p *Pass) LastWrite(kind schema.GroupVersionKind, name string) v1.InventoryEntry {
+	entry, _ := p.remembered(identity{kind.GroupKind(), name})
+	return entry
+}
+
 func (p *Pass) remember(entry v1.InventoryEntry) {
 	p.forget(func(id identity) bool { return id == identityOf(entry) })
 	p.progress.Inventory = append(p.progress.Inventory, entry)

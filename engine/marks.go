@@ -19,6 +19,9 @@ const (
 	managedByLabel = "app.kubernetes.io/managed-by"
 	// recordAnnotation holds "Kind/name" of the resource that an object belongs to.
 	recordAnnotation = "pgsteady.io/resource"
+	// parentAnnotation is on the data of a resource that was itself made for another. It holds the
+	// record of that other, whose data this is too.
+	parentAnnotation = "pgsteady.io/parent"
 )
 
 // identity names an object within the namespace of its resource, in any version of its API.

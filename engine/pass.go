@@ -27,6 +27,7 @@ type Pass struct {
 	progress  v1.Progress
 	details   map[string]any
 	confirmed bool
+	changed   []schema.GroupVersionKind
 
 	liveObjects []*unstructured.Unstructured
 }
@@ -91,7 +92,7 @@ func (p *Pass) listLive(ctx context.Context, kind schema.GroupVersionKind) ([]*u
 	}
 	var objects []*unstructured.Unstructured
 	for i := range list.Items {
-		if p.isMarked(&list.Items[i]) {
+		if p.isMarked(&list.Items[i]) || list.Items[i].GetAnnotations()[parentAnnotation] == p.record() {
 			objects = append(objects, &list.Items[i])
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -44,6 +45,19 @@ func (p *Pass) prune(ctx context.Context, desired map[identity]bool) error {
 	}
 	p.forget(isGone)
 	return nil
+}
+
+// PruneData removes the data of one kind that this resource wrote, and that is not among the objects.
+// Apply never does that. What a predecessor left stays.
+func (p *Pass) PruneData(ctx context.Context, kind schema.GroupVersionKind, objects []*unstructured.Unstructured) error {
+	cached, err := p.List(ctx, kind)
+	if err != nil {
+		return err
+	}
+	return p.remove(ctx, "Pruned", slices.DeleteFunc(slices.Clone(cached), func(live *unstructured.Unstructured) bool {
+		desired := slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return identify(object) == identify(live) })
+		return desired || !isData(live) || p.LastWrite(kind, live.GetName()).UID != live.GetUID()
+	}))
 }
 
 // confirmGone guards an entry that may be the only trace of its kind: the cache may not have seen

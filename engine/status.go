@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -36,6 +37,11 @@ func (p *Pass) SetCondition(name string, holds bool, reason, message string) {
 		Type: name, Status: status, Reason: reason, Message: shorten(message, longestMessage),
 		ObservedGeneration: p.Resource.GetGeneration(),
 	})
+}
+
+// Condition returns a condition as it stands, or one with no type.
+func (p *Pass) Condition(name string) metav1.Condition {
+	return *cmp.Or(meta.FindStatusCondition(p.progress.Conditions, name), &metav1.Condition{})
 }
 
 func (p *Pass) report(ctx context.Context, verdict Verdict) error {

@@ -22,7 +22,7 @@ var embedded embed.FS
 const moduleRoot = "/pgsteady-rules"
 
 // kinds maps each package of rules to the kind that it renders.
-var kinds = map[string]string{"postgres": "Postgres"}
+var kinds = map[string]string{"postgres": "Postgres", "database": "PostgresDatabase", "role": "PostgresRole"}
 
 // Load compiles the built-in rules. Each *.cue file in extraDir, unless that is empty, joins the
 // package that it names.

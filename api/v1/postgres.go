@@ -129,6 +129,27 @@ type PostgresSpec struct {
 	// +optional
 	Services Services `json:"services,omitzero"`
 
+	// Each becomes a PostgresDatabase, such as NAME-a-b for a_b.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	Databases []InlineDatabase `json:"databases,omitempty"`
+
+	// Each becomes a PostgresRole, such as NAME-a-b for a_b, whose Secret has the same name.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	Roles []InlineRole `json:"roles,omitempty"`
+
+	// The other namespaces that may declare databases and roles here. The default is none. The
+	// cluster's own namespace always may, and is privileged.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Tenants []Tenant `json:"tenants,omitempty"`
+
 	// While true, the operator changes nothing but the status. Failover goes on, as Patroni does that.
 	// +optional
 	Paused bool `json:"paused,omitempty"`

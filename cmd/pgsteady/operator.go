@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -37,6 +39,7 @@ func operatorCommand() *cobra.Command {
 	flags.StringSliceVar(&f.options.Namespaces, "namespaces", nil, "the namespaces to serve (default: all)")
 	flags.StringVar(&f.options.LeaseNamespace, "leader-election-namespace", "", "elect a leader with a lease in this `namespace` (default: no election)")
 	flags.StringVar(&f.options.ProbeAddress, "probe-address", "", "serve /healthz and /readyz on this `address`, such as :8081")
+	flags.DurationVar(&f.options.SQLRecheck, "sql-recheck", operator.DefaultSQLRecheck, "how often each database and role is compared with its server")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the `level`: debug, info, warn or error")
 	return command
 }
@@ -44,6 +47,9 @@ func operatorCommand() *cobra.Command {
 func (f *operatorFlags) run(command *cobra.Command) error {
 	if err := f.check(); err != nil {
 		return err
+	}
+	if f.options.SQLRecheck < time.Second {
+		return fmt.Errorf("--sql-recheck %s: give at least 1s", f.options.SQLRecheck)
 	}
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel}))
 	log.SetLogger(logger)
@@ -54,5 +60,6 @@ func (f *operatorFlags) run(command *cobra.Command) error {
 	}
 	logger.Info("starting", "version", ownVersion(), "server", server.Host)
 	f.options.Settings, f.options.RulesDir = f.settings, f.dir
+	f.options.Tunnel = os.Getenv("KUBERNETES_SERVICE_HOST") == "" // Only a pod has a route to Services.
 	return operator.Run(command.Context(), server, f.options)
 }

@@ -13,7 +13,9 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/internal/servers"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -96,9 +98,19 @@ func (f *renderFlags) renderOne(ctx context.Context, compiled *rules.Rules, reso
 	if err := manifest.Admit(ctx, resource, f.namespace); err != nil {
 		return nil, err
 	}
+	if err := declared.Check(resource); err != nil || resource.GroupVersionKind() == servers.OutsideKind {
+		return nil, err
+	}
 	objects, err := rules.Render[struct{}](compiled, resource, nil)
 	if err != nil {
 		return nil, err
+	}
+	for _, object := range objects {
+		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
+			if _, err := f.renderOne(ctx, compiled, object.DeepCopy()); err != nil {
+				return nil, fmt.Errorf("its %s %q: %w", object.GetKind(), object.GetName(), err)
+			}
+		}
 	}
 	return objects, engine.Check(objects)
 }

@@ -69,6 +69,94 @@ spec:
           spec:
             description: The cluster as it should be.
             properties:
+              databases:
+                description: Each becomes a PostgresDatabase, such as NAME-a-b for
+                  a_b.
+                items:
+                  description: InlineDatabase is a database that a cluster declares.
+                  properties:
+                    adopt:
+                      description: True takes over a database that already exists.
+                        It needs a privileged tenant.
+                      type: boolean
+                    deletionPolicy:
+                      default: Retain
+                      description: |-
+                        Retain keeps the database when its resource is deleted, and the same manifest takes it back.
+                        Delete drops it, with its three group roles.
+                      enum:
+                      - Retain
+                      - Delete
+                      type: string
+                    extensions:
+                      description: |-
+                        Extensions to install. One that leaves this list stays in the database. Those that
+                        PostgreSQL does not mark as trusted need a privileged tenant.
+                      items:
+                        description: Extension is an extension of PostgreSQL, at its
+                          default version.
+                        properties:
+                          name:
+                            description: The name, as in CREATE EXTENSION.
+                            maxLength: 63
+                            minLength: 1
+                            pattern: ^[^\x00-\x1f\x7f]*$
+                            type: string
+                          schema:
+                            description: The schema of its objects. The default is
+                              public, or the one that the extension insists on.
+                            maxLength: 63
+                            minLength: 1
+                            pattern: ^[^\x00-\x1f\x7f]*$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    name:
+                      description: The name in SQL.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]*$
+                      type: string
+                    owner:
+                      description: |-
+                        The group role that owns the database. The default is NAME_owner. It cannot change.
+                        NAME_writer and NAME_reader come with it.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]*$
+                      type: string
+                    schemas:
+                      description: Schemas to create. One that leaves this list stays
+                        in the database.
+                      items:
+                        description: SQLName is the name of something in PostgreSQL,
+                          taken as it is written.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[^\x00-\x1f\x7f]*$
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .owner
+                    message: cannot change
+                    rule: '(has(self.owner) ? self.owner : self.name + ''_owner'')
+                      == (has(oldSelf.owner) ? oldSelf.owner : self.name + ''_owner'')'
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               deletionPolicy:
                 default: Retain
                 description: |-
@@ -6753,6 +6841,175 @@ spec:
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                     type: object
                 type: object
+              roles:
+                description: Each becomes a PostgresRole, such as NAME-a-b for a_b,
+                  whose Secret has the same name.
+                items:
+                  description: InlineRole is a role that a cluster declares.
+                  properties:
+                    access:
+                      description: |-
+                        What the role may do, in databases that its own namespace declares. The first is the one in
+                        the Secret. Access that is lowered or removed is revoked.
+                      items:
+                        description: Access is a level of access to one database.
+                        properties:
+                          database:
+                            description: The name of the database in SQL.
+                            maxLength: 63
+                            minLength: 1
+                            pattern: ^[^\x00-\x1f\x7f]*$
+                            type: string
+                          level:
+                            description: Owner may change the schema, Write the rows,
+                              and Read nothing.
+                            enum:
+                            - Owner
+                            - Write
+                            - Read
+                            type: string
+                        required:
+                        - database
+                        - level
+                        type: object
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - database
+                      x-kubernetes-list-type: map
+                    adopt:
+                      description: True takes over a role that already exists, and
+                        replaces its password. It needs a privileged tenant.
+                      type: boolean
+                    attributes:
+                      description: Powers of the role. They need a privileged tenant.
+                      items:
+                        enum:
+                        - superuser
+                        - createdb
+                        - createrole
+                        - replication
+                        - bypassrls
+                        type: string
+                      maxItems: 5
+                      type: array
+                      x-kubernetes-list-type: set
+                    connectionLimit:
+                      description: The most sessions at once. The default, like -1,
+                        sets no limit.
+                      format: int32
+                      minimum: -1
+                      type: integer
+                    deletionPolicy:
+                      default: Retain
+                      description: |-
+                        Retain keeps the role and its Secret when it leaves this list. Delete removes both; its
+                        tables pass to the owner of their database.
+                      enum:
+                      - Retain
+                      - Delete
+                      type: string
+                    login:
+                      default: true
+                      description: False makes a group role, with no password and
+                        no Secret.
+                      type: boolean
+                    memberOf:
+                      description: Further roles whose rights this one has. They need
+                        a privileged tenant.
+                      items:
+                        description: SQLName is the name of something in PostgreSQL,
+                          taken as it is written.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[^\x00-\x1f\x7f]*$
+                        type: string
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: set
+                    name:
+                      description: The name in SQL.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]*$
+                      type: string
+                    parameters:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 8192
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: 'Settings of the role''s sessions: strings, numbers
+                        or booleans.'
+                      maxProperties: 128
+                      type: object
+                    password:
+                      description: Where the password comes from. The default is to
+                        generate it once.
+                      properties:
+                        secretKeyRef:
+                          description: A key of a Secret in the role's namespace.
+                            The role follows it when it changes.
+                          properties:
+                            key:
+                              default: password
+                              description: The key of the value.
+                              pattern: ^[-._A-Za-z0-9]{1,253}$
+                              type: string
+                            name:
+                              description: The name of the Secret.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - secretKeyRef
+                      type: object
+                    secret:
+                      description: The Secret that an application logs in with.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Further annotations.
+                          maxProperties: 64
+                          type: object
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Further labels.
+                          maxProperties: 64
+                          type: object
+                        name:
+                          description: The default is the name of the PostgresRole.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        templates:
+                          additionalProperties:
+                            description: Template is text with placeholders.
+                            maxLength: 4096
+                            type: string
+                          description: |-
+                            Further keys. In their text, {{.Host}}, {{.Port}}, {{.Username}}, {{.Password}} and
+                            {{.Database}} are filled in. Inside a URI or a libpq connection string they are escaped to
+                            suit it; {{.Password | json}} chooses among uri, conninfo, json and raw.
+                          maxProperties: 32
+                          type: object
+                      type: object
+                  required:
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               services:
                 description: How the cluster is reached.
                 properties:
@@ -8054,6 +8311,71 @@ spec:
                     class
                   rule: 'has(self.storageClassName) ? has(oldSelf.storageClassName)
                     && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)'
+              tenants:
+                description: |-
+                  The other namespaces that may declare databases and roles here. The default is none. The
+                  cluster's own namespace always may, and is privileged.
+                items:
+                  description: Tenant admits namespaces to a server.
+                  properties:
+                    namespaceSelector:
+                      description: The namespaces, by their labels. An empty selector
+                        admits all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    privileged:
+                      description: |-
+                        True allows adopt, attributes, memberOf and untrusted extensions, and so all that the
+                        administrator can do.
+                      type: boolean
+                  required:
+                  - namespaceSelector
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               version:
                 anyOf:
                 - type: integer

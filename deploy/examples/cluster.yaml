@@ -7,3 +7,5 @@ spec:
   instances: 3
   storage:
     size: 1Gi
+  tenants:
+    - namespaceSelector: {matchLabels: {team: shop}}

@@ -22,3 +22,8 @@ spec:
       type: LoadBalancer
       annotations: {example.com/internal: "true"}
       loadBalancerSourceRanges: [10.0.0.0/8]
+  databases:
+    - {name: ledger, extensions: [{name: pgcrypto}]}
+  roles:
+    - {name: ledger_app, access: [{database: ledger, level: Owner}]}
+    - {name: auditor, access: [{database: ledger, level: Read}], connectionLimit: 5}

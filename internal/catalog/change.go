@@ -116,6 +116,9 @@ func (p *pass) apply(ctx context.Context, conn *pgx.Conn, database string, steps
 }
 
 func (p *pass) send(ctx context.Context, conn *pgx.Conn, steps []step) error {
+	if err := p.mayWrite(ctx); err != nil {
+		return err
+	}
 	var statements []string
 	for _, step := range steps {
 		statements = append(statements, step.sql)

@@ -24,6 +24,7 @@ type Server struct {
 	// Advisory locks would not do: any login could take them.
 	locks  *keylock.Locks
 	dryRun bool
+	guard  func(context.Context) error
 }
 
 // Open checks config. It connects only when there is work.
@@ -41,6 +42,14 @@ func (s *Server) Close() { s.pool.Close() }
 // DryRun returns a view of s that only reads, and returns the changes that s would make.
 func (s *Server) DryRun() *Server {
 	return &Server{pool: s.pool, locks: s.locks, dryRun: true}
+}
+
+// Guarded returns a view of s that calls guard before it changes anything. A call that the guard
+// stops returns the guard's error as it is.
+func (s *Server) Guarded(guard func(context.Context) error) *Server {
+	view := *s
+	view.guard = guard
+	return &view
 }
 
 // Check logs in, and returns the major version of a server that this administrator can manage.
@@ -75,6 +84,15 @@ type pass struct {
 	*Server
 	id      Identity
 	changes Changes
+	// stopped is the error of the guard.
+	stopped error
+}
+
+func (p *pass) mayWrite(ctx context.Context) error {
+	if p.guard != nil && p.stopped == nil {
+		p.stopped = p.guard(ctx)
+	}
+	return p.stopped
 }
 
 // run does work while no other call works on the same object.
@@ -84,6 +102,9 @@ func (s *Server) run(ctx context.Context, id Identity, object string, work func(
 	}
 	p := &pass{Server: s, id: id}
 	err := p.exclusively(ctx, object, func() error { return work(p) })
+	if p.stopped != nil {
+		return p.changes, p.stopped
+	}
 	if err != nil {
 		return p.changes, explain(ctx, fmt.Errorf("%s: %w", object, err))
 	}

@@ -132,13 +132,16 @@ func (o *Observed) credentials(now time.Time) (Credentials, error) {
 		credentials.Password = rand.Text()
 	}
 	var err error
-	if credentials.Authority, err = pki.EnsureAuthority(o.keyPair(name+"-members-ca"), name, now); err != nil {
+	if credentials.Authority, err = pki.EnsureAuthority(o.keyPair(AuthoritySecret(name)), name, now); err != nil {
 		return Credentials{}, err
 	}
 	subject := pki.Subject{Role: "pgsteady_replication", Hosts: hostNames(name, o.Resource.Namespace)}
 	credentials.Member, err = pki.EnsureCertificate(o.keyPair(name+"-members"), credentials.Authority, subject, now)
 	return credentials, err
 }
+
+// AuthoritySecret is the name of the Secret with a cluster's certificate authority.
+func AuthoritySecret(cluster string) string { return cluster + "-members-ca" }
 
 func (o *Observed) secretValue(name, key string) string {
 	if secret := o.secrets[name]; secret != nil {

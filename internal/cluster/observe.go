@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -42,6 +43,7 @@ var (
 		policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
 		rbacv1.SchemeGroupVersion.WithKind("Role"),
 		rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
+		declared.DatabaseKind, declared.RoleKind,
 	}
 )
 
@@ -61,6 +63,7 @@ type Observed struct {
 
 	configMaps map[string]*corev1.ConfigMap
 	secrets    map[string]*corev1.Secret
+	inline     []*inline
 }
 
 // Observe reads a cluster's objects. It fails if any kind cannot be read.
@@ -70,11 +73,12 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres) (*Observ
 	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, claimKind)
 	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, configMapKind)
 	secrets, secretsErr := byName[corev1.Secret](ctx, lister, secretKind)
-	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr); err != nil {
+	inline, inlineErr := observeInline(ctx, lister, resource)
+	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, inlineErr); err != nil {
 		return nil, err
 	}
 	o := &Observed{
-		Resource: resource, configMaps: configMaps, secrets: secrets,
+		Resource: resource, configMaps: configMaps, secrets: secrets, inline: inline,
 		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, claimPrefix+resource.Name+"-"),
 	}
 	var setUID types.UID

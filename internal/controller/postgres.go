@@ -9,12 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cluster"
+	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -38,11 +38,11 @@ func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Ver
 	if err := pass.Hold(ctx, wantsDeletion(pass.Resource)); err != nil {
 		return engine.Verdict{}, err
 	}
-	var resource v1.Postgres
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(pass.Resource.Object, &resource); err != nil {
-		return engine.Stalled("InvalidSpec", "%v", err), nil
+	resource, err := decode[v1.Postgres](pass)
+	if err != nil {
+		return engine.Verdict{}, err
 	}
-	observed, err := cluster.Observe(ctx, pass, &resource)
+	observed, err := cluster.Observe(ctx, pass, resource)
 	if err != nil {
 		return engine.Verdict{}, err
 	}
@@ -51,6 +51,7 @@ func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Ver
 		verdict.Reason, verdict.Message = "Paused", "the operator changes nothing while spec.paused is set; "+verdict.Message
 	} else {
 		err = r.converge(ctx, pass, observed, status)
+		verdict = observed.WithInline(verdict, pass.Changed(declared.DatabaseKind, declared.RoleKind))
 	}
 	reason, message := observed.RestartPending()
 	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, "UpToDate"), message)

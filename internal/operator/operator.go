@@ -2,11 +2,13 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +23,15 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/controller"
+	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/secrets"
+	"github.com/pgsteady/pgsteady/internal/servers"
 	"github.com/pgsteady/pgsteady/rules"
 )
+
+// DefaultSQLRecheck is the default of Options.SQLRecheck.
+const DefaultSQLRecheck = 30 * time.Second
 
 // Options configure the operator. The zero value runs it on every namespace, with no port and no lease.
 type Options struct {
@@ -35,6 +43,10 @@ type Options struct {
 	LeaseNamespace string
 	// ProbeAddress is where /healthz and /readyz are served.
 	ProbeAddress string
+	// SQLRecheck is how often each database and role is compared with its server.
+	SQLRecheck time.Duration
+	// Tunnel reaches clusters through the API server, for an operator that runs outside Kubernetes.
+	Tunnel bool
 }
 
 // Run runs the operator until the context ends. It logs to the context's logger, if there is one.
@@ -68,14 +80,27 @@ func run(ctx context.Context, server *rest.Config, options Options) error {
 		return err
 	}
 	clusters := &controller.Postgres{Rules: compiled, AssignedIDs: slices.Contains(groups, "security.openshift.io")}
-	if err := errors.Join(clusters.Register(ctx, mgr), addProbes(mgr)); err != nil {
+	if err := errors.Join(clusters.Register(ctx, mgr), registerSQL(ctx, mgr, compiled, options), addProbes(mgr)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
 }
 
+func registerSQL(ctx context.Context, mgr manager.Manager, compiled *rules.Rules, options Options) error {
+	directory := &servers.Directory{Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Namespaces: options.Namespaces}
+	if options.Tunnel {
+		directory.TunnelThrough = mgr.GetConfig()
+	}
+	var err error
+	if directory.Secrets, err = secrets.Follow(ctx, mgr, options.Namespaces); err != nil {
+		return err
+	}
+	sql := &controller.SQL{Rules: compiled, Servers: directory, Recheck: cmp.Or(options.SQLRecheck, DefaultSQLRecheck)}
+	return sql.Register(ctx, mgr)
+}
+
 func managerOptions(ctx context.Context, options Options) manager.Options {
-	caching := engine.CacheOptions(cluster.Kind)
+	caching := engine.CacheOptions(cluster.Kind, servers.OutsideKind, declared.DatabaseKind, declared.RoleKind, servers.NamespaceKind)
 	caching.DefaultTransform = func(object any) (any, error) {
 		if accessor, ok := object.(metav1.Object); ok {
 			return object, patroni.DropHeartbeat(accessor)

@@ -48,3 +48,15 @@ Data: metadata: labels: "pgsteady.io/data": "true"
 		for name in (#SortedKeys & {of: objects[kind]}).keys {objects[kind][name]},
 	]
 }
+
+// #Output is the list of all objects, or an error if there is any refusal.
+#Output: {
+	#objects: {...}
+	#refusals: [string]: string
+	out: {
+		for path, reason in #refusals let message = "\(path): \(reason)" {error(message)}
+		apiVersion: "v1"
+		kind:       "List"
+		items: (#Ordered & {objects: #objects}).items
+	}
+}

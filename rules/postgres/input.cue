@@ -42,6 +42,9 @@ resource: #Postgres
 			primary: #Service
 			replica: #Service
 		}
+		databases?: [...{name!: string, kube.#DatabaseSettings}]
+		roles?: [...{name!: string, deletionPolicy: *"Retain" | "Delete", kube.#RoleSettings}]
+		tenants?: [...{namespaceSelector!: {...}, privileged?: bool}]
 		paused?:        bool
 		deletionPolicy: *"Retain" | "Delete"
 	}

@@ -1,0 +1,120 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ConditionRecreated is true once something was found missing from the server, and was made again.
+const ConditionRecreated = "Recreated"
+
+// PostgresDatabase is a database, with three group roles: its owner, its writers and its readers.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=pgdb,categories=pgsteady
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Server",type=string,JSONPath=`.spec.server.name`
+// +kubebuilder:printcolumn:name="Database",type=string,JSONPath=`.status.name`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="has(self.spec.name) ? self.spec.name == (has(oldSelf.spec.name) ? oldSelf.spec.name : self.metadata.name) : !has(oldSelf.spec.name) || oldSelf.spec.name == self.metadata.name",fieldPath=".spec.name",message="cannot change"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.owner) ? self.spec.owner == (has(oldSelf.spec.owner) ? oldSelf.spec.owner : (has(self.spec.name) ? self.spec.name : self.metadata.name) + '_owner') : !has(oldSelf.spec.owner) || oldSelf.spec.owner == (has(self.spec.name) ? self.spec.name : self.metadata.name) + '_owner'",fieldPath=".spec.owner",message="cannot change"
+type PostgresDatabase struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The database as it should be.
+	Spec PostgresDatabaseSpec `json:"spec"`
+
+	// The database as the operator last saw it.
+	// +optional
+	// +kubebuilder:default={}
+	Status SQLStatus `json:"status,omitzero"`
+}
+
+// PostgresDatabaseList is a list of databases.
+// +kubebuilder:object:root=true
+type PostgresDatabaseList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []PostgresDatabase `json:"items"`
+}
+
+// PostgresDatabaseSpec describes a database.
+type PostgresDatabaseSpec struct {
+	// Where the database is. It cannot change.
+	Server ServerReference `json:"server"`
+
+	// The name in SQL. The default is metadata.name. It cannot change.
+	// +optional
+	Name SQLName `json:"name,omitempty"`
+
+	DatabaseSettings `json:",inline"`
+}
+
+// InlineDatabase is a database that a cluster declares.
+// +kubebuilder:validation:XValidation:rule="(has(self.owner) ? self.owner : self.name + '_owner') == (has(oldSelf.owner) ? oldSelf.owner : self.name + '_owner')",fieldPath=".owner",message="cannot change"
+type InlineDatabase struct {
+	// The name in SQL.
+	Name SQLName `json:"name"`
+
+	DatabaseSettings `json:",inline"`
+}
+
+// DatabaseSettings are the same in a PostgresDatabase and in a cluster's list.
+type DatabaseSettings struct {
+	// The group role that owns the database. The default is NAME_owner. It cannot change.
+	// NAME_writer and NAME_reader come with it.
+	// +optional
+	Owner SQLName `json:"owner,omitempty"`
+
+	// Schemas to create. One that leaves this list stays in the database.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	Schemas []SQLName `json:"schemas,omitempty"`
+
+	// Extensions to install. One that leaves this list stays in the database. Those that
+	// PostgreSQL does not mark as trusted need a privileged tenant.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=128
+	Extensions []Extension `json:"extensions,omitempty"`
+
+	// True takes over a database that already exists. It needs a privileged tenant.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+
+	// Retain keeps the database when its resource is deleted, and the same manifest takes it back.
+	// Delete drops it, with its three group roles.
+	// +optional
+	// +kubebuilder:default=Retain
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// Extension is an extension of PostgreSQL, at its default version.
+type Extension struct {
+	// The name, as in CREATE EXTENSION.
+	Name SQLName `json:"name"`
+
+	// The schema of its objects. The default is public, or the one that the extension insists on.
+	// +optional
+	Schema SQLName `json:"schema,omitempty"`
+}
+
+// SQLStatus is a database or a role as the operator last saw it.
+type SQLStatus struct {
+	Progress `json:",inline"`
+
+	// The name in SQL.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// The last generation that took full effect on the server.
+	// +optional
+	AppliedGeneration int64 `json:"appliedGeneration,omitempty"`
+
+	// True if it existed before this resource did.
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
+}

@@ -1,0 +1,302 @@
+# Generated from api/v1 by `make generate`. DO NOT EDIT.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: postgresdatabases.pgsteady.io
+spec:
+  group: pgsteady.io
+  names:
+    categories:
+    - pgsteady
+    kind: PostgresDatabase
+    listKind: PostgresDatabaseList
+    plural: postgresdatabases
+    shortNames:
+    - pgdb
+    singular: postgresdatabase
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.server.name
+      name: Server
+      type: string
+    - jsonPath: .status.name
+      name: Database
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: 'PostgresDatabase is a database, with three group roles: its
+          owner, its writers and its readers.'
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The database as it should be.
+            properties:
+              adopt:
+                description: True takes over a database that already exists. It needs
+                  a privileged tenant.
+                type: boolean
+              deletionPolicy:
+                default: Retain
+                description: |-
+                  Retain keeps the database when its resource is deleted, and the same manifest takes it back.
+                  Delete drops it, with its three group roles.
+                enum:
+                - Retain
+                - Delete
+                type: string
+              extensions:
+                description: |-
+                  Extensions to install. One that leaves this list stays in the database. Those that
+                  PostgreSQL does not mark as trusted need a privileged tenant.
+                items:
+                  description: Extension is an extension of PostgreSQL, at its default
+                    version.
+                  properties:
+                    name:
+                      description: The name, as in CREATE EXTENSION.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]*$
+                      type: string
+                    schema:
+                      description: The schema of its objects. The default is public,
+                        or the one that the extension insists on.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              name:
+                description: The name in SQL. The default is metadata.name. It cannot
+                  change.
+                maxLength: 63
+                minLength: 1
+                pattern: ^[^\x00-\x1f\x7f]*$
+                type: string
+              owner:
+                description: |-
+                  The group role that owns the database. The default is NAME_owner. It cannot change.
+                  NAME_writer and NAME_reader come with it.
+                maxLength: 63
+                minLength: 1
+                pattern: ^[^\x00-\x1f\x7f]*$
+                type: string
+              schemas:
+                description: Schemas to create. One that leaves this list stays in
+                  the database.
+                items:
+                  description: SQLName is the name of something in PostgreSQL, taken
+                    as it is written.
+                  maxLength: 63
+                  minLength: 1
+                  pattern: ^[^\x00-\x1f\x7f]*$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              server:
+                description: Where the database is. It cannot change.
+                properties:
+                  kind:
+                    default: Postgres
+                    description: Postgres for one of pgsteady's clusters, PostgresServer
+                      for a server that runs elsewhere.
+                    enum:
+                    - Postgres
+                    - PostgresServer
+                    type: string
+                  name:
+                    description: The name of that resource.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: The namespace of a Postgres. The default is this
+                      resource's own.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: cannot change, because data does not move with it
+                  rule: self == oldSelf
+                - fieldPath: .namespace
+                  message: a PostgresServer has no namespace
+                  rule: self.kind == 'Postgres' || !has(self.__namespace__)
+            required:
+            - server
+            type: object
+          status:
+            default: {}
+            description: The database as the operator last saw it.
+            properties:
+              adopted:
+                description: True if it existed before this resource did.
+                type: boolean
+              appliedGeneration:
+                description: The last generation that took full effect on the server.
+                format: int64
+                type: integer
+              conditions:
+                description: |-
+                  Ready is true when the resource works as specified. Otherwise Reconciling is true while the
+                  operator gets there by itself, and Stalled is true when a person must act, as its message says.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              inventory:
+                description: The objects made for this resource.
+                items:
+                  description: InventoryEntry remembers the last write of one object,
+                    so that an unchanged one is not sent again.
+                  properties:
+                    apiVersion:
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    resourceVersion:
+                      description: The version that the write returned.
+                      type: string
+                    sent:
+                      description: A digest of what was sent. It never covers a Secret's
+                        values.
+                      type: string
+                    stored:
+                      description: A digest of the operator's fields as the API server
+                        stored them. It never covers a Secret's values.
+                      type: string
+                    uid:
+                      description: Absent while the object could not be written.
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              name:
+                description: The name in SQL.
+                type: string
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the
+                  operator has seen the resource.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: cannot change
+          rule: 'has(self.spec.name) ? self.spec.name == (has(oldSelf.spec.name) ?
+            oldSelf.spec.name : self.metadata.name) : !has(oldSelf.spec.name) || oldSelf.spec.name
+            == self.metadata.name'
+        - fieldPath: .spec.owner
+          message: cannot change
+          rule: 'has(self.spec.owner) ? self.spec.owner == (has(oldSelf.spec.owner)
+            ? oldSelf.spec.owner : (has(self.spec.name) ? self.spec.name : self.metadata.name)
+            + ''_owner'') : !has(oldSelf.spec.owner) || oldSelf.spec.owner == (has(self.spec.name)
+            ? self.spec.name : self.metadata.name) + ''_owner'''
+    served: true
+    storage: true
+    subresources:
+      status: {}

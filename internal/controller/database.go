@@ -1,0 +1,58 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/declared"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+func (r *SQL) reconcileDatabase(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
+	if pass.Deleting() {
+		return r.conclude(pass, r.finalize(ctx, pass, (*catalog.Server).DropDatabase), "")
+	}
+	resource, err := decode[v1.PostgresDatabase](pass)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	resource.Status.Name = declared.Name(pass.Resource)
+	err = r.convergeDatabase(ctx, pass, resource)
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, &resource.Status), err), fmt.Sprintf("database %q is as specified", resource.Status.Name))
+}
+
+func (r *SQL) convergeDatabase(ctx context.Context, pass *engine.Pass, resource *v1.PostgresDatabase) error {
+	if err := holdIfMade(ctx, pass, &resource.Status); err != nil {
+		return err
+	}
+	server, err := r.visit(ctx, pass)
+	if err != nil {
+		return err
+	}
+	defer server.end()
+	database := declared.Database(resource, server.Privileged)
+	if resource.Status.AppliedGeneration == 0 && !pass.Held() {
+		if err := database.Validate(server.Reserved); err != nil {
+			return err
+		}
+		if _, err := server.SQL.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
+		return err
+	}
+	objects, err := rules.Render[struct{}](r.Rules, pass.Resource, nil)
+	if err != nil {
+		return renderVerdict(err)
+	}
+	if err := pass.Apply(ctx, objects); err != nil {
+		return err
+	}
+	changes, err := server.SQL.EnsureDatabase(ctx, server.id, database)
+	return record(ctx, pass, &resource.Status, changes, err)
+}

@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/declared"
+	"github.com/pgsteady/pgsteady/internal/secrets"
+	"github.com/pgsteady/pgsteady/internal/servers"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+// roleFacts are #Facts in rules/role/input.cue.
+type roleFacts struct {
+	Password string           `json:"password,omitempty"`
+	Adopted  bool             `json:"adopted"`
+	Endpoint servers.Endpoint `json:"endpoint"`
+}
+
+func (r *SQL) reconcileRole(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
+	if pass.Deleting() {
+		return r.conclude(pass, r.finalize(ctx, pass, (*catalog.Server).DropRole), "")
+	}
+	resource, err := decode[v1.PostgresRole](pass)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	resource.Status.Name = declared.Name(pass.Resource)
+	err = r.convergeRole(ctx, pass, resource)
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, &resource.Status), err), fmt.Sprintf("role %q is as specified", resource.Status.Name))
+}
+
+func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.PostgresRole) error {
+	status := &resource.Status
+	if err := holdIfMade(ctx, pass, &status.SQLStatus); err != nil {
+		return err
+	}
+	server, err := r.visit(ctx, pass)
+	if err != nil {
+		return err
+	}
+	defer server.end()
+	role := declared.Role(resource, server.Privileged)
+	password, err := r.choosePassword(ctx, pass, resource, role.Login)
+	if err != nil {
+		return err
+	}
+	if status.AppliedGeneration == 0 && status.SecretName == "" && !pass.Held() {
+		// An application starts when its Secret appears, so none is made for a role that cannot be.
+		if _, err := server.SQL.DryRun().EnsureRole(ctx, server.id, role); err != nil {
+			return err
+		}
+	}
+	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
+		return err
+	}
+	if err := r.applyRole(ctx, pass, roleFacts{Password: password.text, Adopted: status.Adopted, Endpoint: server.Endpoint}); err != nil {
+		return err
+	}
+	status.SecretName = password.secret
+	if role.Login {
+		stored := pass.LastWrite(secrets.Kind, password.secret)
+		role.Password = &catalog.Password{Text: password.text, SecretUID: string(stored.UID), SecretVersion: stored.ResourceVersion}
+	}
+	changes, err := server.SQL.EnsureRole(ctx, server.id, role)
+	return record(ctx, pass, &status.SQLStatus, changes, cmp.Or(err, password.trouble))
+}
+
+// applyRole leaves no Secret behind under an earlier name: it would hold a password that works.
+func (r *SQL) applyRole(ctx context.Context, pass *engine.Pass, facts roleFacts) error {
+	objects, err := rules.Render(r.Rules, pass.Resource, &facts)
+	if err != nil {
+		// CUE quotes the values that an error is about, so the error that is shown comes from a stand-in.
+		facts.Password = ""
+		_, err = rules.Render(r.Rules, pass.Resource, &facts)
+		return renderVerdict(cmp.Or(err, errors.New("the rules fail on the value of the password")))
+	}
+	if err := pass.Apply(ctx, objects); err != nil {
+		return err
+	}
+	return pass.PruneData(ctx, secrets.Kind, objects)
+}

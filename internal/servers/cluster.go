@@ -1,0 +1,124 @@
+package servers
+
+import (
+	"context"
+	"net"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/cluster"
+	"github.com/pgsteady/pgsteady/internal/pgpool"
+	"github.com/pgsteady/pgsteady/internal/pki"
+	"github.com/pgsteady/pgsteady/internal/secrets"
+	"github.com/pgsteady/pgsteady/internal/tunnel"
+)
+
+const (
+	administrator = "pgsteady"
+	postgresPort  = 5432
+)
+
+// clusterLogin is the operator's certificate, which is stored nowhere. A new one also means new
+// connections, so it lasts only as long as the primary does.
+type clusterLogin struct {
+	primary     string
+	certificate pki.KeyPair
+}
+
+func (d *Directory) findCluster(ctx context.Context, reference Reference, namespace string) (*Server, error) {
+	resource, err := readServer[v1.Postgres](ctx, d.Cache, reference)
+	if err != nil {
+		return nil, err
+	}
+	privileged, err := d.admit(ctx, reference, resource.Spec.Tenants, namespace)
+	switch {
+	case err != nil:
+		return nil, err
+	case resource.DeletionTimestamp != nil:
+		return nil, engine.Reconciling("WaitingForServer", "%s is being deleted", reference)
+	case resource.Spec.Paused:
+		return nil, engine.Reconciling("ServerPaused", "nothing changes while %s has spec.paused set", reference)
+	case resource.Status.Primary == "":
+		return nil, engine.Reconciling("WaitingForServer", "waiting for %s to have a primary", reference)
+	}
+	config, err := d.clusterConfig(ctx, reference, resource.Status.Primary)
+	if err != nil {
+		return nil, err
+	}
+	server := &Server{
+		Endpoint:   Endpoint{Host: config.Host, Port: strconv.Itoa(postgresPort), SSLMode: "require", Database: "postgres", CA: config.CA},
+		Reserved:   catalog.Reserved{Administrator: administrator},
+		Privileged: privileged,
+	}
+	server.SQL, err = d.pools.Get(reference.String(), config)
+	return server, err
+}
+
+func (d *Directory) clusterConfig(ctx context.Context, reference Reference, primary string) (pgpool.Config, error) {
+	name := client.ObjectKey{Namespace: reference.Namespace, Name: cluster.AuthoritySecret(reference.Name)}
+	secret, err := read[corev1.Secret](ctx, d.Cache, secrets.Kind, name)
+	if apierrors.IsNotFound(err) {
+		err = engine.Reconciling("WaitingForServer", "waiting for %s to have its Secret %s", reference, name.Name)
+	}
+	if err != nil {
+		return pgpool.Config{}, err
+	}
+	authority := pki.KeyPair{Certificate: string(secret.Data[corev1.TLSCertKey]), Key: string(secret.Data[corev1.TLSPrivateKeyKey])}
+	certificate, err := d.certificate(reference, primary, authority)
+	config := pgpool.Config{
+		Host: reference.Name + "-rw." + reference.Namespace + ".svc", User: administrator,
+		CA: authority.Certificate, ClientCertificate: certificate.Certificate, ClientKey: certificate.Key,
+	}
+	if d.TunnelThrough != nil {
+		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return tunnel.Dial(ctx, d.TunnelThrough, client.ObjectKey{Namespace: reference.Namespace, Name: primary}, postgresPort)
+		}
+	}
+	return config, err
+}
+
+func (d *Directory) certificate(reference Reference, primary string, authority pki.KeyPair) (pki.KeyPair, error) {
+	d.loginsMutex.Lock()
+	defer d.loginsMutex.Unlock()
+	login := d.logins[reference]
+	if login.primary != primary {
+		login = clusterLogin{primary: primary}
+	}
+	var err error
+	if login.certificate, err = pki.EnsureCertificate(login.certificate, authority, pki.Subject{Role: administrator}, time.Now()); err != nil {
+		return pki.KeyPair{}, err
+	}
+	if d.logins == nil {
+		d.logins = map[Reference]clusterLogin{}
+	}
+	d.logins[reference] = login
+	return login.certificate, nil
+}
+
+// ClusterIsGone reports whether a resource's server is a cluster that is being deleted, or has been.
+// What a cluster declared never reaches into a successor of the same name.
+func (d *Directory) ClusterIsGone(ctx context.Context, resource *unstructured.Unstructured) (bool, error) {
+	reference := ReferenceIn(resource)
+	if reference.Kind != cluster.Kind.Kind {
+		return false, nil
+	}
+	live, err := read[metav1.PartialObjectMetadata](ctx, d.Live, cluster.Kind, reference.ObjectKey)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	owner := metav1.GetControllerOf(resource)
+	return live.DeletionTimestamp != nil || owner != nil && owner.Kind == reference.Kind && owner.Name == live.Name && owner.UID != live.UID, nil
+}

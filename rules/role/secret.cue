@@ -1,0 +1,49 @@
+package role
+
+import "pgsteady.io/rules/kube"
+
+// What an application logs in with. Extra rules can use it too.
+login: {
+	username: [if resource.spec.name != _|_ {resource.spec.name}, resource.metadata.name][0]
+	password: facts.password
+	host:     facts.endpoint.host
+	port:     facts.endpoint.port
+	sslmode:  facts.endpoint.sslmode
+	ca:       facts.endpoint.ca
+	dbname: [if resource.spec.access != _|_ for access in resource.spec.access {access.database}, facts.endpoint.database][0]
+}
+
+_wanted: {
+	name: *resource.metadata.name | string
+	labels: {}
+	annotations: {}
+	templates: {}
+	if resource.spec.secret != _|_ for key, value in resource.spec.secret {(key): value}
+}
+
+if resource.spec.login {
+	objects: Secret: (_wanted.name): kube.Data & {
+		apiVersion: "v1"
+		metadata: {
+			for field in ["labels", "annotations"] {
+				(field): {for key, value in _wanted[field] if key !~ _ownKeys {(key): value}}
+			}
+		}
+		type: "Opaque"
+		let connection = kube.#Connection & {"login": login}
+		data: (kube.#Encoded & {text: {
+			for key, value in connection.text if _wanted.templates[key] == _|_ {(key): value}
+			for key, template in _templates {(key): template.out}
+		}}).data
+	}
+}
+
+_ownKeys: "^(pgsteady[.]io/|app[.]kubernetes[.]io/managed-by$)"
+
+for field in ["labels", "annotations"] for key, _ in _wanted[field] if key =~ _ownKeys {
+	refusals: "spec.secret.\(field).\(key)": "is set by pgsteady"
+}
+
+if resource.spec.password != _|_ if resource.spec.password.secretKeyRef.name == _wanted.name {
+	refusals: "spec.password.secretKeyRef.name": "is the Secret that this role writes; set spec.secret.name to another"
+}

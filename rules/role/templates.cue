@@ -1,0 +1,75 @@
+package role
+
+import (
+	"encoding/json"
+	"net"
+	"regexp"
+	"strings"
+)
+
+_templates: {for key, text in _wanted.templates {(key): #Template & {source: text}}}
+
+for key, template in _templates let path = "spec.secret.templates.\(key)" {
+	let faults = [
+		if key !~ "^[-._A-Za-z0-9]{1,253}$" || key =~ "^([.]$|[.][.])" {"is no valid key of a Secret"},
+		if key == "password" || key == "username" {"is set by pgsteady"},
+		for unknown in template.unknown {
+			"\(unknown) is no placeholder; use {{.Host}}, {{.Port}}, {{.Username}}, {{.Password}} or {{.Database}}, " +
+			"optionally with | uri, | conninfo, | json or | raw"
+		},
+		"",
+	]
+	if faults[0] != "" {refusals: (path): faults[0]}
+}
+
+_values: {Host: login.host, Port: login.port, Username: login.username, Password: login.password, Database: login.dbname}
+
+_placeholder: #"^\{\{\s*[.](Host|Port|Username|Password|Database)\s*(?:\|\s*(uri|conninfo|json|raw)\s*)?\}\}$"#
+
+// #Template fills in placeholders in one pass, so a value that looks like one stays text.
+#Template: {
+	source: string
+
+	// Each piece is literal text, and then a placeholder or the end.
+	let pieces = regexp.FindAllSubmatch(#"(?s)(.*?)(\{\{.*?(?:\}\}|$)|$)"#, source, -1)
+	let shape = regexp.ReplaceAll(#"(?s)\{\{.*?\}\}"#, source, "x")
+	let pair = #"[a-z_]+=('[^']*'|[^\s']+)"#
+	let isConninfo = shape =~ "^\\s*\(pair)( +\(pair))+\\s*$" && shape =~ #"(^|\s)(host|user|dbname)="#
+
+	unknown: [for piece in pieces if piece[2] != "" && piece[2] !~ _placeholder {piece[2]}]
+	out: strings.Join([
+		for index, piece in pieces
+		let before = strings.Join([for i, earlier in pieces if i <= index {earlier[1]}], "x")
+		let parts = [if piece[2] =~ _placeholder {regexp.FindSubmatch(_placeholder, piece[2])}, ["", "", ""]][0] {
+			piece[1] + [
+				if parts[1] == "" {""},
+				if parts[1] != "" {
+					(#Escaped & {name: parts[1]})[[
+						if parts[2] != "" {parts[2]},
+						if before =~ #"://[^\s"']*$"# {"uri"},
+						if isConninfo && mod(strings.Count(before, "'"), 2) == 1 {"quoted"},
+						if isConninfo && before =~ "=$" {"conninfo"},
+						if isConninfo {"bare"},
+						"raw",
+					][0]]
+				},
+			][0]
+		},
+	], "")
+}
+
+// #Escaped is one value in each of the languages that it can stand in.
+#Escaped: {
+	name: string
+	raw:  _values[name]
+	uri: [
+		if name == "Host" && raw =~ ":" {"[\(raw)]"},
+		strings.Replace(net.QueryEscape(raw), "+", "%20", -1),
+	][0]
+	"json": json.Marshal(raw)
+
+	// libpq: a whole value, or part of one inside or outside quotes.
+	conninfo: [if raw =~ #"[\s\v'\\]"# {"'\(quoted)'"}, raw][0]
+	quoted: regexp.ReplaceAll(#"['\\]"#, raw, #"\$0"#)
+	bare:   regexp.ReplaceAll(#"[\s\v'\\]"#, raw, #"\$0"#)
+}
