@@ -1,0 +1,33 @@
+// Package e2e tests the operator's own Deployment on a cluster with real nodes.
+//
+// All tests share the cluster. Those that stop the operator or change a CRD do not call t.Parallel,
+// so they run before the others.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/pgsteady/pgsteady/internal/kubetest"
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+var (
+	nodes    *testenv.Cluster
+	errNodes error
+)
+
+func TestMain(m *testing.M) {
+	ctx := context.Background()
+	nodes, errNodes = testenv.StartInstalled(ctx, kubetest.Root(), testenv.ClusterOptions{})
+	code := m.Run()
+	if errNodes == nil {
+		if err := nodes.Release(ctx); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
