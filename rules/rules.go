@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -118,6 +119,10 @@ func (r *Rules) evaluate(kind string, input []byte) ([]byte, error) {
 		return nil, err
 	}
 	list, err := value.LookupPath(cue.ParsePath("output")).MarshalJSON()
+	if path := cueerrors.Path(err); len(path) > 0 && path[0] == "output" {
+		// There an object has only a number. Under objects it has a name.
+		err = cmp.Or(value.LookupPath(cue.ParsePath("objects")).Validate(cue.Concrete(true)), err)
+	}
 	if err != nil {
 		return nil, explain(err)
 	}

@@ -36,3 +36,6 @@ refusals: [string]: string
 
 // What the operator applies, and what the preview prints.
 output: (kube.#Output & {#objects: objects, #refusals: refusals}).out
+
+// Otherwise the cue command passes over a misspelt field.
+output: _checked: #PostgresDatabase & resource

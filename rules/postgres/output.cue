@@ -38,5 +38,8 @@ output: {
 	apiVersion: "v1"
 	kind:       "List"
 	items: (kube.#Ordered & {objects: _objects}).items
+
+	// Otherwise it depends on the order of evaluation whether CUE notices a misspelt field.
+	_checked: #Postgres & resource
 }
 _objects: objects

@@ -10,7 +10,8 @@ _defaultImage: [
 _image: [if resource.spec.image != _|_ {resource.spec.image}, _defaultImage][0]
 _agentImage: [if facts.agentImage != _|_ {facts.agentImage}, settings.agentImage][0]
 
-if _image == "" {
+// Without a resource, as under cue vet, there is no version and nothing to refuse.
+if facts.version != _|_ if _image == "" {
 	refusals: "spec.image": "there is no default image for PostgreSQL \(facts.version), so set this field"
 }
 

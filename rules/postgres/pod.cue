@@ -5,11 +5,6 @@ import "pgsteady.io/rules/kube"
 // A change to this file makes every member of every cluster outdated. Whatever can be reloaded
 // belongs in the mounted ConfigMap and Secrets.
 
-_podTemplate: [
-	if resource.spec.podTemplate != _|_ {(kube.#Merge & {base: pod, over: resource.spec.podTemplate}).out},
-	pod,
-][0]
-
 _paths: {
 	agent:   "/pgsteady/bin/pgsteady"
 	config:  "/pgsteady/config"

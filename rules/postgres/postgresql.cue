@@ -41,9 +41,11 @@ parameters: {
 	}
 }
 
+// As in the finished pod, podTemplate has the last word.
 _memory: [
-	if resource.spec.resources.limits.memory != _|_ {resource.spec.resources.limits.memory},
-	if resource.spec.resources.requests.memory != _|_ {resource.spec.resources.requests.memory},
+	for bound in ["limits", "requests"]
+	for source in list.Concat([[for container in _templateContainers if container.name == "postgres" {container}], [resource.spec]])
+	if source.resources[bound].memory != _|_ {source.resources[bound].memory},
 	0,
 ][0]
 _megabytes: div((kube.#Quantity & {text: _memory}).value, 1Mi)
