@@ -1,0 +1,634 @@
+# Written by `go test ./rules -update`, with Secrets decoded and Patroni's JSON indented.
+# A change to a pod template makes the members of existing clusters outdated.
+---
+apiVersion: v1
+data:
+  encoding: UTF8
+  gate: Closed
+  locale: C.UTF-8
+  patroni.yaml: |
+    scope: reports-patroni
+    kubernetes:
+      namespace: default
+      labels:
+        pgsteady.io/cluster: reports
+        pgsteady.io/component: postgres
+      scope_label: pgsteady.io/patroni-scope
+      role_label: pgsteady.io/role
+    log:
+      deduplicate_heartbeat_logs: true
+    restapi:
+      listen: '*:8008'
+      cafile: /pgsteady/secrets/ca.crt
+      certfile: /pgsteady/secrets/tls.crt
+      keyfile: /pgsteady/secrets/tls.key
+      verify_client: optional
+    ctl:
+      cacert: /pgsteady/secrets/ca.crt
+      certfile: /pgsteady/secrets/tls.crt
+      keyfile: /pgsteady/secrets/tls.key
+      insecure: true
+    postgresql:
+      listen: '*:5432'
+      data_dir: /pgsteady/data/17
+      pgpass: /tmp/pgpass
+      use_unix_socket: true
+      use_unix_socket_repl: true
+      authentication:
+        superuser:
+          username: postgres
+        replication:
+          username: pgsteady_replication
+          sslmode: verify-ca
+          sslrootcert: /pgsteady/secrets/ca.crt
+          sslcert: /pgsteady/secrets/tls.crt
+          sslkey: /pgsteady/secrets/tls.key
+        rewind:
+          username: pgsteady_replication
+          sslmode: verify-ca
+          sslrootcert: /pgsteady/secrets/ca.crt
+          sslcert: /pgsteady/secrets/tls.crt
+          sslkey: /pgsteady/secrets/tls.key
+      create_replica_methods:
+        - clone
+      clone:
+        command: /pgsteady/bin/pgsteady member clone
+      parameters:
+        archive_mode: "on"
+        archive_command: "true"
+        ssl: "on"
+        ssl_ca_file: /pgsteady/secrets/ca.crt
+        ssl_cert_file: /pgsteady/secrets/tls.crt
+        ssl_key_file: /pgsteady/secrets/tls.key
+        unix_socket_directories: /run/postgresql
+    watchdog:
+      mode: "off"
+kind: ConfigMap
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    config: |-
+      {
+        "ttl": 20,
+        "loop_wait": 2,
+        "retry_timeout": 9,
+        "maximum_lag_on_failover": 1048576,
+        "check_timeline": true,
+        "failsafe_mode": true,
+        "postgresql": {
+          "use_pg_rewind": true,
+          "use_slots": true,
+          "parameters": {
+            "log_line_prefix": "%m [%p] %q%u@%d "
+          },
+          "pg_hba": [
+            "local all postgres peer",
+            "local replication pgsteady_replication peer map=pgsteady",
+            "hostssl all pgsteady all cert",
+            "hostssl replication,postgres pgsteady_replication all cert",
+            "host all,replication pgsteady,pgsteady_replication all reject",
+            "hostssl all all all scram-sha-256"
+          ],
+          "pg_ident": [
+            "pgsteady postgres pgsteady_replication"
+          ]
+        }
+      }
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/data: "true"
+    pgsteady.io/patroni-scope: reports-patroni
+  name: reports-patroni-config
+  namespace: default
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/data: "true"
+    pgsteady.io/patroni-scope: reports-patroni
+  name: reports-patroni-failover
+  namespace: default
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/data: "true"
+    pgsteady.io/patroni-scope: reports-patroni
+  name: reports-patroni-leader
+  namespace: default
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/data: "true"
+    pgsteady.io/patroni-scope: reports-patroni
+  name: reports-patroni-sync
+  namespace: default
+---
+apiVersion: v1
+data:
+  agentImage: localhost/pgsteady:dev
+  image: localhost/pgsteady-postgres:17
+  version: "17"
+kind: ConfigMap
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/data: "true"
+  name: reports-pins
+  namespace: default
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/data: "true"
+  name: pgsteady-reports-0
+  namespace: default
+spec:
+  accessModes:
+  - ReadWriteOnce
+  resources:
+    requests:
+      storage: 5Gi
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      pgsteady.io/cluster: reports
+      pgsteady.io/component: postgres
+  unhealthyPodEvictionPolicy: AlwaysAllow
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - reports-members
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - reports-patroni-config
+  - reports-patroni-failover
+  - reports-patroni-leader
+  - reports-patroni-sync
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - reports-0
+  resources:
+  - pods
+  verbs:
+  - get
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reports-members
+subjects:
+- kind: ServiceAccount
+  name: reports-members
+  namespace: default
+---
+apiVersion: v1
+data:
+  ca.crt: GENERATED
+  superuser-password: GENERATED
+  tls.crt: GENERATED
+  tls.key: GENERATED
+kind: Secret
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+type: Opaque
+---
+apiVersion: v1
+data:
+  tls.crt: GENERATED
+  tls.key: GENERATED
+kind: Secret
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/data: "true"
+  name: reports-members-ca
+  namespace: default
+type: Opaque
+---
+apiVersion: v1
+data:
+  ca.crt: GENERATED
+  dbname: postgres
+  host: reports-rw.default.svc
+  jdbc-uri: jdbc:postgresql://reports-rw.default.svc:5432/postgres?sslmode=require&user=postgres&password=GENERATED
+  password: GENERATED
+  port: "5432"
+  uri: postgresql://postgres:GENERATED@reports-rw.default.svc:5432/postgres?sslmode=require
+  username: postgres
+kind: Secret
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+    pgsteady.io/data: "true"
+  name: reports-superuser
+  namespace: default
+type: Opaque
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+spec:
+  clusterIP: None
+  ports:
+  - name: postgres
+    port: 5432
+    protocol: TCP
+    targetPort: 5432
+  publishNotReadyAddresses: true
+  selector:
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-ro
+  namespace: default
+spec:
+  ports:
+  - name: postgres
+    port: 5432
+    protocol: TCP
+    targetPort: 5432
+  selector:
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/role: replica
+  type: ClusterIP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-rw
+  namespace: default
+spec:
+  ports:
+  - name: postgres
+    port: 5432
+    protocol: TCP
+    targetPort: 5432
+  selector:
+    pgsteady.io/cluster: reports
+    pgsteady.io/component: postgres
+    pgsteady.io/role: primary
+  type: ClusterIP
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports-members
+  namespace: default
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/reports
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: reports
+  name: reports
+  namespace: default
+spec:
+  persistentVolumeClaimRetentionPolicy:
+    whenDeleted: Retain
+    whenScaled: Retain
+  podManagementPolicy: Parallel
+  replicas: 1
+  selector:
+    matchLabels:
+      pgsteady.io/cluster: reports
+      pgsteady.io/component: postgres
+  serviceName: reports-members
+  template:
+    metadata:
+      annotations:
+        pgsteady.io/resource: Postgres/reports
+      labels:
+        app.kubernetes.io/managed-by: pgsteady
+        pgsteady.io/cluster: reports
+        pgsteady.io/component: postgres
+        pgsteady.io/patroni-scope: reports-patroni
+        team: reports
+    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  pgsteady.io/cluster: reports
+                  pgsteady.io/component: postgres
+              topologyKey: kubernetes.io/hostname
+            weight: 100
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  pgsteady.io/cluster: reports
+                  pgsteady.io/component: postgres
+              topologyKey: topology.kubernetes.io/zone
+            weight: 100
+      containers:
+      - command:
+        - /pgsteady/bin/pgsteady
+        - member
+        - run
+        env:
+        - name: PGSTEADY_CLUSTER
+          value: reports
+        - name: PGSTEADY_NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: PGSTEADY_POD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: PGSTEADY_POD_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
+        - name: PGDATA
+          value: /pgsteady/data/17
+        - name: PGHOST
+          value: /run/postgresql
+        - name: PGUSER
+          value: postgres
+        - name: PATRONICTL_CONFIG_FILE
+          value: /pgsteady/config/patroni.yaml
+        - name: TZ
+          value: Europe/Paris
+        image: localhost/pgsteady-postgres:17
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /livez
+            port: 8009
+          periodSeconds: 10
+          timeoutSeconds: 5
+        name: postgres
+        ports:
+        - containerPort: 5432
+          name: postgres
+          protocol: TCP
+        - containerPort: 8008
+          name: patroni
+          protocol: TCP
+        - containerPort: 8009
+          name: pgsteady
+          protocol: TCP
+        readinessProbe:
+          failureThreshold: 3
+          httpGet:
+            path: /readyz
+            port: 8009
+          periodSeconds: 5
+          timeoutSeconds: 5
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /pgsteady/data
+          name: pgsteady
+        - mountPath: /pgsteady/bin
+          name: pgsteady-bin
+        - mountPath: /pgsteady/config
+          name: pgsteady-config
+          readOnly: true
+        - mountPath: /pgsteady/secrets
+          name: pgsteady-secrets
+          readOnly: true
+        - mountPath: /pgsteady/backup
+          name: pgsteady-backup
+          readOnly: true
+        - mountPath: /run/postgresql
+          name: pgsteady-sockets
+        - mountPath: /tmp
+          name: pgsteady-tmp
+        - mountPath: /dev/shm
+          name: pgsteady-shm
+        - mountPath: /etc/passwd
+          name: pgsteady-bin
+          readOnly: true
+          subPath: passwd
+      - env:
+        - name: DATABASE_URL
+          valueFrom:
+            secretKeyRef:
+              key: uri
+              name: reports-superuser
+        image: registry.example/agent:1
+        name: agent
+        ports:
+        - containerPort: 9114
+          name: http
+          protocol: TCP
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+      enableServiceLinks: false
+      initContainers:
+      - args:
+        - member
+        - install
+        - /install
+        image: localhost/pgsteady:dev
+        name: pgsteady
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /install
+          name: pgsteady-bin
+      securityContext:
+        fsGroup: 999
+        fsGroupChangePolicy: OnRootMismatch
+        runAsGroup: 999
+        runAsNonRoot: true
+        runAsUser: 999
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: reports-members
+      terminationGracePeriodSeconds: 120
+      tolerations:
+      - key: db
+        operator: Exists
+      volumes:
+      - emptyDir: {}
+        name: pgsteady-bin
+      - configMap:
+          name: reports-members
+        name: pgsteady-config
+      - name: pgsteady-secrets
+        secret:
+          defaultMode: 288
+          secretName: reports-members
+      - name: pgsteady-backup
+        secret:
+          defaultMode: 288
+          optional: true
+          secretName: reports-members-backup
+      - emptyDir: {}
+        name: pgsteady-sockets
+      - emptyDir: {}
+        name: pgsteady-tmp
+      - emptyDir:
+          medium: Memory
+        name: pgsteady-shm
+  updateStrategy:
+    type: OnDelete
+  volumeClaimTemplates:
+  - metadata:
+      annotations:
+        pgsteady.io/resource: Postgres/reports
+      labels:
+        app.kubernetes.io/managed-by: pgsteady
+        pgsteady.io/cluster: reports
+        pgsteady.io/data: "true"
+      name: pgsteady
+    spec:
+      accessModes:
+      - ReadWriteOnce
+      resources:
+        requests:
+          storage: 5Gi
