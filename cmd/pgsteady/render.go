@@ -71,7 +71,7 @@ func (f *renderFlags) renderAll(command *cobra.Command, documents []manifest.Doc
 	if err != nil {
 		return nil, err
 	}
-	var all []*unstructured.Unstructured
+	all := []*unstructured.Unstructured{} // In JSON, nil would be null.
 	var faults []error
 	ours := 0
 	for _, document := range documents {

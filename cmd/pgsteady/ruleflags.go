@@ -23,7 +23,8 @@ func (f *ruleFlags) addTo(flags *pflag.FlagSet) {
 
 func (f *ruleFlags) check() error {
 	for version, image := range f.settings.Images {
-		if _, err := strconv.Atoi(version); err != nil || image == "" {
+		// The rules look an image up by this text, so 017 would go unused.
+		if major, err := strconv.Atoi(version); err != nil || strconv.Itoa(major) != version || image == "" {
 			return fmt.Errorf("--postgres-image %s=%s: give a major version and an image, as in 17=IMAGE", version, image)
 		}
 	}

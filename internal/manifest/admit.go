@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
@@ -99,6 +100,7 @@ func Admit(ctx context.Context, resource *unstructured.Unstructured, defaultName
 		faults = append(faults, strings.TrimPrefix(fault.Error(), "<nil>: "))
 	}
 	if len(faults) > 0 {
+		slices.Sort(faults) // The validators walk maps.
 		return errors.New(strings.Join(faults, "; "))
 	}
 	return nil
