@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -18,9 +17,7 @@ import (
 func TestTheExampleServesAnApplicationAndSurvivesItsPrimary(t *testing.T) {
 	t.Parallel()
 	s, elsewhere := newSite(t), newSite(t)
-	example, err := os.ReadFile(kubetest.Root("deploy/examples/cluster.yaml"))
-	require.NoError(t, err)
-	s.Apply(string(example))
+	s.Apply(example(t, "cluster.yaml"))
 	cluster := s.awaitReady()
 	require.EqualValues(t, 3, *cluster.Status.ReadyInstances)
 	require.ElementsMatch(t, []string{"node1", "node2", "node3"},
@@ -29,7 +26,7 @@ func TestTheExampleServesAnApplicationAndSurvivesItsPrimary(t *testing.T) {
 	elsewhere.Kubectl("create", "secret", "generic", "copy", "--from-literal=uri="+s.secretValue("shop-superuser", "uri"))
 	elsewhere.startApplication("copy")
 	elsewhere.awaitApplication("SELECT ssl, pg_is_in_recovery() FROM pg_stat_ssl WHERE pid = pg_backend_pid()", "t|f")
-	_, err = elsewhere.ask("", "CREATE TABLE orders AS SELECT generate_series(1, 500) id")
+	_, err := elsewhere.ask("", "CREATE TABLE orders AS SELECT generate_series(1, 500) id")
 	require.NoError(t, err)
 	_, err = elsewhere.ask("s/sslmode=require/sslmode=disable/", "SELECT")
 	require.ErrorContains(t, err, "no encryption")

@@ -6,9 +6,13 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"testing"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/pgsteady/pgsteady/internal/kubetest"
 	"github.com/pgsteady/pgsteady/testenv"
@@ -20,6 +24,11 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them than cores can run. The command line still wins.
+	if err := flag.Set("test.parallel", "5"); err != nil {
+		panic(err)
+	}
+	log.SetLogger(logr.Discard())
 	ctx := context.Background()
 	nodes, errNodes = testenv.StartInstalled(ctx, kubetest.Root(), testenv.ClusterOptions{})
 	code := m.Run()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -27,6 +28,13 @@ func newSite(t *testing.T) site {
 	testenv.Require(t, errNodes)
 	require.NoError(t, nodes.RecycleVolumes(t.Context()))
 	return site{kubetest.NewSpace(t, &nodes.API)}
+}
+
+func example(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(kubetest.Root("deploy", "examples", name))
+	require.NoError(t, err)
+	return string(text)
 }
 
 // start applies a cluster, and waits until it is ready.

@@ -31,6 +31,7 @@ The demo is running. Its kubectl is %[1]s/kubectl. Things to try:
   kubectl exec -it %[2]s -c postgres -- psql
   kubectl delete pod %[2]s                # a replica takes over
   kubectl get secret shop-superuser -o jsonpath='{.data.uri}' | base64 -d
+  kubectl get pgdb,pgrole --all-namespaces -o wide
   kubectl explain postgres.spec
 
 To remove it all: make demo-down
@@ -51,6 +52,9 @@ func demo(ctx context.Context) error {
 	}
 	primary, err := showReplication(ctx, cluster)
 	if err != nil {
+		return err
+	}
+	if err := showTenants(ctx, cluster); err != nil {
 		return err
 	}
 	fmt.Printf(nextSteps, dir, primary)
