@@ -1,9 +1,11 @@
 package pgdrop_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -180,7 +182,16 @@ func TestLosingARaceForAMembershipIsABlockerThatPasses(t *testing.T) {
 		e.AsAdmin("CREATE ROLE @app", "CREATE ROLE @group ROLE @app")
 		rival := e.Login("postgres", "postgres").Exec("BEGIN", "DROP ROLE @group")
 		result := make(chan error, 1)
-		go func() { result <- dropRole(t, e, "@app", nil) }()
+		connect := connector(t, e)
+		patient := func(ctx context.Context, database string, use func(*pgx.Conn) error) error {
+			return connect(ctx, database, func(conn *pgx.Conn) error {
+				if _, err := conn.Exec(ctx, "SET lock_timeout = 0"); err != nil {
+					return err
+				}
+				return use(conn)
+			})
+		}
+		go func() { result <- pgdrop.Role(t.Context(), patient, e.Name("@app"), nil) }()
 		e.Await("SELECT FROM pg_stat_activity WHERE usename = '" + e.Admin + "' AND wait_event_type = 'Lock'")
 		rival.Exec("COMMIT")
 

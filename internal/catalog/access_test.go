@@ -95,7 +95,7 @@ func TestRoleWaitsForItsDatabaseWithoutDelayingARevocation(t *testing.T) {
 		n.ensureRole(n.login("@app", catalog.Read, "@old"))
 
 		moved := n.login("@app", catalog.Read, "@new")
-		assert.True(t, n.failsWith(catalog.DatabaseNotReady, "@new")(n.tryRole(moved)).Waiting())
+		assert.True(t, n.failsWith(catalog.DatabaseNotReady, "@new")(n.tryRole(moved)).waiting)
 		n.cannotConnect("@app", "@old")
 
 		n.ensureDatabase(n.database("@new"))

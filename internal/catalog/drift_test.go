@@ -148,7 +148,7 @@ func TestServerReplacedByAnEmptyOneIsRebuilt(t *testing.T) {
 	n.Login(app.Name, db.Name).Exec("CREATE TABLE invoices.t ()")
 
 	empty.Stop()
-	assert.True(t, n.failsWith(catalog.ServerUnreachable, db.Name)(n.tryDatabase(db)).Waiting())
+	assert.True(t, n.failsWith(catalog.ServerUnreachable, db.Name)(n.tryDatabase(db)).waiting)
 	n.failsWith(catalog.ServerUnreachable, app.Name)(n.dropRole(app.Name))
 }
 
@@ -171,7 +171,7 @@ func TestLockedDatabaseHoldsUpNoOther(t *testing.T) {
 	n.ensureRole(app)
 	holder := n.Login("@app", "@db").Exec("CREATE TABLE t ()", "REVOKE ALL ON t FROM @db_reader", "BEGIN", "ALTER TABLE t RENAME TO u")
 
-	assert.True(t, n.failsWith(catalog.Locked, "public.t")(n.tryDatabase(db)).Waiting())
+	assert.True(t, n.failsWith(catalog.Locked, "public.t")(n.tryDatabase(db)).waiting)
 
 	// More callers wait for the locked database than the pool has connections.
 	config := n.Config()

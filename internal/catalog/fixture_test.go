@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/catalog"
 	"github.com/pgsteady/pgsteady/internal/pgtest"
+	"github.com/pgsteady/pgsteady/pgdrop"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -102,15 +103,21 @@ func (n tenant) succeeds(changes catalog.Changes, err error) catalog.Changes {
 	return changes
 }
 
-func (n tenant) failsWith(reason catalog.Reason, mention string) func(catalog.Changes, error) *catalog.Error {
-	return func(_ catalog.Changes, err error) *catalog.Error {
+// failure is an error that a test expected.
+type failure struct {
+	waiting  bool
+	blockers []pgdrop.Blocker
+}
+
+func (n tenant) failsWith(reason catalog.Reason, mention string) func(catalog.Changes, error) failure {
+	return func(_ catalog.Changes, err error) failure {
 		n.t.Helper()
-		var failure *catalog.Error
-		require.ErrorAs(n.t, err, &failure)
-		require.Equal(n.t, reason, failure.Reason, failure.Message)
-		require.Contains(n.t, failure.Message, n.Name(mention))
-		require.NotContains(n.t, failure.Message, pgtest.Password)
-		return failure
+		var got *catalog.Error
+		require.ErrorAs(n.t, err, &got)
+		require.Equal(n.t, reason, got.Reason, got.Message)
+		require.Contains(n.t, got.Message, n.Name(mention))
+		require.NotContains(n.t, got.Message, pgtest.Password)
+		return failure{got.Waiting(), got.Blockers}
 	}
 }
 

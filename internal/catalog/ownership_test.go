@@ -149,8 +149,8 @@ func TestObjectsPassOnlyToAnOwnerOfTheSameNamespace(t *testing.T) {
 		n.Exec("@foreign", "CREATE TABLE stray ()", "ALTER TABLE stray OWNER TO @app",
 			"ALTER DEFAULT PRIVILEGES FOR ROLE @app GRANT SELECT ON TABLES TO @db_reader")
 
-		failure := n.failsWith(catalog.DropBlocked, "public.stray")(n.dropRole("@app"))
-		assert.Equal(t, []pgdrop.Blocker{{Kind: pgdrop.OwnedObject, Name: "table public.stray", Database: n.Name("@foreign")}}, failure.Blockers)
+		blocked := n.failsWith(catalog.DropBlocked, "public.stray")(n.dropRole("@app"))
+		assert.Equal(t, []pgdrop.Blocker{{Kind: pgdrop.OwnedObject, Name: "table public.stray", Database: n.Name("@foreign")}}, blocked.blockers)
 
 		n.Exec("@foreign", "ALTER TABLE stray OWNER TO @foreign_owner")
 		assert.Len(t, n.succeeds(n.dropRole("@app")).Only(catalog.Dropped), 1)
