@@ -53,6 +53,9 @@ func (s *Server) DropRole(ctx context.Context, id Identity, name string) (Change
 
 func (p *pass) dropDatabase(ctx context.Context, name string) error {
 	if !p.dryRun {
+		if err := p.mayWrite(ctx); err != nil {
+			return err
+		}
 		p.pool.CloseIdle(name)
 		if err := pgdrop.Database(ctx, p.pool.With, name); err != nil {
 			return err
@@ -64,6 +67,9 @@ func (p *pass) dropDatabase(ctx context.Context, name string) error {
 
 func (p *pass) dropRole(ctx context.Context, name string, estate estate) error {
 	if !p.dryRun {
+		if err := p.mayWrite(ctx); err != nil {
+			return err
+		}
 		if err := pgdrop.Role(ctx, p.pool.With, name, estate.heirs(p.id)); err != nil {
 			return err
 		}

@@ -21,6 +21,9 @@ func (p *pass) evict(ctx context.Context, conn *pgx.Conn, plan *rolePlan) error 
 		return nil
 	}
 	for _, database := range plan.mark.Evict {
+		if err := p.mayWrite(ctx); err != nil {
+			return err
+		}
 		protected, err := pgsession.End(ctx, conn, database, plan.spec.Name)
 		if err != nil {
 			return err

@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"context"
+	"errors"
 	"sync"
 	"testing"
 
@@ -211,4 +213,23 @@ func TestAdoptedOwnerOutlivesItsDatabase(t *testing.T) {
 		assert.Empty(t, n.Joined())
 		assert.Empty(t, n.Query("postgres", "SELECT description FROM pg_shdescription WHERE objoid = '@legacy'::regrole"))
 	})
+}
+
+func TestGuardStopsEveryChangeAndIsNotAskedAtRest(t *testing.T) {
+	n := newTenant(t, pgtest.New(t, 18, false))
+	db, app := n.application()
+	n.ensureDatabase(db)
+	n.ensureRole(app)
+	sent, stale := len(n.wire.Commands()), errors.New("stale")
+	n.server = n.server.Guarded(func(context.Context) error { return stale })
+	stopped := func(_ catalog.Changes, err error) { assert.Same(t, stale, err) }
+
+	n.ensureDatabase(db)
+	n.ensureRole(app)
+	stopped(n.tryDatabase(n.database("@new")))
+	stopped(n.tryRole(n.login("@app", catalog.Read, "@db")))
+	stopped(n.dropRole("@app"))
+	stopped(n.dropDatabase("@db"))
+
+	assert.Empty(t, n.wire.Commands()[sent:])
 }
