@@ -92,7 +92,7 @@ type server struct {
 }
 
 func (f fixture) start(data DataDir, settings ...string) *server {
-	sockets, err := os.MkdirTemp("", "member") //nolint:usetesting // A test's name can be too long for a socket's path.
+	sockets, err := os.MkdirTemp("", "member") // A test's name can be too long for a socket's path.
 	require.NoError(f, err)
 	f.write(data.path("pg_hba.conf"), []byte("local template1 all scram-sha-256\nlocal all,replication all trust\n"))
 	s := &server{fixture: f, data: data, sockets: sockets}

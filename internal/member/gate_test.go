@@ -89,15 +89,15 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	core, err := corev1client.NewForConfig(&config)
 	require.NoError(t, err)
 	f := newFixture(t, 15)
-	kept := f.emptyVolume()
 
 	f.run("it runs initdb only when told, and then reads the gate again", func(f fixture) {
-		g := f.arrive(core, kept)
+		data := f.emptyVolume()
+		g := f.arrive(core, data)
 		require.False(f, g.passes(start.Closed, ""))
 		require.False(f, g.passes(start.Initialize, "shop-1"))
 		require.False(f, g.passes(start.Lead, "shop-0"))
 		require.Equal(f, start.Report{Content: start.Empty}, g.report())
-		f.requireNothingOn(kept)
+		f.requireNothingOn(data)
 
 		g.setGate(start.Initialize, "shop-0", "xx_XX")
 		_, err := g.waiter.try(f.Context())
@@ -106,12 +106,12 @@ func TestAMemberObeysTheGate(t *testing.T) {
 
 		require.False(f, g.passes(start.Initialize, "shop-0"))
 		require.False(f, g.passes(start.Lead, "shop-1"), "data turned up elsewhere meanwhile")
-		require.Equal(f, f.inspectData(kept), g.report())
+		require.Equal(f, f.inspectData(data), g.report())
 		require.True(f, g.passes(start.Initialize, "shop-0"))
 	})
 
 	f.run("with data it waits its turn, and only the leader clears Patroni's memory", func(f fixture) {
-		g := f.arrive(core, kept)
+		g := f.arrive(core, f.newDatabase())
 		require.False(f, g.passes(start.Closed, ""))
 		require.False(f, g.passes(start.Lead, "shop-1"))
 		require.True(f, g.passes(start.Open, ""))

@@ -16,10 +16,10 @@ func TestLoginsFollowTheSecret(t *testing.T) {
 	eachVersion(t, func(f fixture) {
 		primary := f.start(f.newDatabase(), "--log_statement=all", "--log_min_duration_statement=0")
 		const password = `it's "$1" \ pässword`
+		require.NoError(f, primary.setUpLogins("first"))
+		require.NoError(f, primary.setUpLogins(password))
 
 		f.run("the password logs in, and reaches no log", func(f fixture) {
-			require.NoError(f, primary.setUpLogins("first"))
-			require.NoError(f, primary.setUpLogins(password))
 			require.NoError(f, primary.logIn("postgres", "template1", password))
 			require.ErrorContains(f, primary.logIn("postgres", "template1", "first"), "28P01")
 			require.NotContains(f, primary.log(), "pässword")
