@@ -20,6 +20,18 @@ import (
 // new except data. It stops if data cannot be created, since a workload would use whatever has that
 // name, and if a credential cannot be stored, since other objects may hold copies of it.
 func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) error {
+	if err := p.ApplySome(ctx, objects); err != nil {
+		return err
+	}
+	desired := map[identity]bool{}
+	for _, object := range objects {
+		desired[identify(object)] = true
+	}
+	return p.prune(ctx, desired)
+}
+
+// ApplySome is Apply for a part of the resource's objects. It prunes nothing.
+func (p *Pass) ApplySome(ctx context.Context, objects []*unstructured.Unstructured) error {
 	if isDying(p.Resource) {
 		return fmt.Errorf("%s is being deleted, and gets no objects", identify(p.Resource))
 	}
@@ -42,10 +54,7 @@ func (p *Pass) Apply(ctx context.Context, objects []*unstructured.Unstructured) 
 			return Stalled("InvalidObject", "%s: %v", identify(c.desired), err)
 		}
 	}
-	if err := p.carryOut(ctx, changes); err != nil {
-		return err
-	}
-	return p.prune(ctx, desired)
+	return p.carryOut(ctx, changes)
 }
 
 // Changed reports whether Apply has created or changed an object of one of these kinds in this pass.

@@ -52,6 +52,9 @@ func (s *Server) DropRole(ctx context.Context, id Identity, name string) (Change
 }
 
 func (p *pass) dropDatabase(ctx context.Context, name string) error {
+	if err := p.mayWrite(ctx); err != nil {
+		return err
+	}
 	if !p.dryRun {
 		if err := p.mayWrite(ctx); err != nil {
 			return err
@@ -66,6 +69,9 @@ func (p *pass) dropDatabase(ctx context.Context, name string) error {
 }
 
 func (p *pass) dropRole(ctx context.Context, name string, estate estate) error {
+	if err := p.mayWrite(ctx); err != nil {
+		return err
+	}
 	if !p.dryRun {
 		if err := p.mayWrite(ctx); err != nil {
 			return err

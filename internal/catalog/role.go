@@ -22,6 +22,19 @@ func (s *Server) EnsureRole(ctx context.Context, id Identity, spec Role) (Change
 	return s.run(ctx, id, describe("role", spec.Name), func(p *pass) error { return p.ensureRole(ctx, spec) })
 }
 
+// RoleWasAdopted reports whether a role carries this resource's mark, and existed before it got that.
+func (s *Server) RoleWasAdopted(ctx context.Context, id Identity, name string) (adopted bool, err error) {
+	_, err = s.run(ctx, id, describe("role", name), func(p *pass) error {
+		return p.pool.With(ctx, "", func(conn *pgx.Conn) error {
+			roles, err := readRoles(ctx, conn, name)
+			m := roles[name].mark()
+			adopted = id.ownsRole(m) && m.Adopted
+			return err
+		})
+	})
+	return adopted, err
+}
+
 func (p *pass) ensureRole(ctx context.Context, spec Role) error {
 	var plan *rolePlan
 	var parameterErr error

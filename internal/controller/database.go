@@ -26,10 +26,10 @@ func (r *SQL) reconcileDatabase(ctx context.Context, pass *engine.Pass) (engine.
 }
 
 func (r *SQL) convergeDatabase(ctx context.Context, pass *engine.Pass, resource *v1.PostgresDatabase) error {
-	if err := holdIfMade(ctx, pass, &resource.Status); err != nil {
+	if err := r.followPolicy(ctx, pass, &resource.Status); err != nil {
 		return err
 	}
-	server, err := r.visit(ctx, pass)
+	server, err := r.visit(ctx, pass, pass.Confirm)
 	if err != nil {
 		return err
 	}
@@ -43,14 +43,14 @@ func (r *SQL) convergeDatabase(ctx context.Context, pass *engine.Pass, resource 
 			return err
 		}
 	}
-	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
-		return err
-	}
 	objects, err := rules.Render[struct{}](r.Rules, pass.Resource, nil)
 	if err != nil {
 		return renderVerdict(err)
 	}
 	if err := pass.Apply(ctx, objects); err != nil {
+		return err
+	}
+	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
 		return err
 	}
 	changes, err := server.SQL.EnsureDatabase(ctx, server.id, database)

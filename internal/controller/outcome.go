@@ -10,13 +10,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/catalog"
-	"github.com/pgsteady/pgsteady/internal/secrets"
 )
 
 func decode[Resource any](pass *engine.Pass) (*Resource, error) {
@@ -40,7 +40,7 @@ func record(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus, change
 	switch {
 	case len(lost) > 0:
 		reportLoss(ctx, pass, lost)
-	case unasked && !pass.Changed(secrets.Kind):
+	case unasked && !followsSecret(changes):
 		announce(ctx, pass, corev1.EventTypeWarning, "Repaired", changes)
 	default:
 		announce(ctx, pass, corev1.EventTypeNormal, "Applied", changes)
@@ -50,6 +50,13 @@ func record(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus, change
 		status.AppliedGeneration = pass.Resource.GetGeneration()
 	}
 	return failure
+}
+
+// followsSecret is true if only a password was sent, for a new version of its Secret. The mark
+// records that version, so it stays as it is when a password that was changed by hand is put back.
+func followsSecret(changes catalog.Changes) bool {
+	sent := changes.Summary()
+	return len(sent) == 1 && strings.HasPrefix(sent[0], "Altered password of ") && len(changes.Only(catalog.Bookkeeping)) > 0
 }
 
 // reportLoss sets a condition too, as an Event lasts only an hour.
@@ -72,8 +79,7 @@ func announce(ctx context.Context, pass *engine.Pass, eventType, reason string, 
 	}
 }
 
-// conclude always asks for another pass, since nothing tells of a change on a server. The longer a
-// resource has been waiting, the less often it tries.
+// conclude always asks for another pass, since nothing tells of a change on a server.
 func (r *SQL) conclude(pass *engine.Pass, err error, ready string) (engine.Verdict, error) {
 	const spread = 0.1
 	if err == nil {
@@ -83,11 +89,22 @@ func (r *SQL) conclude(pass *engine.Pass, err error, ready string) (engine.Verdi
 	if !ok {
 		return engine.Verdict{}, err
 	}
+	if pass.Deleting() && verdict.Reason != removingObjects {
+		verdict.Message += letGo
+	}
+	return verdict.After(wait.Jitter(r.retryDelay(pass, err), spread)), nil
+}
+
+// retryDelay is short for trouble on a server, and grows while that lasts. A watch tells of all else.
+func (r *SQL) retryDelay(pass *engine.Pass, err error) time.Duration {
+	if failure, ok := errors.AsType[*catalog.Error](err); !ok || failure.Reason == catalog.DatabaseNotReady {
+		return r.Recheck
+	}
 	var waited time.Duration
-	if last := pass.Condition(v1.ConditionReady); last.Status == "False" {
+	if last := pass.Condition(v1.ConditionReady); last.Status == metav1.ConditionFalse {
 		waited = time.Since(last.LastTransitionTime.Time)
 	}
-	return verdict.After(wait.Jitter(min(max(waited/4, time.Second), r.Recheck/2), spread)), nil
+	return min(max(waited/4, time.Second), r.Recheck/2)
 }
 
 var digits = regexp.MustCompile(`[0-9]+`)

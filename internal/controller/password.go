@@ -10,12 +10,17 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/catalog"
 	"github.com/pgsteady/pgsteady/internal/secrets"
 )
+
+// longestPassword bounds the memory of a render, since templates repeat a password.
+const longestPassword = 1024
 
 // password is a login's password, and the name of the Secret that is to hold it.
 type password struct {
@@ -50,6 +55,21 @@ func (r *SQL) choosePassword(ctx context.Context, pass *engine.Pass, resource *v
 	return chosen, nil
 }
 
+// stored adds the version of the Secret, once that has been applied. The inventory alone would not
+// do: it lacks a write whose pass never got to save it, and the server would keep the old password.
+func (p password) stored(ctx context.Context, pass *engine.Pass) (*catalog.Password, error) {
+	written := pass.LastWrite(secrets.Kind, p.secret)
+	stored := &catalog.Password{Text: p.text, SecretUID: string(written.UID), SecretVersion: written.ResourceVersion}
+	own, err := pass.List(ctx, secrets.Kind)
+	for _, cached := range own {
+		order, incomparable := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), written.ResourceVersion)
+		if cached.GetUID() == written.UID && incomparable == nil && order > 0 {
+			stored.SecretVersion = cached.GetResourceVersion()
+		}
+	}
+	return stored, err
+}
+
 func (r *SQL) usersPassword(ctx context.Context, namespace string, reference v1.SecretKeyReference) (string, error) {
 	secret, err := r.Servers.Secrets.Get(ctx, client.ObjectKey{Namespace: namespace, Name: string(reference.Name)})
 	if apierrors.IsNotFound(err) {
@@ -62,8 +82,9 @@ func (r *SQL) usersPassword(ctx context.Context, namespace string, reference v1.
 	switch {
 	case text == "":
 		return "", engine.Stalled("InvalidSecret", "the key %s of Secret %s is missing or empty", reference.Key, reference.Name)
-	case !isText(text):
-		return "", engine.Stalled("InvalidSecret", "the key %s of Secret %s has a NUL character, or is not UTF-8", reference.Key, reference.Name)
+	case !isUsable(text):
+		return "", engine.Stalled("InvalidSecret", "the key %s of Secret %s must be UTF-8 text of at most %d bytes, with no NUL character",
+			reference.Key, reference.Name, longestPassword)
 	}
 	return text, nil
 }
@@ -71,13 +92,13 @@ func (r *SQL) usersPassword(ctx context.Context, namespace string, reference v1.
 func passwordIn(own []*unstructured.Unstructured, name string) string {
 	for _, secret := range own {
 		encoded, _, _ := unstructured.NestedString(secret.Object, "data", "password")
-		if text, err := base64.StdEncoding.DecodeString(encoded); err == nil && secret.GetName() == name && isText(string(text)) {
+		if text, err := base64.StdEncoding.DecodeString(encoded); err == nil && secret.GetName() == name && isUsable(string(text)) {
 			return string(text)
 		}
 	}
 	return ""
 }
 
-func isText(password string) bool {
-	return utf8.ValidString(password) && !strings.ContainsRune(password, 0)
+func isUsable(password string) bool {
+	return len(password) <= longestPassword && utf8.ValidString(password) && !strings.ContainsRune(password, 0)
 }

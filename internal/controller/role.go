@@ -37,10 +37,10 @@ func (r *SQL) reconcileRole(ctx context.Context, pass *engine.Pass) (engine.Verd
 
 func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.PostgresRole) error {
 	status := &resource.Status
-	if err := holdIfMade(ctx, pass, &status.SQLStatus); err != nil {
+	if err := r.followPolicy(ctx, pass, &status.SQLStatus); err != nil {
 		return err
 	}
-	server, err := r.visit(ctx, pass)
+	server, err := r.visit(ctx, pass, pass.Confirm)
 	if err != nil {
 		return err
 	}
@@ -55,17 +55,19 @@ func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.
 		if _, err := server.SQL.DryRun().EnsureRole(ctx, server.id, role); err != nil {
 			return err
 		}
-	}
-	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
-		return err
+		// A predecessor of this resource may have adopted it.
+		if status.Adopted, err = server.SQL.RoleWasAdopted(ctx, server.id, role.Name); err != nil {
+			return err
+		}
 	}
 	if err := r.applyRole(ctx, pass, roleFacts{Password: password.text, Adopted: status.Adopted, Endpoint: server.Endpoint}); err != nil {
 		return err
 	}
 	status.SecretName = password.secret
 	if role.Login {
-		stored := pass.LastWrite(secrets.Kind, password.secret)
-		role.Password = &catalog.Password{Text: password.text, SecretUID: string(stored.UID), SecretVersion: stored.ResourceVersion}
+		if role.Password, err = password.stored(ctx, pass); err != nil {
+			return err
+		}
 	}
 	changes, err := server.SQL.EnsureRole(ctx, server.id, role)
 	return record(ctx, pass, &status.SQLStatus, changes, cmp.Or(err, password.trouble))
@@ -79,6 +81,10 @@ func (r *SQL) applyRole(ctx context.Context, pass *engine.Pass, facts roleFacts)
 		facts.Password = ""
 		_, err = rules.Render(r.Rules, pass.Resource, &facts)
 		return renderVerdict(cmp.Or(err, errors.New("the rules fail on the value of the password")))
+	}
+	// The finalizer comes first, as nothing else would remove the Secret.
+	if err := pass.Hold(ctx, declared.Drops(pass.Resource, facts.Adopted)); err != nil {
+		return err
 	}
 	if err := pass.Apply(ctx, objects); err != nil {
 		return err

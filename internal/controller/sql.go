@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -69,8 +68,8 @@ type visit struct {
 	end func()
 }
 
-// visit returns a server that sends no statement for a resource that has changed meanwhile.
-func (r *SQL) visit(ctx context.Context, pass *engine.Pass) (*visit, error) {
+// visit returns a server that changes nothing unless the guard lets it.
+func (r *SQL) visit(ctx context.Context, pass *engine.Pass, guard func(context.Context) error) (*visit, error) {
 	server, err := r.Servers.Find(ctx, pass.Resource)
 	if err != nil {
 		return nil, err
@@ -79,58 +78,9 @@ func (r *SQL) visit(ctx context.Context, pass *engine.Pass) (*visit, error) {
 	if end == nil {
 		return nil, engine.ErrPostponed
 	}
-	server.SQL = server.SQL.Guarded(pass.Confirm)
+	server.SQL = server.SQL.Guarded(guard)
 	id := catalog.Identity{Namespace: pass.Resource.GetNamespace(), Name: pass.Resource.GetName(), Installation: server.Installation}
 	return &visit{Server: server, id: id, end: end}, nil
-}
-
-// holdIfMade follows the deletion policy, but holds nothing that has yet to reach its server: that
-// must not wait for a server that never existed.
-func holdIfMade(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus) error {
-	return pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource) && (pass.Held() || status.AppliedGeneration > 0))
-}
-
-const letGo = "; to let this resource go without a drop, set spec.deletionPolicy to Retain"
-
-type drop func(*catalog.Server, context.Context, catalog.Identity, string) (catalog.Changes, error)
-
-func (r *SQL) finalize(ctx context.Context, pass *engine.Pass, drop drop) error {
-	if !pass.Held() || !declared.DropsOnDeletion(pass.Resource) {
-		return pass.Hold(ctx, false)
-	}
-	spared, err := pass.Spared(ctx)
-	if err != nil {
-		return err
-	}
-	if spared != "" {
-		pass.Event(ctx, corev1.EventTypeWarning, "DataKept", "Nothing is dropped, because "+spared)
-		return pass.Hold(ctx, false)
-	}
-	if err := r.dropFromServer(ctx, pass, drop); err != nil {
-		if verdict, ok := errors.AsType[engine.Verdict](verdictOn(pass, err)); ok {
-			verdict.Message += letGo
-			return verdict
-		}
-		return err
-	}
-	if err := pass.DeleteData(ctx); err != nil {
-		return err
-	}
-	return pass.Hold(ctx, false)
-}
-
-func (r *SQL) dropFromServer(ctx context.Context, pass *engine.Pass, drop drop) error {
-	if gone, err := r.Servers.ClusterIsGone(ctx, pass.Resource); gone || err != nil {
-		return err
-	}
-	server, err := r.visit(ctx, pass)
-	if err != nil {
-		return err
-	}
-	defer server.end()
-	changes, err := drop(server.SQL, ctx, server.id, declared.Name(pass.Resource))
-	announce(ctx, pass, corev1.EventTypeNormal, "Dropped", changes)
-	return err
 }
 
 // reconcileServer only reports. Databases and roles do not rely on it, but its status wakes them.

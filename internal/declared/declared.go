@@ -73,11 +73,16 @@ func Name(resource *unstructured.Unstructured) string {
 
 // DropsOnDeletion gives the deletion policy in effect. Only a role can be without one.
 func DropsOnDeletion(resource *unstructured.Unstructured) bool {
+	adopted, _, _ := unstructured.NestedBool(resource.Object, "status", "adopted")
+	return Drops(resource, adopted)
+}
+
+// Drops is DropsOnDeletion for a caller who knows more of an adoption than the status does.
+func Drops(resource *unstructured.Unstructured, adopted bool) bool {
 	if policy, given, _ := unstructured.NestedFieldNoCopy(resource.Object, "spec", "deletionPolicy"); given {
 		return policy == string(v1.Delete)
 	}
 	adopting, _, _ := unstructured.NestedBool(resource.Object, "spec", "adopt")
-	adopted, _, _ := unstructured.NestedBool(resource.Object, "status", "adopted")
 	return resource.GroupVersionKind() == RoleKind && !adopting && !adopted
 }
 
