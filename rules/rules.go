@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -104,7 +105,8 @@ func essence(resource *unstructured.Unstructured) map[string]any {
 func (r *Rules) evaluate(kind string, input []byte) ([]byte, error) {
 	// As syntax, which is how the cue command fills it in. Given a Go value, CUE 0.17 loses the
 	// fields of list items that a comprehension copies.
-	syntax, err := cuejson.Extract("", input)
+	// Its scanner takes a byte order mark only as an escape.
+	syntax, err := cuejson.Extract("", bytes.ReplaceAll(input, []byte("\ufeff"), []byte(`\ufeff`)))
 	if err != nil {
 		return nil, fmt.Errorf("reading the input of the rules: %w", err)
 	}

@@ -30,7 +30,7 @@ func TestCueGivesTheSameObjectsAsRender(t *testing.T) {
 	examples, err := filepath.Glob("../../deploy/examples/*")
 	require.NoError(t, err)
 	require.NotEmpty(t, examples)
-	for _, example := range append(examples, "testdata/deep-merge.yaml") {
+	for _, example := range append(examples, "testdata/deep-merge.yaml", "testdata/databases.yaml") {
 		t.Run(filepath.Base(example), func(t *testing.T) {
 			file, err := filepath.Abs(example)
 			require.NoError(t, err)

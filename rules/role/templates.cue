@@ -2,12 +2,23 @@ package role
 
 import (
 	"encoding/json"
+	"list"
 	"net"
 	"regexp"
 	"strings"
 )
 
-_templates: {for key, text in _wanted.templates {(key): #Template & {source: text}}}
+// A render cannot be cancelled and holds up all others, so a tenant must not be able to make it long.
+_mostPlaceholders: 64
+_placeholders: list.Sum([for text in _wanted.templates {strings.Count(text, "{{")}])
+
+_templates: {
+	if _placeholders <= _mostPlaceholders for key, text in _wanted.templates {(key): #Template & {source: text}}
+}
+
+if _placeholders > _mostPlaceholders {
+	refusals: "spec.secret.templates": "has \(_placeholders) placeholders in all, and may have \(_mostPlaceholders)"
+}
 
 for key, template in _templates let path = "spec.secret.templates.\(key)" {
 	let faults = [
@@ -35,6 +46,7 @@ _placeholder: #"^\{\{\s*[.](Host|Port|Username|Password|Database)\s*(?:\|\s*(uri
 	let shape = regexp.ReplaceAll(#"(?s)\{\{.*?\}\}"#, source, "x")
 	let pair = #"[a-z_]+=('[^']*'|[^\s']+)"#
 	let isConninfo = shape =~ "^\\s*\(pair)( +\(pair))+\\s*$" && shape =~ #"(^|\s)(host|user|dbname)="#
+	let endsWord = [for index, piece in pieces if index > 0 {piece[1] =~ #"^\s"# || piece[0] == ""}, true]
 
 	unknown: [for piece in pieces if piece[2] != "" && piece[2] !~ _placeholder {piece[2]}]
 	out: strings.Join([
@@ -48,7 +60,7 @@ _placeholder: #"^\{\{\s*[.](Host|Port|Username|Password|Database)\s*(?:\|\s*(uri
 						if parts[2] != "" {parts[2]},
 						if before =~ #"://[^\s"']*$"# {"uri"},
 						if isConninfo && mod(strings.Count(before, "'"), 2) == 1 {"quoted"},
-						if isConninfo && before =~ "=$" {"conninfo"},
+						if isConninfo && before =~ "=$" && endsWord[index] {"conninfo"},
 						if isConninfo {"bare"},
 						"raw",
 					][0]]
@@ -68,8 +80,9 @@ _placeholder: #"^\{\{\s*[.](Host|Port|Username|Password|Database)\s*(?:\|\s*(uri
 	][0]
 	"json": json.Marshal(raw)
 
-	// libpq: a whole value, or part of one inside or outside quotes.
-	conninfo: [if raw =~ #"[\s\v'\\]"# {"'\(quoted)'"}, raw][0]
+	// libpq: a whole value, or part of one inside or outside quotes. In some locales, it takes a
+	// byte of a longer character for a space.
+	conninfo: [if raw =~ #"[^!-~]|['\\]"# {"'\(quoted)'"}, raw][0]
 	quoted: regexp.ReplaceAll(#"['\\]"#, raw, #"\$0"#)
 	bare:   regexp.ReplaceAll(#"[\s\v'\\]"#, raw, #"\$0"#)
 }
