@@ -116,7 +116,7 @@ func managerOptions(ctx context.Context, options Options) manager.Options {
 	return manager.Options{
 		Cache:                         caching,
 		NewCache:                      interruptibleBy(ctx),
-		Logger:                        log.FromContext(ctx),
+		Logger:                        withoutLateEvents(log.FromContext(ctx)),
 		Controller:                    config.Controller{SkipNameValidation: new(true)},
 		Metrics:                       metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress:        options.ProbeAddress,
