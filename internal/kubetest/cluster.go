@@ -3,13 +3,14 @@ package kubetest
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -25,6 +26,13 @@ func Cluster(name string, spec ...string) string {
 		}
 	}
 	return fmt.Sprintf("apiVersion: pgsteady.io/v1\nkind: Postgres\nmetadata: {name: %s}\nspec:\n  %s\n", name, strings.Join(spec, "\n  "))
+}
+
+// anyCluster can hold a resource that does not decode, too.
+func anyCluster() *unstructured.Unstructured {
+	resource := &unstructured.Unstructured{}
+	resource.SetGroupVersionKind(v1.GroupVersion.WithKind("Postgres"))
+	return resource
 }
 
 // Kept lists what Retain keeps of a cluster, as Objects names it.
@@ -61,11 +69,19 @@ func (s *Space) Writes(since time.Time) []string {
 	return writes
 }
 
+// ObjectWrites is Writes without those of a status or an Event.
+func (s *Space) ObjectWrites(since time.Time) []string {
+	s.T.Helper()
+	return slices.DeleteFunc(s.Writes(since), func(write string) bool {
+		return strings.Contains(write, " events") || strings.Contains(write, "/status ")
+	})
+}
+
 // Poke makes the operator run several passes over a cluster, with nothing to do.
 func (s *Space) Poke(cluster string) {
 	s.T.Helper()
 	for range 5 {
-		s.Kubectl("annotate", "--overwrite", "pgs", cluster, "poke="+strconv.FormatInt(time.Now().UnixNano(), 10))
+		s.Merge(anyCluster(), cluster, fmt.Sprintf("metadata: {annotations: {poke: '%d'}}", time.Now().UnixNano()))
 	}
 }
 
@@ -91,8 +107,5 @@ func (s *Space) RequireNoWrites(cluster string, since time.Time) {
 	require.NoError(s.T, s.Client.Delete(s.T.Context(), old))
 	AwaitObject(s, old.Name, "to be back", func(service *corev1.Service) bool { return service.UID != old.UID })
 	s.AwaitRest()
-	objects := slices.DeleteFunc(s.Writes(since), func(write string) bool {
-		return strings.Contains(write, " events") || strings.Contains(write, "/status ")
-	})
-	require.Equal(s.T, []string{"patch services " + old.Name}, objects)
+	require.Equal(s.T, []string{"patch services " + old.Name}, s.ObjectWrites(since))
 }

@@ -20,6 +20,15 @@ var shared struct {
 	err       error
 }
 
+// disposable holds the API of each control plane that ends with its tests. Deleting a namespace
+// there would cost more than most tests do.
+var disposable sync.Map
+
+func isDisposable(api *testenv.API) bool {
+	_, found := disposable.Load(api)
+	return found
+}
+
 // Main is the body of TestMain in a package that calls ControlPlane. The CRDs at these paths are
 // installed beside pgsteady's.
 func Main(m *testing.M, extraCRDs ...string) {
@@ -67,5 +76,6 @@ func startInstalled(ctx context.Context) (*testenv.ControlPlane, error) {
 		plane.Stop()
 		return nil, err
 	}
+	disposable.Store(&plane.API, true)
 	return plane, nil
 }

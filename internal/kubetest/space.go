@@ -18,8 +18,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/testenv"
@@ -42,13 +46,16 @@ type Space struct {
 	Name   string
 }
 
-// NewSpace creates a namespace, and starts to delete it when the test ends.
+// NewSpace creates a namespace, and starts to delete it when the test ends, unless its control plane
+// is about to go anyway.
 func NewSpace(t *testing.T, api *testenv.API) *Space {
 	t.Helper()
 	kinds := kruntime.NewScheme()
 	require.NoError(t, scheme.AddToScheme(kinds))
 	require.NoError(t, v1.AddToScheme(kinds))
-	admin, err := client.New(api.Config, client.Options{Scheme: kinds})
+	server := rest.CopyConfig(api.Config)
+	server.WarningHandler = rest.NoWarnings{}
+	admin, err := client.New(server, client.Options{Scheme: kinds})
 	require.NoError(t, err)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "test-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
@@ -59,7 +66,9 @@ func NewSpace(t *testing.T, api *testenv.API) *Space {
 		if t.Failed() {
 			s.describe()
 		}
-		require.NoError(t, client.IgnoreNotFound(admin.Delete(context.Background(), namespace)))
+		if !isDisposable(api) {
+			require.NoError(t, client.IgnoreNotFound(admin.Delete(context.Background(), namespace)))
+		}
 	})
 	return s
 }
@@ -99,7 +108,23 @@ func (s *Space) Apply(manifest string) {
 // Patch merges YAML into the spec of a cluster.
 func (s *Space) Patch(cluster, spec string) {
 	s.T.Helper()
-	s.Kubectl("patch", "pgs", cluster, "--type=merge", "--patch", "spec: {"+spec+"}")
+	s.Merge(anyCluster(), cluster, "spec: {"+spec+"}")
+}
+
+// Merge merges YAML into an object as a controller would, not as kubectl, and reads the result into it.
+func (s *Space) Merge(object client.Object, name, patch string) {
+	s.T.Helper()
+	require.NoError(s.T, s.TryMerge(object, name, patch))
+}
+
+// TryMerge is Merge for what may be refused.
+func (s *Space) TryMerge(object client.Object, name, patch string) error {
+	text, err := yaml.YAMLToJSON([]byte(patch))
+	if err != nil {
+		return err
+	}
+	object.SetName(name)
+	return s.Client.Patch(s.T.Context(), object, client.RawPatch(types.MergePatchType, text), client.FieldValidation(metav1.FieldValidationStrict))
 }
 
 // Await waits until check returns nil.
@@ -172,14 +197,26 @@ func (s *Space) AwaitStalled(cluster, reason string) string {
 // Objects lists what exists of a cluster, as sorted "kind/name".
 func (s *Space) Objects(cluster string) []string {
 	s.T.Helper()
-	const kinds = "statefulsets,controllerrevisions,pods,pvc,configmaps,secrets,services,endpoints,endpointslices," +
-		"serviceaccounts,pdb,roles,rolebindings"
-	names := strings.Fields(s.Kubectl("get", kinds, "--output=name"))
-	return slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool {
-		_, name, _ = strings.Cut(name, "/")
-		name = strings.TrimPrefix(name, "pgsteady-")
-		return name != cluster && !strings.HasPrefix(name, cluster+"-")
-	})))
+	var names []string
+	for _, kind := range objectKinds {
+		list := &metav1.PartialObjectMetadataList{}
+		list.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Kind + "List"})
+		require.NoError(s.T, s.Client.List(s.T.Context(), list))
+		for _, object := range list.Items {
+			if name := strings.TrimPrefix(object.Name, "pgsteady-"); name == cluster || strings.HasPrefix(name, cluster+"-") {
+				names = append(names, strings.ToLower(kind.String())+"/"+object.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+var objectKinds = []schema.GroupKind{
+	{Kind: "Pod"}, {Kind: "PersistentVolumeClaim"}, {Kind: "ConfigMap"}, {Kind: "Secret"}, {Kind: "Service"}, {Kind: "Endpoints"},
+	{Kind: "ServiceAccount"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "ControllerRevision"},
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}, {Group: "policy", Kind: "PodDisruptionBudget"},
+	{Group: "rbac.authorization.k8s.io", Kind: "Role"}, {Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"},
 }
 
 // AwaitObjects waits until exactly these objects of a cluster are left.
@@ -197,10 +234,8 @@ func (s *Space) AwaitObjects(cluster string, wanted []string) {
 func (s *Space) AwaitGone(kind, name string) {
 	s.T.Helper()
 	s.Await(kind+" "+name+" to go", func() error {
-		if found := s.Kubectl("get", kind, name, "--ignore-not-found", "--output=name"); found != "" {
-			return fmt.Errorf("%s is still there", found)
-		}
-		return nil
+		_, err := s.Try("", "wait", "--for=delete", "--timeout=20s", kind+"/"+name)
+		return err
 	})
 }
 
