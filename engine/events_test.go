@@ -1,0 +1,26 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestEventsNameFewObjectsAndCountMany(t *testing.T) {
+	t.Parallel()
+	rest := []string{configMap("b", "1"), configMap("c", "1"), service}
+	b := startWith(t, append(rest, configMap("a", "1"))...)
+	b.AwaitEvent("Normal Created: Created 4 objects")
+	b.AwaitEvent("Normal Applied: all objects are in place")
+	require.Len(t, b.operator.Logs("Created 4 objects", "ConfigMap b, ConfigMap c, Service web, ConfigMap a"), 1)
+
+	b.want(append(rest, configMap("a", "2"))...)
+	b.AwaitEvent("Normal Updated: Updated ConfigMap a")
+	b.await("Applied")
+	require.NoError(t, b.Client.Delete(t.Context(), b.read(service)))
+	b.AwaitEvent("Normal Repaired: Repaired Service web")
+	b.want(configMap("a", "2"), service)
+	b.AwaitEvent("Normal Pruned: Pruned ConfigMap b, ConfigMap c")
+	b.want(service, service)
+	b.AwaitEvent("Warning InvalidObject: Service web is described twice")
+}
