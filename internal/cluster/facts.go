@@ -69,11 +69,11 @@ func (f *Facts) WithoutCredentials() *Facts {
 // pins bind the resource that made them, and a successor only if they come with data.
 func (o *Observed) pins() Pins {
 	fresh := Pins{Version: o.Resource.Spec.Version.IntValue()}
+	if inEffect := o.Resource.Status.Version; inEffect != 0 {
+		fresh.Version = int(inEffect)
+	}
 	kept := o.configMaps[o.Resource.Name+"-pins"]
 	if kept == nil {
-		if inEffect := o.Resource.Status.Version; inEffect != 0 {
-			fresh.Version = int(inEffect)
-		}
 		return fresh
 	}
 	pins := Pins{Image: kept.Data["image"], AgentImage: kept.Data["agentImage"], Initialized: kept.Data["initialized"] == "true"}

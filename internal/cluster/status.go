@@ -123,9 +123,10 @@ func (o *Observed) RestartPending() (reason, message string) {
 			outdated = append(outdated, pod.Name)
 		}
 		if pending := patroni.StatusOf(pod).PendingParameters(); len(pending) > 0 {
-			waiting, parameters = append(waiting, pod.Name), pending
+			waiting, parameters = append(waiting, pod.Name), append(parameters, pending...)
 		}
 	}
+	parameters = slices.Compact(slices.Sorted(slices.Values(parameters)))
 	const remedy = "delete these pods one at a time, the primary last"
 	switch {
 	case len(outdated) > 0:

@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"encoding/json"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/start"
+)
+
+// edit is one way in which a case differs from a healthy cluster.
+type edit func(*Observed)
+
+// observed has three ready members, of which shop-0 leads, before the edits.
+func observed(edits ...edit) *Observed {
+	postgres := &v1.Postgres{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "data", Name: "shop", UID: "resource"},
+		Spec:       v1.PostgresSpec{Version: intstr.FromInt32(17), Instances: 3, Storage: v1.Storage{Size: resource.MustParse("1Gi")}},
+		Status:     v1.PostgresStatus{Version: 17, Initialized: true},
+	}
+	owned := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(postgres, Kind)}}
+	o := &Observed{
+		Resource:    postgres,
+		StatefulSet: &appsv1.StatefulSet{Status: appsv1.StatefulSetStatus{UpdateRevision: "current"}},
+		Pods:        map[int]*corev1.Pod{}, Claims: map[int]*corev1.PersistentVolumeClaim{}, secrets: map[string]*corev1.Secret{},
+		configMaps: map[string]*corev1.ConfigMap{
+			"shop-members": {ObjectMeta: owned, Data: map[string]string{"gate": "Open"}},
+			"shop-pins":    {Data: map[string]string{"version": "17", "image": "pinned", "agentImage": "agent", "initialized": "true", "members": "3"}},
+		},
+	}
+	for ordinal := range 3 {
+		o.Pods[ordinal] = &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: "data", Name: o.memberName(ordinal),
+				Labels: map[string]string{appsv1.StatefulSetRevisionLabel: "current"}, Annotations: map[string]string{},
+			},
+			Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
+		claim(ordinal, "1Gi", "1Gi")(o)
+	}
+	leader(0)(o)
+	for _, apply := range edits {
+		apply(o)
+	}
+	return o
+}
+
+func sized(size string) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(size)}
+}
+
+// claim is unbound if it has no capacity.
+func claim(ordinal int, request, capacity string) edit {
+	return func(o *Observed) {
+		made := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimPrefix + o.memberName(ordinal)}}
+		made.Spec.Resources.Requests = sized(request)
+		if capacity != "" {
+			made.Spec.VolumeName = "volume-" + strconv.Itoa(ordinal)
+			made.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: sized(capacity)}
+		}
+		o.Claims[ordinal] = made
+	}
+}
+
+func leader(ordinal int) edit {
+	return func(o *Observed) {
+		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": o.memberName(ordinal)}}}
+		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
+	}
+}
+
+func noLeader(o *Observed) { delete(o.configMaps, "shop-patroni-leader") }
+
+func noClaims(o *Observed) { clear(o.Claims) }
+
+// successor makes the resource one that the operator has not reported on.
+func successor(o *Observed) { o.Resource.Status = v1.PostgresStatus{} }
+
+func instances(count int32) edit { return func(o *Observed) { o.Resource.Spec.Instances = count } }
+
+func version(major string) edit {
+	return func(o *Observed) { o.Resource.Spec.Version = intstr.FromString(major) }
+}
+
+func size(size string) edit {
+	return func(o *Observed) { o.Resource.Spec.Storage.Size = resource.MustParse(size) }
+}
+
+func pin(key, value string) edit {
+	return func(o *Observed) { o.configMaps["shop-pins"].Data[key] = value }
+}
+
+func podStatus(ordinal int, status corev1.PodStatus) edit {
+	return func(o *Observed) { o.Pods[ordinal].Status = status }
+}
+
+// atGate has the members wait at a closed gate, the first ones with these reports.
+func atGate(reports ...start.Report) edit {
+	return func(o *Observed) {
+		noLeader(o)
+		o.configMaps["shop-members"].Data["gate"] = "Closed"
+		for _, pod := range o.Pods {
+			pod.Status = corev1.PodStatus{}
+		}
+		for ordinal, report := range reports {
+			text, err := json.Marshal(report)
+			if err != nil {
+				panic(err)
+			}
+			o.Pods[ordinal].Annotations[start.ReportAnnotation] = string(text)
+		}
+	}
+}
+
+func holding(lastRecord uint64) start.Report {
+	return start.Report{Content: start.Data, SystemID: "7", Timeline: 1, LastRecord: lastRecord}
+}
+
+var empty = start.Report{Content: start.Empty}

@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pgsteady/pgsteady/internal/start"
+)
+
+func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
+	container := func(status corev1.ContainerStatus) edit {
+		status.Name, status.Image = "postgres", "typo:17"
+		return podStatus(1, corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}})
+	}
+	waiting := func(reason, message string) edit {
+		return container(corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}})
+	}
+	unschedulable := podStatus(1, corev1.PodStatus{Conditions: []corev1.PodCondition{
+		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "3 Insufficient cpu. preemption: 0/3 nodes"},
+	}})
+	crashed := container(corev1.ContainerStatus{LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}})
+	stranger, unreadable := holding(1), start.Report{Content: start.Unreadable, Problem: "no control file"}
+	stranger.SystemID = "8"
+	const accept = "kubectl annotate --overwrite -n data postgres.pgsteady.io shop pgsteady.io/accept-loss=loss-"
+	for name, test := range map[string]struct {
+		edits            []edit
+		verdict, message string
+	}{
+		"healthy":                    {nil, "Ready/Ready", "shop-0 is the primary"},
+		"two pods labelled primary":  {[]edit{leader(2)}, "Ready/Ready", "shop-2 is the primary"},
+		"no lock":                    {[]edit{noLeader}, "Reconciling/NoPrimary", "no member is the primary"},
+		"a missing pod":              {[]edit{instances(4)}, "Reconciling/MembersNotReady", "shop-3 has no pod yet"},
+		"a pod that stops":           {[]edit{func(o *Observed) { o.Pods[1].DeletionTimestamp = new(metav1.Now()) }}, "Reconciling/MembersNotReady", "shop-1 is stopping"},
+		"no room":                    {[]edit{unschedulable}, "Reconciling/MembersNotReady", "shop-1 fits no node (3 Insufficient cpu)"},
+		"a wrong image":              {[]edit{waiting("ImagePullBackOff", "")}, "Reconciling/MembersNotReady", "cannot get the image typo:17"},
+		"a missing Secret":           {[]edit{waiting("CreateContainerConfigError", "no such key")}, "Reconciling/MembersNotReady", "(no such key)"},
+		"a crash":                    {[]edit{crashed}, "Reconciling/MembersNotReady", "kubectl logs --previous -n data shop-1 -c postgres"},
+		"a scale-down":               {[]edit{instances(2)}, "Reconciling/ScalingDown", "surplus"},
+		"one past the primary":       {[]edit{instances(2), leader(2)}, "Stalled/ScaleDownHeld", "switchover --force --candidate shop-0"},
+		"another version":            {[]edit{version("18")}, "Stalled/VersionMismatch", "set spec.version to 17"},
+		"a first start":              {[]edit{successor, atGate(empty, empty, empty)}, "Reconciling/Starting", "shop-0 creates the database"},
+		"a start from volumes":       {[]edit{atGate(holding(1), holding(2), empty)}, "Reconciling/Starting", "shop-1 has the most advanced volume"},
+		"a volume that is not read":  {[]edit{atGate(holding(1), holding(2))}, "Reconciling/WaitingForVolumes", accept},
+		"one that cannot be read":    {[]edit{atGate(holding(1), holding(2), unreadable)}, "Stalled/VolumeUnreadable", "shop-2 cannot use its volume (no control file)"},
+		"volumes of two databases":   {[]edit{atGate(holding(1), stranger, empty)}, "Stalled/VolumesDiffer", "shop-0: 7, shop-1: 8"},
+		"every volume lost":          {[]edit{atGate(empty, empty, empty)}, "Stalled/DataLost", accept},
+		"only a retired volume left": {[]edit{claim(3, "1Gi", "1Gi"), atGate(empty, empty, empty)}, "Stalled/DataLost", "(pgsteady-shop-3)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			verdict := observed(test.edits...).Verdict()
+			require.Equal(t, test.verdict, verdict.Condition+"/"+verdict.Reason, verdict.Message)
+			require.Contains(t, verdict.Message, test.message)
+		})
+	}
+}
+
+func TestTheStatusCountsReadyMembersAndNeverForgetsData(t *testing.T) {
+	status := observed(successor, podStatus(2, corev1.PodStatus{})).Status()
+	require.Equal(t, "shop-0", status.Primary)
+	require.EqualValues(t, 2, *status.ReadyInstances)
+	require.True(t, status.Initialized)
+	require.False(t, observed(successor, atGate(empty, empty, empty)).Status().Initialized)
+	require.True(t, observed(atGate(empty, empty, empty)).Status().Initialized)
+}
+
+func TestARestartIsPendingForAnOldRevisionOrParameter(t *testing.T) {
+	outdated := func(o *Observed) { o.Pods[2].Labels[appsv1.StatefulSetRevisionLabel] = "old" }
+	parameter := func(name string, ordinal int) edit {
+		return func(o *Observed) {
+			o.Pods[ordinal].Annotations["status"] = `{"pending_restart_reason": {"` + name + `": {}}}`
+		}
+	}
+	for name, test := range map[string]struct {
+		edits           []edit
+		reason, message string
+	}{
+		"none":                 {nil, "", ""},
+		"no revision yet":      {[]edit{func(o *Observed) { o.StatefulSet.Status.UpdateRevision = "" }}, "", ""},
+		"an old pod":           {[]edit{outdated, parameter("a", 0)}, "PodOutdated", "has changed for shop-2;"},
+		"a parameter":          {[]edit{parameter("a", 0), parameter("a", 1)}, "ParameterChanged", "a changed for shop-0, shop-1;"},
+		"different parameters": {[]edit{parameter("b", 0), parameter("a", 1)}, "ParameterChanged", "a, b changed for shop-0, shop-1;"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reason, message := observed(test.edits...).RestartPending()
+			require.Equal(t, test.reason, reason)
+			require.Contains(t, message, test.message)
+		})
+	}
+}

@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pgsteady/pgsteady/engine"
+)
+
+func TestTheSizeInEffectIsWhatAMemberAskedForAndGot(t *testing.T) {
+	for name, test := range map[string]struct {
+		edits []edit
+		want  string
+	}{
+		"a raise that was not sent":     {[]edit{size("5Gi")}, "1Gi"},
+		"a raise that was not granted":  {[]edit{claim(0, "5Gi", "1Gi")}, "1Gi"},
+		"one volume has grown":          {[]edit{claim(1, "5Gi", "5Gi")}, "5Gi"},
+		"a volume larger than asked":    {[]edit{claim(0, "1Gi", "1Ti")}, "1Gi"},
+		"a new member without a volume": {[]edit{claim(2, "5Gi", "")}, "1Gi"},
+		"no member has a volume":        {[]edit{noClaims, claim(0, "5Gi", "")}, "5Gi"},
+		"a retired volume":              {[]edit{claim(3, "5Gi", "5Gi")}, "1Gi"},
+	} {
+		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(test.edits...).storageSize().String()) })
+	}
+	require.Nil(t, observed(noClaims).storageSize())
+}
+
+func TestAClaimIsNeverAskedForWhatItCannotDo(t *testing.T) {
+	class := func(manager string) edit {
+		return func(o *Observed) {
+			o.Claims[0].Spec.StorageClassName = new("old")
+			o.Claims[0].ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:storageClassName":{}}}`)}}
+		}
+	}
+	newClass := func(o *Observed) { o.Resource.Spec.Storage.StorageClassName = new("new") }
+	for name, test := range map[string]struct {
+		edits []edit
+		want  Storage // Zero where the claim is as the spec says.
+	}{
+		"another spelling":               {[]edit{size("1024Mi")}, Storage{}},
+		"a bound claim grows":            {[]edit{size("2Gi")}, Storage{}},
+		"an unbound one waits":           {[]edit{size("2Gi"), claim(0, "1Gi", "")}, Storage{Size: "1Gi"}},
+		"none shrinks":                   {[]edit{claim(0, "5Gi", "1Gi")}, Storage{Size: "5Gi"}},
+		"the default class is not ours":  {[]edit{class("other")}, Storage{}},
+		"a predecessor's class stays":    {[]edit{class(engine.FieldManager)}, Storage{Size: "1Gi", StorageClassName: new("old")}},
+		"a successor cannot choose anew": {[]edit{class("other"), newClass}, Storage{Size: "1Gi", StorageClassName: new("old")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			require.Equal(t, test.want, observed(test.edits...).claimFacts()["pgsteady-shop-0"])
+		})
+	}
+}
+
+func TestTheLiveClaimTemplateIsAFactOnlyWhereItDiffers(t *testing.T) {
+	template := func(o *Observed) {
+		o.StatefulSet.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*o.Claims[0]}
+	}
+	require.Nil(t, observed(template, size("1024Mi")).claimTemplateFact())
+	require.Equal(t, &Storage{Size: "1Gi"}, observed(template, size("2Gi")).claimTemplateFact())
+}
