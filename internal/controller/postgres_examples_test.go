@@ -1,0 +1,98 @@
+package controller_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/pgsteady/pgsteady/internal/cluster"
+	"github.com/pgsteady/pgsteady/internal/kubetest"
+	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/internal/pki"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+// applyRecorder keeps the body of each server-side apply.
+type applyRecorder struct {
+	mutex  sync.Mutex
+	bodies [][]byte
+}
+
+type recordingTransport struct {
+	recorder *applyRecorder
+	next     http.RoundTripper
+}
+
+func (t recordingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Header.Get("Content-Type") == string(types.ApplyPatchType) {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		request = request.Clone(request.Context())
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		t.recorder.mutex.Lock()
+		t.recorder.bodies = append(t.recorder.bodies, body)
+		t.recorder.mutex.Unlock()
+	}
+	return t.next.RoundTrip(request)
+}
+
+func TestTheOperatorAppliesWhatThePreviewShows(t *testing.T) {
+	t.Parallel()
+	documents, err := manifest.Read([]string{kubetest.Root("deploy", "examples")}, nil)
+	require.NoError(t, err)
+	documents = slices.DeleteFunc(documents, func(document manifest.Document) bool { return document.Object.GroupVersionKind() != cluster.Kind })
+	require.NotEmpty(t, documents)
+	compiled, err := rules.Load(rules.Settings{}, "")
+	require.NoError(t, err)
+	for _, document := range documents {
+		t.Run(filepath.Base(document.Source), func(t *testing.T) {
+			t.Parallel()
+			s, recorder, name := newShop(t), &applyRecorder{}, document.Object.GetName()
+			s.operator.Wrap = func(next http.RoundTripper) http.RoundTripper { return recordingTransport{recorder, next} }
+			s.operator.Start()
+			document.Object.SetNamespace(s.Name)
+			require.NoError(t, s.Client.Create(t.Context(), document.Object.DeepCopy()))
+			s.awaitPod(name + "-0")
+			s.operator.Stop()
+
+			require.NoError(t, manifest.Admit(t.Context(), document.Object, s.Name))
+			previewed, err := rules.Render(compiled, document.Object, s.credentials(name))
+			require.NoError(t, err)
+			applied := map[string]any{}
+			for _, body := range recorder.bodies {
+				object := &unstructured.Unstructured{}
+				require.NoError(t, object.UnmarshalJSON(body))
+				// Only a live resource has a uid for these to name.
+				object.SetOwnerReferences(nil)
+				object.SetUID("")
+				object.SetResourceVersion("")
+				applied[object.GetKind()+" "+object.GetName()] = object
+			}
+			require.Len(t, applied, len(previewed))
+			for _, object := range previewed {
+				require.Equal(t, object, applied[object.GetKind()+" "+object.GetName()])
+			}
+		})
+	}
+}
+
+// credentials are the only facts in which a new cluster differs from its preview.
+func (s shop) credentials(name string) *cluster.Credentials {
+	s.T.Helper()
+	data := func(suffix string) map[string][]byte { return kubetest.Get[corev1.Secret](s.Space, name+suffix).Data }
+	pair := func(data map[string][]byte) pki.KeyPair {
+		return pki.KeyPair{Certificate: string(data[corev1.TLSCertKey]), Key: string(data[corev1.TLSPrivateKeyKey])}
+	}
+	return &cluster.Credentials{Password: string(data("-superuser")["password"]), Authority: pair(data("-members-ca")), Member: pair(data("-members"))}
+}
