@@ -6,6 +6,7 @@ resources:
   - crds/pgsteady.io_postgresroles.yaml
   - crds/pgsteady.io_postgresservers.yaml
   - operator.yaml
+  - protection.yaml
   - rbac.yaml
 labels:
   - pairs:

@@ -35,10 +35,10 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: *rendered
-  # It can grant members only what it has itself, and Patroni patches its pod.
+  # To order and replace members. It can also grant them only what it has itself.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
@@ -68,9 +68,9 @@ rules:
   - apiGroups: [pgsteady.io]
     resources: [postgresservers/status]
     verbs: [patch]
-  # Their labels decide who is a tenant.
+  # A namespace's labels decide who is a tenant, and a node's cordon moves a primary.
   - apiGroups: [""]
-    resources: [namespaces]
+    resources: [namespaces, nodes]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -8,14 +8,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// ConditionRestartPending is true while a member runs with an outdated pod or setting.
-const ConditionRestartPending = "RestartPending"
+const (
+	// ConditionRestartPending is true while a member runs with an outdated pod or setting.
+	ConditionRestartPending = "RestartPending"
+	// ConditionStorageWarning is true while a disk is full, WAL was given up, or old data waits for a person.
+	ConditionStorageWarning = "StorageWarning"
+)
 
 // Postgres is a highly available PostgreSQL cluster.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=postgreses,singular=postgres,shortName=pgs,categories=pgsteady
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.instances,statuspath=.status.instances,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name="Version",type=integer,JSONPath=`.status.version`
 // +kubebuilder:printcolumn:name="Instances",type=integer,JSONPath=`.spec.instances`
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyInstances`
@@ -59,6 +64,7 @@ type PostgresList struct {
 // +kubebuilder:validation:XValidation:rule="!has(dyn(self).parameters) || dyn(self).parameters.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$'))",fieldPath=".parameters",message="a parameter's name may contain only letters, digits, underscores and dots"
 // +kubebuilder:validation:XValidation:rule="!has(dyn(self).parameters) || !dyn(self).parameters.exists(name, name.matches('^(?i:port|listen_addresses|cluster_name|data_directory|(config|hba|ident|external_pid|promote_trigger)_file|include(_dir|_if_exists)?|unix_socket_.*|ssl|ssl_(ca|cert|key)_file|archive_(mode|command|library|cleanup_command)|restore_command|recovery_(target.*|end_command|min_apply_delay)|primary_(conninfo|slot_name)|hot_standby|wal_log_hints|synchronous_standby_names)$'))",fieldPath=".parameters",messageExpression="'%s is set by pgsteady and cannot be changed'.format([dyn(self).parameters.filter(name, name.matches('^(?i:port|listen_addresses|cluster_name|data_directory|(config|hba|ident|external_pid|promote_trigger)_file|include(_dir|_if_exists)?|unix_socket_.*|ssl|ssl_(ca|cert|key)_file|archive_(mode|command|library|cleanup_command)|restore_command|recovery_(target.*|end_command|min_apply_delay)|primary_(conninfo|slot_name)|hot_standby|wal_log_hints|synchronous_standby_names)$'))[0]])"
 // +kubebuilder:validation:XValidation:rule="!self.?podTemplate.?spec.?containers.hasValue() || self.podTemplate.spec.containers.all(c, c.name == 'postgres' || has(c.image) || has(self.sidecars) && self.sidecars.exists(s, s.name == c.name))",fieldPath=".podTemplate.spec.containers",message="a container that is neither postgres nor a sidecar needs an image"
+// +kubebuilder:validation:XValidation:rule="!has(self.replication) || !self.replication.strict || self.replication.synchronous < self.instances",fieldPath=".replication.synchronous",message="must be below spec.instances when strict, or no commit could ever finish"
 type PostgresSpec struct {
 	// The major version of PostgreSQL, 14 or later. 17 and "17" mean the same.
 	// +kubebuilder:validation:XIntOrString
@@ -108,6 +114,21 @@ type PostgresSpec struct {
 	// +kubebuilder:default={}
 	InitDB InitDB `json:"initdb,omitzero"`
 
+	// Whether a commit waits for replicas.
+	// +optional
+	// +kubebuilder:default={}
+	Replication Replication `json:"replication,omitzero"`
+
+	// When a replica takes over from a primary that is gone.
+	// +optional
+	// +kubebuilder:default={}
+	Failover Failover `json:"failover,omitzero"`
+
+	// When members are restarted.
+	// +optional
+	// +kubebuilder:default={}
+	Rollout Rollout `json:"rollout,omitzero"`
+
 	// Further containers of each member. Unless they say otherwise, they get the security context
 	// that the restricted pod security level asks for.
 	// +optional
@@ -150,6 +171,10 @@ type PostgresSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	Tenants []Tenant `json:"tenants,omitempty"`
 
+	// While true, the cluster has no pods. Its data is kept.
+	// +optional
+	Hibernated bool `json:"hibernated,omitempty"`
+
 	// While true, the operator changes nothing but the status. Failover goes on, as Patroni does that.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
@@ -159,6 +184,10 @@ type PostgresSpec struct {
 	// +optional
 	// +kubebuilder:default=Retain
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// While true, the API server refuses to delete this resource and its claims.
+	// +optional
+	DeletionProtection bool `json:"deletionProtection,omitempty"`
 }
 
 // Storage describes the volume of each member.
@@ -232,6 +261,14 @@ type PostgresStatus struct {
 	// +optional
 	Primary string `json:"primary,omitempty"`
 
+	// The number of members that have a pod.
+	// +optional
+	Instances int32 `json:"instances,omitempty"`
+
+	// Selects the members' pods.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
 	// The number of members that serve connections.
 	// +optional
 	ReadyInstances *int32 `json:"readyInstances,omitempty"`
@@ -247,4 +284,8 @@ type PostgresStatus struct {
 	// True once the volumes hold a database.
 	// +optional
 	Initialized bool `json:"initialized,omitempty"`
+
+	// Which restarts may go ahead.
+	// +optional
+	Rollout RolloutStatus `json:"rollout,omitzero"`
 }

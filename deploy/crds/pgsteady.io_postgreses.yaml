@@ -166,6 +166,36 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              deletionProtection:
+                description: While true, the API server refuses to delete this resource
+                  and its claims.
+                type: boolean
+              failover:
+                default: {}
+                description: When a replica takes over from a primary that is gone.
+                properties:
+                  maximumLag:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 1Mi
+                    description: A replica that is known to lack more WAL than this
+                      does not take over.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a size, such as 1Mi
+                      rule: string(self).matches('^[0-9]{1,12}([KMG]i|[kMG])?$')
+                  ttl:
+                    default: 20s
+                    description: How long a primary may be silent, from 20s to 1h.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a time from 20s to 1h, in whole seconds
+                      rule: self.matches('^([0-9]{1,4}[hms])+$') && duration(self)
+                        >= duration('20s') && duration(self) <= duration('1h')
+                type: object
               hba:
                 default:
                 - hostssl all all all scram-sha-256
@@ -183,6 +213,9 @@ spec:
                 maxItems: 512
                 type: array
                 x-kubernetes-list-type: atomic
+              hibernated:
+                description: While true, the cluster has no pods. Its data is kept.
+                type: boolean
               image:
                 description: |-
                   An image with PostgreSQL and Patroni. The default is the operator's image for this version,
@@ -6780,6 +6813,29 @@ spec:
                         c.name == ''pgsteady'' ? !has(c.command) && !has(c.args) &&
                         !has(c.volumeMounts) : c.name != ''postgres'' && has(c.image))'
                 type: object
+              replication:
+                default: {}
+                description: Whether a commit waits for replicas.
+                properties:
+                  strict:
+                    default: false
+                    description: True makes commits wait while no replica is there.
+                      False lets them go on, with only one copy.
+                    type: boolean
+                  synchronous:
+                    default: 0
+                    description: |-
+                      How many replicas, any of them, must have a commit before it is acknowledged. With 0, a
+                      failover can lose the last commits.
+                    format: int32
+                    maximum: 31
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .strict
+                  message: needs synchronous to be at least 1
+                  rule: '!has(self.strict) || !self.strict || self.synchronous > 0'
               resources:
                 description: |-
                   Compute resources of the postgres container. A quarter of the memory limit, or else of the
@@ -7010,6 +7066,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              rollout:
+                default: {}
+                description: When members are restarted.
+                properties:
+                  policy:
+                    default: Automatic
+                    description: |-
+                      Automatic restarts members when this spec changes in a way that needs it, and holds what only a
+                      new operator or new rules need. Manual holds every restart.
+                    enum:
+                    - Automatic
+                    - Manual
+                    type: string
+                  windows:
+                    description: |-
+                      When held restarts may begin, in UTC: "Sat 01:00-04:00", "Mon-Wed,Fri 22:00-02:00", or
+                      "03:00-04:00" for every day.
+                    items:
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be like 'Sat 01:00-04:00'
+                        rule: self.matches('^((Mon|Tue|Wed|Thu|Fri|Sat|Sun)(-(Mon|Tue|Wed|Thu|Fri|Sat|Sun))?(,(Mon|Tue|Wed|Thu|Fri|Sat|Sun)(-(Mon|Tue|Wed|Thu|Fri|Sat|Sun))?)*
+                          )?([01][0-9]|2[0-3]):[0-5][0-9]-(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$')
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               services:
                 description: How the cluster is reached.
                 properties:
@@ -8407,6 +8491,11 @@ spec:
               rule: '!self.?podTemplate.?spec.?containers.hasValue() || self.podTemplate.spec.containers.all(c,
                 c.name == ''postgres'' || has(c.image) || has(self.sidecars) && self.sidecars.exists(s,
                 s.name == c.name))'
+            - fieldPath: .replication.synchronous
+              message: must be below spec.instances when strict, or no commit could
+                ever finish
+              rule: '!has(self.replication) || !self.replication.strict || self.replication.synchronous
+                < self.instances'
           status:
             default: {}
             description: The cluster as the operator last saw it.
@@ -8476,6 +8565,10 @@ spec:
               initialized:
                 description: True once the volumes hold a database.
                 type: boolean
+              instances:
+                description: The number of members that have a pod.
+                format: int32
+                type: integer
               inventory:
                 description: The objects made for this resource.
                 items:
@@ -8522,6 +8615,28 @@ spec:
                 description: The number of members that serve connections.
                 format: int32
                 type: integer
+              rollout:
+                description: Which restarts may go ahead.
+                properties:
+                  appliedSpec:
+                    description: The spec that was last applied, as JSON, less its
+                      databases, roles and tenants.
+                    type: string
+                  released:
+                    description: True from a window or a request until no restart
+                      is pending.
+                    type: boolean
+                  superseded:
+                    description: The revisions of pods that a change of the spec has
+                      made outdated.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              selector:
+                description: Selects the members' pods.
+                type: string
               storageSize:
                 anyOf:
                 - type: integer
@@ -8562,4 +8677,8 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.instances
+        statusReplicasPath: .status.instances
       status: {}

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/pki"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -19,11 +21,15 @@ type Facts struct {
 	Pins        `json:",inline"`
 	Credentials `json:",inline"`
 
-	Replicas      int                `json:"replicas"`
-	Gate          start.Gate         `json:"gate"`
-	Claims        map[string]Storage `json:"claims,omitempty"`
-	ClaimTemplate *Storage           `json:"claimTemplate,omitempty"`
-	AssignedIDs   bool               `json:"assignedIDs"`
+	Replicas         int                `json:"replicas"`
+	Gate             start.Gate         `json:"gate"`
+	Claims           map[string]Storage `json:"claims,omitempty"`
+	ClaimTemplate    *Storage           `json:"claimTemplate,omitempty"`
+	Stopped          bool               `json:"stopped"`
+	StorageSize      *resource.Quantity `json:"storageSize,omitempty"`
+	SettingsInEffect string             `json:"settingsInEffect,omitempty"`
+	SettingsAccepted string             `json:"settingsAccepted,omitempty"`
+	AssignedIDs      bool               `json:"assignedIDs"`
 }
 
 // Pins are what a cluster keeps from its creation, for as long as it has volumes.
@@ -44,8 +50,8 @@ type Credentials struct {
 }
 
 // Facts derives the facts, and generates the credentials that are missing.
-func (o *Observed) Facts(now time.Time) (*Facts, error) {
-	credentials, err := o.credentials(now)
+func (o *Observed) Facts() (*Facts, error) {
+	credentials, err := o.credentials(o.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +60,10 @@ func (o *Observed) Facts(now time.Time) (*Facts, error) {
 		facts.Initialized, facts.Members = true, facts.Replicas
 	}
 	facts.Claims, facts.ClaimTemplate = o.claimFacts(), o.claimTemplateFact()
+	facts.Stopped, facts.StorageSize, facts.SettingsInEffect = o.isStopped(), o.storageSize(), o.settingsInEffect()
+	if trial := o.trial(); trial.accepted && facts.Gate.State == start.Open {
+		facts.SettingsAccepted = trial.proposed
+	}
 	return facts, nil
 }
 
@@ -86,28 +96,17 @@ func (o *Observed) pins() Pins {
 	return pins
 }
 
-// replicas are never so few that the most advanced member could be left out.
-func (o *Observed) replicas() int {
-	wanted := int(o.Resource.Spec.Instances)
-	for ordinal := range wanted {
-		if o.isLeading(ordinal) {
-			return wanted
-		}
-	}
-	return max(wanted, o.lastVolume(o.countedVolumes())+1)
-}
-
-func (o *Observed) countedVolumes() int {
-	if members := o.pins().Members; members > 0 {
-		return members
-	}
-	return mostMembers
-}
-
 func (o *Observed) decideStart() start.Decision {
+	if o.isStopped() {
+		return start.Decision{Gate: start.Gate{State: start.Closed}}
+	}
 	input := start.Cluster{
 		UID: string(o.Resource.UID), Gate: o.gate(), HadData: o.Resource.Status.Initialized,
 		AcceptedLoss: o.Resource.Annotations[AcceptLossAnnotation],
+	}
+	if config := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "config")]; config != nil {
+		// A token is for one database, even if the same claims are emptied again.
+		input.UID += patroni.SystemID(config)
 	}
 	counted := o.countedVolumes()
 	for ordinal := range max(int(o.Resource.Spec.Instances), o.lastVolume(mostMembers)+1) {

@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/declared"
@@ -25,19 +29,23 @@ import (
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
+// Label holds the name of the cluster, on all of its objects.
+const Label = "pgsteady.io/cluster"
+
 var (
 	// Kind is the kind of the resource.
 	Kind = v1.GroupVersion.WithKind("Postgres")
 
-	statefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
-	podKind         = corev1.SchemeGroupVersion.WithKind("Pod")
-	claimKind       = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
-	configMapKind   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	// The kinds of its objects.
+	StatefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	PodKind         = corev1.SchemeGroupVersion.WithKind("Pod")
+	ClaimKind       = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	ConfigMapKind   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 	secretKind      = corev1.SchemeGroupVersion.WithKind("Secret")
 
 	// Children are the kinds that every cluster has.
 	Children = []schema.GroupVersionKind{
-		statefulSetKind, podKind, claimKind, configMapKind, secretKind,
+		StatefulSetKind, PodKind, ClaimKind, ConfigMapKind, secretKind,
 		corev1.SchemeGroupVersion.WithKind("Service"),
 		corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
 		policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
@@ -55,11 +63,16 @@ type Lister interface {
 // Observed is a cluster at one moment. What belongs to a predecessor of the same name is left out,
 // except for its data.
 type Observed struct {
+	Now         time.Time
 	Resource    *v1.Postgres
 	StatefulSet *appsv1.StatefulSet
 	// Pods and Claims are by ordinal.
 	Pods   map[int]*corev1.Pod
 	Claims map[int]*corev1.PersistentVolumeClaim
+	// Pinned is the major version that this pass has pinned, if it got that far.
+	Pinned int
+	// Cordoned is by the name of a node. Observe leaves it to its caller.
+	Cordoned map[string]bool
 
 	configMaps map[string]*corev1.ConfigMap
 	secrets    map[string]*corev1.Secret
@@ -67,18 +80,18 @@ type Observed struct {
 }
 
 // Observe reads a cluster's objects. It fails if any kind cannot be read.
-func Observe(ctx context.Context, lister Lister, resource *v1.Postgres) (*Observed, error) {
-	sets, setsErr := byName[appsv1.StatefulSet](ctx, lister, statefulSetKind)
-	pods, podsErr := byName[corev1.Pod](ctx, lister, podKind)
-	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, claimKind)
-	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, configMapKind)
+func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time.Time) (*Observed, error) {
+	sets, setsErr := byName[appsv1.StatefulSet](ctx, lister, StatefulSetKind)
+	pods, podsErr := byName[corev1.Pod](ctx, lister, PodKind)
+	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, ClaimKind)
+	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, ConfigMapKind)
 	secrets, secretsErr := byName[corev1.Secret](ctx, lister, secretKind)
 	inline, inlineErr := observeInline(ctx, lister, resource)
 	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, inlineErr); err != nil {
 		return nil, err
 	}
 	o := &Observed{
-		Resource: resource, configMaps: configMaps, secrets: secrets, inline: inline,
+		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, inline: inline,
 		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, claimPrefix+resource.Name+"-"),
 	}
 	var setUID types.UID
@@ -146,11 +159,35 @@ func (o *Observed) gate() start.Gate {
 	return start.GateIn(orders.Data)
 }
 
+// pods are in the order of their ordinals.
+func (o *Observed) pods() []*corev1.Pod {
+	var pods []*corev1.Pod
+	for _, ordinal := range slices.Sorted(maps.Keys(o.Pods)) {
+		pods = append(pods, o.Pods[ordinal])
+	}
+	return pods
+}
+
+// Named returns the pod or the claim that a step names.
+func (o *Observed) Named(name string) client.Object {
+	if ordinal, isPod := ordinalOf(name, o.Resource.Name+"-"); isPod {
+		return o.Pods[ordinal]
+	}
+	ordinal, _ := ordinalOf(name, claimPrefix+o.Resource.Name+"-")
+	return o.Claims[ordinal]
+}
+
+func (o *Observed) lockHolder() string {
+	if lock := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "leader")]; lock != nil {
+		return patroni.LockHolder(lock)
+	}
+	return ""
+}
+
 // Primary is the pod that holds the leader lock and knows it, or nil.
 func (o *Observed) Primary() *corev1.Pod {
-	lock := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "leader")]
 	for _, pod := range o.Pods {
-		if lock != nil && pod.Name == patroni.LockHolder(lock) && pod.Labels[patroni.RoleLabel] == patroni.Primary {
+		if pod.Name == o.lockHolder() && pod.Labels[patroni.RoleLabel] == patroni.Primary {
 			return pod
 		}
 	}

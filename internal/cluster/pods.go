@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -18,10 +18,8 @@ func isReady(pod *corev1.Pod) bool {
 	})
 }
 
-// isOutdated trusts the StatefulSet's revision, which is computed after defaulting: spelling cannot matter.
-func (o *Observed) isOutdated(pod *corev1.Pod) bool {
-	set := o.StatefulSet
-	return set != nil && set.Status.UpdateRevision != "" && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
+func isRunning(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == "postgres" && c.State.Running != nil })
 }
 
 // describe says in a few words why a member does not serve. The words stay the same while the cause
@@ -51,8 +49,15 @@ func trouble(pod *corev1.Pod) string {
 	if report := start.ReportIn(pod.Annotations); report != nil && report.Problem != "" {
 		return "cannot use its volume (" + report.Problem + ")"
 	}
-	if status := patroni.StatusOf(pod); status.State != "" && !status.Running() {
+	switch status := patroni.StatusOf(pod); {
+	case bulletin.In(pod.Annotations).Stuck:
+		return "cannot follow the primary"
+	case status.State != "" && !status.Running():
 		return "is in the state " + status.State
+	case status.Running() && status.Role != patroni.Primary && !status.Streaming():
+		return "does not stream from the primary"
+	case status.Running() && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready }) && !isReady(pod):
+		return "is on the node " + pod.Spec.NodeName + ", which does not answer"
 	}
 	return "is starting"
 }

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -23,12 +26,20 @@ type Postgres struct {
 	Rules *rules.Rules
 	// AssignedIDs is true where the platform chooses the user ids of pods.
 	AssignedIDs bool
+
+	cache  cache.Cache
+	client client.Client
+	live   client.Reader
 }
 
 // Register adds the reconciler to a manager.
 func (r *Postgres) Register(ctx context.Context, mgr manager.Manager) error {
-	_, err := engine.Register(ctx, mgr, engine.Options{Kind: cluster.Kind, Children: cluster.Children, Reconcile: r.reconcile})
-	return err
+	r.cache, r.client, r.live = mgr.GetCache(), client.WithFieldOwner(mgr.GetClient(), engine.FieldManager), mgr.GetAPIReader()
+	clusters, err := engine.Register(ctx, mgr, engine.Options{Kind: cluster.Kind, Children: cluster.Children, Reconcile: r.reconcile})
+	if err != nil {
+		return err
+	}
+	return r.followNodes(ctx, clusters)
 }
 
 func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
@@ -38,28 +49,40 @@ func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Ver
 	if err := pass.Hold(ctx, wantsDeletion(pass.Resource)); err != nil {
 		return engine.Verdict{}, err
 	}
-	resource, err := decode[v1.Postgres](pass)
+	observed, err := r.observe(ctx, pass)
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	observed, err := cluster.Observe(ctx, pass, resource)
-	if err != nil {
-		return engine.Verdict{}, err
-	}
-	status, verdict := observed.Status(), observed.Verdict()
-	if resource.Spec.Paused {
+	if observed.Resource.Spec.Paused {
+		verdict, err := report(pass, observed)
 		verdict.Reason, verdict.Message = "Paused", "the operator changes nothing while spec.paused is set; "+verdict.Message
-	} else {
-		err = r.converge(ctx, pass, observed, status)
-		verdict = observed.WithInline(verdict, pass.Changed(declared.DatabaseKind, declared.RoleKind))
+		return verdict, err
 	}
-	reason, message := observed.RestartPending()
-	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, "UpToDate"), message)
-	return verdict, cmp.Or(engine.SetStatus(pass, status), err)
+	// No fault in the spec may keep clients on a lost primary.
+	failure := cmp.Or(r.unlabel(ctx, pass, observed), r.converge(ctx, pass, observed))
+	if failure == nil && !pass.Changed(cluster.StatefulSetKind, cluster.ConfigMapKind) {
+		observed.ReviewRollout()
+		failure = r.takeStep(ctx, pass, observed)
+	}
+	verdict, err := report(pass, observed)
+	return verdict, cmp.Or(err, failure)
 }
 
-func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cluster.Observed, status *v1.PostgresStatus) error {
-	facts, err := observed.Facts(time.Now())
+func (r *Postgres) observe(ctx context.Context, pass *engine.Pass) (*cluster.Observed, error) {
+	resource, err := decode[v1.Postgres](pass)
+	if err != nil {
+		return nil, err
+	}
+	observed, err := cluster.Observe(ctx, pass, resource, time.Now())
+	if err == nil {
+		observed.Cordoned, err = r.cordoned(ctx, observed)
+	}
+	return observed, err
+}
+
+// converge applies the objects, and then notes in the observed status what has taken effect.
+func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cluster.Observed) error {
+	facts, err := observed.Facts()
 	if err != nil {
 		return err
 	}
@@ -70,11 +93,48 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 		_, err = rules.Render(r.Rules, pass.Resource, facts.WithoutCredentials())
 		return renderVerdict(cmp.Or(err, errors.New("the rules fail on the value of a password or key")))
 	}
-	if err := pass.Apply(ctx, objects); err != nil {
+	status, superseding := &observed.Resource.Status, false
+	spec, err := memberSpec(pass.Resource)
+	if last := status.Rollout.AppliedSpec; err == nil && last != "" && last != spec && observed.StatefulSet != nil {
+		superseding, err = r.specChangesTemplate(ctx, pass, last, facts, objects)
+	}
+	if err == nil {
+		err = pass.Apply(ctx, objects)
+	}
+	if err != nil {
+		return explainRefusal(err, observed)
+	}
+	if superseding {
+		observed.Supersede()
+	}
+	observed.Pinned, status.Rollout.AppliedSpec = facts.Version, spec
+	return nil
+}
+
+// explainRefusal recognises a storage class that cannot expand. The API server says so only by refusing the claim.
+func explainRefusal(err error, observed *cluster.Observed) error {
+	inEffect := observed.Status().StorageSize
+	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
+	if !isRefusal || !apierrors.IsForbidden(err) || refusal.Status().Details == nil || refusal.Status().Details.Kind != "persistentvolumeclaims" ||
+		inEffect == nil || inEffect.Cmp(observed.Resource.Spec.Storage.Size) >= 0 {
 		return err
 	}
-	status.Version = int32(facts.Version)
-	return nil
+	return engine.Stalled("CannotExpand", "%v; change the storage class or quota, or set spec.storage.size back to %s", refusal, inEffect).After(30 * time.Second)
+}
+
+func report(pass *engine.Pass, observed *cluster.Observed) (engine.Verdict, error) {
+	verdict := observed.Verdict()
+	// What was observed precedes this pass's writes. Whoever waits for a new spec must not see the old Ready.
+	if isNew := observed.Resource.Generation != observed.Resource.Status.ObservedGeneration; isNew && verdict.Condition == v1.ConditionReady &&
+		pass.Changed(cluster.StatefulSetKind, cluster.ConfigMapKind, cluster.ClaimKind) {
+		verdict = engine.Reconciling("Updating", "the new spec has been applied, and has yet to take effect")
+	}
+	verdict = observed.WithInline(verdict, pass.Changed(declared.DatabaseKind, declared.RoleKind))
+	reason, message, nextWindow := observed.RestartPending()
+	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, "UpToDate"), message)
+	reason, message = observed.StorageWarning()
+	pass.SetCondition(v1.ConditionStorageWarning, reason != "", cmp.Or(reason, "None"), message)
+	return verdict.After(nextWindow).After(observed.NextLook()), engine.SetStatus(pass, observed.Status())
 }
 
 func renderVerdict(err error) engine.Verdict {
@@ -97,6 +157,9 @@ func finalize(ctx context.Context, pass *engine.Pass) error {
 	spared, err := pass.Spared(ctx)
 	if err != nil {
 		return err
+	}
+	if protected, _, _ := unstructured.NestedBool(pass.Resource.Object, "spec", "deletionProtection"); protected {
+		spared = "spec.deletionProtection is set"
 	}
 	if spared != "" {
 		pass.Event(ctx, corev1.EventTypeWarning, "DataKept", "Volumes and credentials are kept, because "+spared)

@@ -84,21 +84,3 @@ func TestMembersRunUnderAnyUserAndGuardPatronisAPI(t *testing.T) {
 	require.Contains(t, s.Kubectl("exec", primary, "--container=postgres", "--", "patronictl", "reload", "shop-patroni", primary, "--force"),
 		"Reload request received")
 }
-
-func TestAParameterIsReloadedOrShownAsPending(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	primary := s.start().Status.Primary
-	lives := s.lives()
-	const text = `it's #1 \ "$HOME" %p `
-	s.Patch(shop, fmt.Sprintf("parameters: {work_mem: 12MB, log_line_prefix: %q}", text+"."))
-	s.awaitAnswer(primary, "SELECT current_setting('work_mem'), current_setting('log_line_prefix')", "12MB|"+text+".")
-	s.Patch(shop, "parameters: {work_mem: null, max_connections: 150}")
-	s.awaitAnswer(primary, "SHOW work_mem", "4MB")
-	s.AwaitCondition(shop, v1.ConditionRestartPending, "True", "ParameterChanged")
-	require.Equal(t, lives, s.lives())
-
-	s.Kubectl("delete", "pod", primary)
-	s.awaitAnswer(primary, "SHOW max_connections", "150")
-	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")
-}

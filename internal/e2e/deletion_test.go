@@ -79,7 +79,11 @@ func TestRetainFinishesWithoutTheOperatorAndDeleteWhenItReturns(t *testing.T) {
 	for _, s := range sites {
 		s.awaitReady()
 	}
-	newSite(t).withoutOperator(func() {
+	guarded := newSite(t)
+	guarded.Apply(kubetest.Cluster(shop, "hibernated: true"))
+	guarded.AwaitCondition(shop, v1.ConditionReady, "True", "Hibernated")
+	guarded.withoutOperator(func() {
+		guarded.requireProtection()
 		for d, s := range sites {
 			s.Kubectl("delete", "pgs", shop, "--cascade="+d.cascade, "--wait=false")
 		}
@@ -144,4 +148,23 @@ func TestAResourceThatIsNoLongerValidCanBeDeleted(t *testing.T) {
 
 	s.Kubectl("delete", "pgs", shop, "--wait=false")
 	s.awaitRemains(v1.Delete)
+}
+
+// requireProtection sets deletionProtection on a cluster, and then unsets it.
+func (s site) requireProtection() {
+	s.T.Helper()
+	for _, protected := range []bool{true, false} {
+		s.Patch(shop, fmt.Sprint("deletionProtection: ", protected))
+		for _, object := range []string{"pvc/pgsteady-shop-0", "pgs/shop"} {
+			s.Await("the API server's answer on "+object, func() error {
+				_, err := s.Try("", "delete", object, "--dry-run=server")
+				if protected {
+					return expect("true")(fmt.Sprint(strings.Contains(fmt.Sprint(err), "unset spec.deletionProtection")), nil)
+				}
+				return err
+			})
+			_, err := s.Try("", "delete", object)
+			require.Equal(s.T, protected, err != nil, "deleting %s: %v", object, err)
+		}
+	}
 }

@@ -6,13 +6,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/testenv"
 )
 
 func TestHandEditsAreUndoneUnlessPaused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.start(withSidecar(testenv.PostgresImage(17), "containerPort: 9114", "1")...)
+	s.start()
 	revision, lives := s.revision(), s.lives()
 	state := func() string {
 		return s.Kubectl("get", "service/shop-ro", "service/shop-rw", "statefulset/shop", "--ignore-not-found",

@@ -27,7 +27,8 @@ import (
 
 func withSidecar(image, port, cpu string) []string {
 	return []string{
-		"instances: 2",
+		"rollout: {policy: Manual}",
+		anySpelling,
 		fmt.Sprintf("resources: {requests: {cpu: 10m}, limits: {cpu: %s}}", cpu),
 		fmt.Sprintf(`sidecars: [{name: agent, image: %q, command: [sh, -c, "trap exit TERM; sleep infinity & wait"], ports: [{%s}]}]`, image, port),
 	}
@@ -49,6 +50,7 @@ func TestNothingRollsWithoutARealChange(t *testing.T) {
 	stored := kubetest.Get[appsv1.StatefulSet](rewritten.Space, shop).Spec.Template.Spec.Containers
 	require.Len(t, stored, 3, "the webhook injects a container")
 
+	reloads := plain.reloads()
 	for s := range images {
 		s.RequireNoWrites(shop, s.AwaitRest())
 	}
@@ -68,6 +70,7 @@ func TestNothingRollsWithoutARealChange(t *testing.T) {
 		s.AwaitCondition(shop, v1.ConditionRestartPending, "True", "PodOutdated")
 		require.Equal(t, lives[s], s.lives())
 	}
+	require.Equal(t, reloads, plain.reloads(), "Patroni has had nothing to do")
 }
 
 const webhookConfiguration = `

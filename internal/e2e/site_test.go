@@ -149,3 +149,42 @@ func message(cluster *v1.Postgres) string {
 	}
 	return ""
 }
+
+func (s site) awaitOtherPrimary(former string) string {
+	s.T.Helper()
+	return kubetest.AwaitObject(s.Space, shop, "to have another primary", func(p *v1.Postgres) bool {
+		return p.Status.Primary != "" && p.Status.Primary != former
+	}).Status.Primary
+}
+
+func (s site) awaitMessage(part string) {
+	s.T.Helper()
+	s.Await("the status to say "+part, func() error {
+		if said := message(kubetest.Get[v1.Postgres](s.Space, shop)); !strings.Contains(said, part) {
+			return fmt.Errorf("it says %q", said)
+		}
+		return nil
+	})
+}
+
+func (s site) nodeOf(pod string) string {
+	s.T.Helper()
+	return kubetest.Get[corev1.Pod](s.Space, pod).Spec.NodeName
+}
+
+// shell runs a script in a member.
+func (s site) shell(pod, script string) string {
+	s.T.Helper()
+	return s.Kubectl("exec", pod, "--container=postgres", "--", "sh", "-ec", script)
+}
+
+// lead makes a member the primary, as a person would.
+func (s site) lead(pod string) {
+	s.T.Helper()
+	if s.awaitReady().Status.Primary != pod {
+		s.shell(pod, "patronictl switchover --force --candidate "+pod)
+		s.awaitMessage("all members are ready, and " + pod + " is the primary")
+	}
+}
+
+func other(pod string) string { return map[string]string{"shop-0": "shop-1", "shop-1": "shop-0"}[pod] }

@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -58,6 +60,10 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 	if w.volume == nil || w.volume.Content == start.Unreadable {
 		w.volume = new(w.data.Inspect(ctx))
 	}
+	if proposed := orders.Data[bulletin.SettingsKey]; proposed != "" && gate.State != start.Open &&
+		w.board.read().Trial != (bulletin.Trial{Digest: bulletin.Digest(proposed)}) {
+		return false, w.publish(ctx, *w.volume)
+	}
 	if gate.Member == w.pod && gate.State == start.Initialize && w.volume.Content == start.Empty {
 		if err := w.data.Initialize(ctx, orders.Data["encoding"], orders.Data["locale"]); err != nil {
 			return false, errors.Join(err, w.publish(ctx, start.Report{Content: start.Empty, Problem: err.Error()}))
@@ -71,20 +77,20 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 	}
 	if gate.State == start.Open {
 		// With no primary to clone, it stays here, where the operator can see that the data is lost.
-		if found, err := w.hasPrimary(ctx); found || err != nil {
-			return found, err
+		if found, err := w.primaries(ctx); len(found) > 0 || err != nil {
+			return len(found) > 0, err
 		}
 	}
 	return false, w.publish(ctx, *w.volume)
 }
 
-func (w *waiter) hasPrimary(ctx context.Context) (bool, error) {
-	selector := labels.Set{"pgsteady.io/cluster": w.cluster, patroni.RoleLabel: patroni.Primary}
-	pods, err := w.pods.List(ctx, metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: "0"})
+func (a *agent) primaries(ctx context.Context) ([]corev1.Pod, error) {
+	selector := labels.Set{"pgsteady.io/cluster": a.cluster, patroni.RoleLabel: patroni.Primary}
+	pods, err := a.pods.List(ctx, metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: "0"})
 	if err != nil {
-		return false, fmt.Errorf("looking for the primary: %w", err)
+		return nil, fmt.Errorf("looking for the primary: %w", err)
 	}
-	return len(pods.Items) > 0, nil
+	return pods.Items, nil
 }
 
 // clearPatroniMemory is safe here, because no other member runs Patroni.
@@ -113,12 +119,8 @@ func (w *waiter) publish(ctx context.Context, report start.Report) error {
 	if err != nil {
 		return err
 	}
-	patch, err := annotationPatch(map[string]*string{start.ReportAnnotation: new(string(text))})
-	if err != nil {
+	if err := w.annotate(ctx, start.ReportAnnotation, new(string(text))); err != nil {
 		return err
-	}
-	if _, err := w.pods.Patch(ctx, w.pod, types.MergePatchType, patch, patchOptions); err != nil {
-		return fmt.Errorf("reporting on the volume: %w", err)
 	}
 	w.published = report
 	if !report.Started {

@@ -20,6 +20,8 @@ type health struct {
 	started     atomic.Bool
 	loginsWork  atomic.Bool
 	hasStreamed atomic.Bool
+	// adrift is true for a replica that does not stream although the primary is there.
+	adrift atomic.Bool
 }
 
 func (h *health) serve(ctx context.Context) error {
@@ -78,11 +80,13 @@ func (h *health) ready(ctx context.Context) error {
 		}
 	case status.Streaming():
 		h.hasStreamed.Store(true)
-	case !h.hasStreamed.Load():
+	case !h.hasStreamed.Load() || h.adrift.Load():
 		return errors.New("not streaming from the primary")
 	}
 	return nil
 }
+
+const patroniAddress = "https://127.0.0.1:8008"
 
 var loopback = &http.Client{
 	Timeout: 4 * time.Second,
@@ -92,7 +96,7 @@ var loopback = &http.Client{
 }
 
 func askPatroni(ctx context.Context, path string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://127.0.0.1:8008"+path, http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, patroniAddress+path, http.NoBody)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/scram"
@@ -52,7 +51,7 @@ func (a *agent) keepLogins(ctx context.Context) {
 			return
 		}
 		if err == nil {
-			err = SetUpLogins(ctx, "user=postgres dbname=postgres", string(password))
+			err = SetUpLogins(ctx, localServer, string(password))
 		}
 		if err == nil {
 			working, checked = string(password), time.Now()
@@ -68,19 +67,7 @@ func (a *agent) keepLogins(ctx context.Context) {
 func SetUpLogins(ctx context.Context, server, password string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	config, err := pgx.ParseConfig(server)
-	if err != nil {
-		return err
-	}
-	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
-	config.RuntimeParams = map[string]string{
-		"application_name": "pgsteady", "search_path": "pg_catalog", "client_encoding": "UTF8", "standard_conforming_strings": "on",
-		"default_transaction_read_only": "off",
-		// A verifier in the log would let its readers test guesses.
-		"log_statement": "none", "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_min_error_statement": "panic",
-		"synchronous_commit": "local", // No replica can connect before this is done.
-	}
-	connection, err := pgx.ConnectConfig(ctx, config)
+	connection, err := connect(ctx, server)
 	if err != nil {
 		return err
 	}

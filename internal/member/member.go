@@ -1,5 +1,6 @@
 // Package member is the agent inside a member's pod. It waits at the start gate, runs Patroni,
-// answers the probes, and keeps the logins and the mounted files in effect.
+// answers the probes, keeps the logins and the mounted files in effect, publishes its bulletin and
+// carries out the operator's orders.
 //
 // Its paths, ports and variables are those of rules/postgres/pod.cue.
 package member
@@ -12,8 +13,11 @@ import (
 	"os"
 	"path/filepath"
 
+	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/pgsteady/pgsteady/internal/start"
 )
 
 const (
@@ -28,6 +32,9 @@ type agent struct {
 	pods                  corev1client.PodInterface
 	configMaps            corev1client.ConfigMapInterface
 	health                health
+	board                 board
+	self                  *view[corev1.Pod]
+	orders                *view[corev1.ConfigMap]
 }
 
 // Install copies this program into dir, from where the postgres container runs it.
@@ -49,7 +56,7 @@ func Install(dir string) error {
 
 // Run is the first process of the postgres container. It ends when Patroni does.
 func Run(ctx context.Context) error {
-	a, err := newAgent()
+	a, err := newAgent(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,33 +70,47 @@ func Run(ctx context.Context) error {
 	if err := a.health.serve(ctx); err != nil {
 		return err
 	}
-	if err := a.passGate(ctx); err != nil {
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Told to stop before anything ran.
+	go a.publishBulletin(ctx)
+	go a.trySettings(ctx)
+	go a.watchDisk(ctx)
+	for {
+		if err := a.passGate(ctx); err != nil {
+			if ctx.Err() != nil {
+				return nil //nolint:nilerr // Told to stop while nothing ran.
+			}
+			return err
 		}
-		return err
+		if err := a.runPatroni(ctx); !errors.Is(err, errRebuild) {
+			return err
+		}
+		a.conclude(ctx, a.rebuild(ctx))
 	}
-	return a.runPatroni(ctx)
 }
 
-func newAgent() (*agent, error) {
+func newAgent(ctx context.Context) (*agent, error) {
 	config, err := rest.InClusterConfig()
 	if err != nil {
 		return nil, fmt.Errorf("this command runs only in a member's pod: %w", err)
 	}
-	config.Timeout = requestTimeout
 	config.QPS = -1
+	watching, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = requestTimeout
 	core, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	namespace := os.Getenv("PGSTEADY_NAMESPACE")
+	namespace, cluster, pod := os.Getenv("PGSTEADY_NAMESPACE"), os.Getenv("PGSTEADY_CLUSTER"), os.Getenv("PGSTEADY_POD")
 	return &agent{
-		cluster:    os.Getenv("PGSTEADY_CLUSTER"),
-		pod:        os.Getenv("PGSTEADY_POD"),
+		cluster:    cluster,
+		pod:        pod,
 		address:    os.Getenv("PGSTEADY_POD_IP"),
 		data:       DataDir(os.Getenv("PGDATA")),
 		pods:       core.Pods(namespace),
 		configMaps: core.ConfigMaps(namespace),
+		self:       follow[corev1.Pod](ctx, watching.RESTClient(), "pods", namespace, pod),
+		orders:     follow[corev1.ConfigMap](ctx, watching.RESTClient(), "configmaps", namespace, start.ConfigMapName(cluster)),
 	}, nil
 }

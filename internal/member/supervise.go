@@ -17,7 +17,10 @@ import (
 )
 
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
+// It returns errRebuild if that is why it stopped.
 func (a *agent) runPatroni(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	if err := a.data.restoreMode(); err != nil {
 		return err
 	}
@@ -33,10 +36,33 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		return fmt.Errorf("starting Patroni: %w", err)
 	}
 	a.health.started.Store(true)
-	context.AfterFunc(ctx, func() { _ = patroni.Process.Signal(syscall.SIGTERM) })
+	defer a.health.started.Store(false)
+	context.AfterFunc(ctx, func() {
+		checkpoint(context.WithoutCancel(ctx))
+		_ = patroni.Process.Signal(syscall.SIGTERM)
+	})
 	go a.keepLogins(ctx)
 	go a.reloadOnChange(ctx, patroni.Process, loaded)
-	return reapUntil(patroni.Process.Pid)
+	go a.surveyReplicas(ctx)
+	go a.watchStreaming(ctx)
+	go a.succeed(ctx)
+	go a.obey(ctx, stop)
+	err := reapUntil(patroni.Process.Pid)
+	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) {
+		return cause
+	}
+	return err
+}
+
+// checkpoint lets a primary write its buffers while it still serves. Its shutdown, during which
+// nobody can write, is then short, and a replica takes over as in a switchover.
+func checkpoint(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if connection, err := connect(ctx, localServer+" target_session_attrs=primary connect_timeout=2"); err == nil {
+		_, _ = connection.Exec(ctx, "CHECKPOINT")
+		_ = connection.Close(ctx)
+	}
 }
 
 // reapUntil also collects orphans, as the first process must: Patroni detaches the postmaster.

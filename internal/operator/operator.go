@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -100,8 +101,11 @@ func registerSQL(ctx context.Context, mgr manager.Manager, compiled *rules.Rules
 }
 
 func managerOptions(ctx context.Context, options Options) manager.Options {
-	caching := engine.CacheOptions(cluster.Kind, servers.OutsideKind, declared.DatabaseKind, declared.RoleKind, servers.NamespaceKind)
+	caching := engine.CacheOptions(cluster.Kind, servers.OutsideKind, declared.DatabaseKind, declared.RoleKind, servers.NamespaceKind, controller.NodeKind)
 	caching.DefaultTransform = func(object any) (any, error) {
+		if node, ok := object.(*unstructured.Unstructured); ok && node.GroupVersionKind() == controller.NodeKind {
+			return controller.TrimNode(node), nil
+		}
 		if accessor, ok := object.(metav1.Object); ok {
 			return object, patroni.DropHeartbeat(accessor)
 		}

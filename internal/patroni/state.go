@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -27,13 +29,39 @@ func ConfigMapName(cluster, key string) string { return cluster + "-patroni-" + 
 // LockHolder is the member named in the leader ConfigMap. After a crash the name stays behind.
 func LockHolder(leader metav1.Object) string { return leader.GetAnnotations()["leader"] }
 
+// SystemID is the database that the config ConfigMap remembers.
+func SystemID(config metav1.Object) string { return config.GetAnnotations()["initialize"] }
+
 // Status is what a member says of itself, on its pod and at /patroni, less what changes with every commit.
 type Status struct {
 	State            string `json:"state,omitempty"`
 	Role             string `json:"role,omitempty"`
 	ReplicationState string `json:"replication_state,omitempty"`
 	// PendingRestart holds the parameters whose new values need a restart.
-	PendingRestart map[string]struct{} `json:"pending_restart_reason,omitempty"`
+	PendingRestart map[string]Change `json:"pending_restart_reason,omitempty"`
+}
+
+// Change is a parameter's value in effect, and the one that waits.
+type Change struct {
+	Old string `json:"old_value,omitempty"`
+	New string `json:"new_value,omitempty"`
+}
+
+// A replica cannot run with one of these below its primary's.
+var limits = []string{"max_connections", "max_locks_per_transaction", "max_prepared_transactions", "max_wal_senders", "max_worker_processes"}
+
+// Pending says what waits for a restart: a lowered limit, which the primary must take first, or anything else.
+func (s Status) Pending() (lowered, other bool) {
+	for name, change := range s.PendingRestart {
+		before, _ := strconv.Atoi(change.Old)
+		after, err := strconv.Atoi(change.New)
+		if slices.Contains(limits, name) && err == nil && after < before {
+			lowered = true
+		} else {
+			other = true
+		}
+	}
+	return lowered, other
 }
 
 // StatusOf reads a member's status from its pod. It is empty until Patroni runs.
@@ -44,6 +72,23 @@ func StatusOf(pod metav1.Object) Status {
 	}
 	return status
 }
+
+// PositionOf is how much WAL a member has, by its pod. DropHeartbeat removes that.
+func PositionOf(pod metav1.Object) uint64 {
+	var status struct {
+		Position uint64 `json:"xlog_location"`
+	}
+	_ = json.Unmarshal([]byte(pod.GetAnnotations()[statusAnnotation]), &status)
+	return status.Position
+}
+
+// Voters are the replicas that can confirm a synchronous commit, by the sync ConfigMap.
+func Voters(sync metav1.Object) []string {
+	return strings.FieldsFunc(sync.GetAnnotations()["sync_standby"], func(r rune) bool { return r == ',' })
+}
+
+// Cloning reports whether a member copies the primary's data.
+func (s Status) Cloning() bool { return s.State == "creating replica" }
 
 // Running reports whether PostgreSQL accepts connections.
 func (s Status) Running() bool { return s.State == "running" }

@@ -21,10 +21,22 @@ resource: #Postgres
 		storage!:  #Storage
 		resources?: {...}
 		parameters: [string]: string | number | bool
-		hba: *["hostssl all all all scram-sha-256"] | [...string]
+		hba: *_defaultHBA | [...string]
 		initdb: {
 			encoding: *"UTF8" | string
 			locale:   *"C.UTF-8" | string
+		}
+		replication: {
+			synchronous: *0 | int
+			strict:      *false | bool
+		}
+		failover: {
+			ttl:        *"20s" | string
+			maximumLag: *"1Mi" | string | int
+		}
+		rollout: {
+			policy: *"Automatic" | "Manual"
+			windows?: [...string]
 		}
 		sidecars: [...#Container]
 		podTemplate?: {
@@ -45,11 +57,15 @@ resource: #Postgres
 		databases?: [...{name!: string, kube.#DatabaseSettings}]
 		roles?: [...{name!: string, deletionPolicy: *"Retain" | "Delete", kube.#RoleSettings}]
 		tenants?: [...{namespaceSelector!: {...}, privileged?: bool}]
-		paused?:        bool
-		deletionPolicy: *"Retain" | "Delete"
+		hibernated?:         bool
+		deletionProtection?: bool
+		paused?:             bool
+		deletionPolicy:      *"Retain" | "Delete"
 	}
 	status?: {...}
 }
+
+_defaultHBA: ["hostssl all all all scram-sha-256"]
 
 #Storage: {
 	size!:             string | int
@@ -81,6 +97,17 @@ facts: #Facts
 
 	// More than spec.instances while a member beyond them leads, or may have to.
 	replicas: *resource.spec.instances | int
+
+	// True while there are to be no pods: from hibernation until the last one has gone.
+	stopped: *[if resource.spec.hibernated != _|_ {resource.spec.hibernated}, false][0] | bool
+
+	// The user's settings as Patroni has them, and those that the members have tried with success.
+	// The first is absent while no member may run Patroni; see settings.cue.
+	settingsInEffect?: string
+	settingsAccepted?: string
+
+	// The size of the volumes, once that is known.
+	storageSize: *resource.spec.storage.size | string | int
 
 	// Which members may start Patroni.
 	gate: {

@@ -7,7 +7,7 @@ _ordinals: list.Range(0, facts.replicas, 1)
 objects: StatefulSet: (cluster.name): {
 	apiVersion: "apps/v1"
 	spec: {
-		replicas:    facts.replicas
+		replicas: [if facts.stopped {0}, facts.replicas][0]
 		serviceName: _shared
 		selector: matchLabels: cluster.selector
 

@@ -3,6 +3,8 @@ package postgres
 import (
 	"encoding/json"
 	"encoding/yaml"
+	"list"
+	"time"
 
 	"pgsteady.io/rules/kube"
 )
@@ -24,23 +26,35 @@ for name in _patroniState {
 }
 
 // Patroni watches this annotation, so a change reaches every member at once and needs no call.
-objects: ConfigMap: "\(_scope)-config": metadata: annotations: config: json.Marshal(patroni)
+objects: ConfigMap: "\(_scope)-config": metadata: annotations: {
+	config:                 json.Marshal(patroni)
+	"pgsteady.io/settings": _settingsText
+}
+
+_ttl: div(time.ParseDuration(resource.spec.failover.ttl), time.Second)
 
 // Patroni's dynamic configuration. Extra rules can add settings, and replace the defaults.
 patroni: {
-	ttl:                     *20 | int
-	loop_wait:               *2 | int
-	retry_timeout:           *9 | int
-	maximum_lag_on_failover: *1Mi | int
-	check_timeline:          true
+	ttl:           *_ttl | int
+	loop_wait:     *2 | int
+	retry_timeout: *div(ttl-loop_wait, 2) | int
+	maximum_lag_on_failover: *(kube.#Quantity & {text: resource.spec.failover.maximumLag}).value | int
+	check_timeline: true
 
 	// Without it, an outage of the API server demotes the primary.
 	failsafe_mode: true
+
+	// With a quorum, any replica can stop or take over, and no commit waits for Patroni to name another.
+	if resource.spec.replication.synchronous > 0 {
+		synchronous_mode:        "quorum"
+		synchronous_node_count:  resource.spec.replication.synchronous
+		synchronous_mode_strict: resource.spec.replication.strict
+	}
 	postgresql: {
 		use_pg_rewind: true
 		use_slots:     true
-		parameters:    _parameters
-		pg_hba:        _hba
+		parameters:    _settings.parameters
+		pg_hba: list.Concat([_ownHBA, _settings.hba])
 		pg_ident: ["pgsteady postgres \(_replicationRole)"]
 	}
 }
@@ -52,6 +66,7 @@ objects: ConfigMap: (_shared): {
 		"patroni.yaml": yaml.Marshal(_localConfig)
 		gate:           facts.gate.state
 		if facts.gate.member != _|_ {"gate-member": facts.gate.member}
+		if _toBeTried {settings: _proposedText}
 		encoding: resource.spec.initdb.encoding
 		locale:   resource.spec.initdb.locale
 	}

@@ -11,13 +11,13 @@ import (
 _replicationRole: "pgsteady_replication"
 
 // The first matching line decides, so no line of the user's opens pgsteady's roles to a password.
-_hba: list.Concat([[
+_ownHBA: [
 	"local all postgres peer",
 	"local replication \(_replicationRole) peer map=pgsteady",
 	"hostssl all pgsteady all cert",
 	"hostssl replication,postgres \(_replicationRole) all cert",
 	"host all,replication pgsteady,\(_replicationRole) all reject",
-], resource.spec.hba])
+]
 
 // The CRD refuses these names in spec.parameters.
 _ownParameters: {
@@ -35,11 +35,21 @@ _ownParameters: {
 parameters: {
 	[string]:        string
 	log_line_prefix: *"%m [%p] %q%u@%d " | string
+
+	// WAL leaves room for the data, also when a replica is away and its slot holds on.
+	max_slot_wal_keep_size: *"\(_walMegabytes)MB" | string
+	if _walMegabytes < 1024 {
+		max_wal_size:  *"\(_walMegabytes)MB" | string
+		min_wal_size:  *"\(list.Min([_walMegabytes, 80]))MB" | string
+		wal_keep_size: *"\(list.Min([div(_walMegabytes, 2), 128]))MB" | string
+	}
 	if _megabytes >= 4 {
 		shared_buffers:       *"\(div(_megabytes, 4))MB" | string
 		effective_cache_size: *"\(div(_megabytes*3, 4))MB" | string
 	}
 }
+
+_walMegabytes: list.Max([div((kube.#Quantity & {text: facts.storageSize}).value, 4Mi), 32])
 
 // As in the finished pod, podTemplate has the last word.
 _memory: [

@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/cluster"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/planner"
+)
+
+// takeStep acts only if the API server's own state gives the same step: the cache may not show the last one yet.
+func (r *Postgres) takeStep(ctx context.Context, pass *engine.Pass, cached *cluster.Observed) error {
+	step := cached.Step()
+	if step.Action == "" || step.Action == planner.Wait {
+		return nil
+	}
+	live, err := r.observeLive(ctx, pass, cached)
+	if err != nil || live.Step() != step {
+		return err
+	}
+	switch subject := live.Named(step.Subject); step.Action {
+	case planner.ReplacePod, planner.DeleteClaim:
+		err = r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
+	default:
+		err = r.order(ctx, subject, bulletin.Order{Action: bulletin.Action(step.Action), Candidate: step.Candidate})
+	}
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil // It has gone meanwhile, which brings another pass.
+	}
+	if err != nil {
+		return fmt.Errorf("%s of %s: %w", step.Action, step.Subject, err)
+	}
+	pass.Event(ctx, corev1.EventTypeNormal, string(step.Action), step.Why)
+	return nil
+}
+
+// unlabel takes members that have lost the lock out of the primary's Service.
+func (r *Postgres) unlabel(ctx context.Context, pass *engine.Pass, cached *cluster.Observed) error {
+	if len(cached.FalsePrimaries()) == 0 {
+		return nil
+	}
+	live, err := r.observeLive(ctx, pass, cached)
+	if err != nil {
+		return err
+	}
+	for _, pod := range live.FalsePrimaries() {
+		patch := client.MergeFromWithOptions(pod.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		delete(pod.Labels, patroni.RoleLabel)
+		// A pod that has changed meanwhile is alive, and sees to its own label.
+		if err := r.client.Patch(ctx, pod, patch); err == nil {
+			pass.Event(ctx, corev1.EventTypeNormal, "Unlabelled", pod.Name+" no longer holds the leader lock, and is taken out of the primary's Service")
+		} else if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return fmt.Errorf("taking the label %s from Pod %s: %w", patroni.RoleLabel, pod.Name, err)
+		}
+	}
+	return nil
+}
+
+// order lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
+func (r *Postgres) order(ctx context.Context, pod client.Object, order bulletin.Order) error {
+	text, err := json.Marshal(order)
+	if err != nil {
+		return err
+	}
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
+		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{bulletin.OrderAnnotation: string(text)}},
+	})
+	if err != nil {
+		return err
+	}
+	return r.client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, patch))
+}
+
+func (r *Postgres) observeLive(ctx context.Context, pass *engine.Pass, cached *cluster.Observed) (*cluster.Observed, error) {
+	if err := pass.Confirm(ctx); err != nil {
+		return nil, err
+	}
+	live, err := cluster.Observe(ctx, liveLister{pass, r.live}, cached.Resource, time.Now())
+	if err == nil {
+		live.Cordoned = cached.Cordoned
+	}
+	return live, err
+}
+
+// liveLister asks the API server for the kinds that a step depends on.
+type liveLister struct {
+	pass   *engine.Pass
+	reader client.Reader
+}
+
+func (l liveLister) List(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
+	if !slices.Contains([]string{"StatefulSet", "Pod", "ConfigMap"}, kind.Kind) {
+		return l.pass.List(ctx, kind)
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind)
+	resource := l.pass.Resource
+	if err := l.reader.List(ctx, list, client.InNamespace(resource.GetNamespace()), client.MatchingLabels{cluster.Label: resource.GetName()}); err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
+	}
+	objects := make([]*unstructured.Unstructured, len(list.Items))
+	for i := range list.Items {
+		objects[i] = &list.Items[i]
+	}
+	return objects, nil
+}

@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsteady/pgsteady/internal/kubetest"
+)
+
+// These tests disturb whole nodes, so none runs beside another.
+
+func TestADrainHandsOverOnce(t *testing.T) {
+	s := newSite(t)
+	primary := s.start("instances: 3").Status.Primary
+	w, timeline, node := s.startWriter(), s.timeline(primary), s.nodeOf(primary)
+	uncordon := func() {
+		_, err := nodes.Kubectl(context.Background(), "", "uncordon", "--selector=kubernetes.io/hostname")
+		require.NoError(t, err)
+	}
+	t.Cleanup(uncordon)
+
+	s.Kubectl("cordon", node)
+	primary = s.awaitOtherPrimary(primary)
+	s.awaitMessage("all members are ready, and " + primary)
+	require.Equal(t, timeline+1, s.timeline(primary), "a cordon is enough")
+	uncordon()
+
+	s.Kubectl("drain", s.nodeOf(primary), "--delete-emptydir-data", "--timeout=3m", "--pod-selector=pgsteady.io/cluster="+shop)
+	primary = s.awaitOtherPrimary(primary)
+	s.awaitMessage("fits no node")
+	w.awaitCommits()
+	s.Await("two members to serve", func() error {
+		return expect("2")(s.Try("", "get", "pgs", shop, "--output=jsonpath={.status.readyInstances}"))
+	})
+	uncordon()
+	require.Equal(t, primary, s.awaitReady().Status.Primary)
+	require.Equal(t, timeline+2, s.timeline(primary))
+	w.requireAllKept()
+}
+
+// localWriter commits negative rows through the member's own socket, which no fault of the network cuts.
+const localWriter = `(id=0; while [ ! -e /tmp/stop ]; do id=$((id - 1))
+	psql -qc "INSERT INTO ledger VALUES ($id)" && echo $id >>/tmp/acknowledged; sleep 0.5; done) >/dev/null 2>&1 &`
+
+func TestSynchronousCommitsSurviveTheLossOfNodes(t *testing.T) {
+	s := newSite(t)
+	primary := s.start("instances: 3", "replication: {synchronous: 1}").Status.Primary
+	w := s.startWriter()
+
+	// takeover needs no operator: it may be on the same node.
+	takeover := func(former string) string {
+		var labelled string
+		s.Await("one other member to be in shop-rw", func() error {
+			labelled = s.Kubectl("get", "endpointslices", "--selector=kubernetes.io/service-name=shop-rw",
+				"--output=jsonpath={.items[*].endpoints[*].targetRef.name}")
+			return expect("true")(strconv.FormatBool(len(strings.Fields(labelled)) == 1 && labelled != former), nil)
+		})
+		w.awaitCommits()
+		return labelled
+	}
+	node := s.nodeOf(primary)
+	t.Cleanup(func() { require.NoError(t, nodes.StartNode(context.Background(), node)) })
+	s.withoutOperator(func() {
+		require.NoError(t, nodes.StopNode(t.Context(), node))
+		primary = takeover(primary)
+		require.NoError(t, nodes.StartNode(t.Context(), node))
+	})
+	s.awaitMessage("all members are ready, and " + primary)
+
+	cut, cutNode := primary, s.nodeOf(primary)
+	s.shell(cut, localWriter)
+	s.awaitAnswer(cut, "SELECT count(*) > 1 FROM ledger WHERE id < 0", "t")
+	t.Cleanup(func() { require.NoError(t, nodes.HealNode(context.Background(), cutNode)) })
+	require.NoError(t, nodes.CutNode(t.Context(), cutNode))
+	primary = takeover(cut)
+	require.NoError(t, nodes.HealNode(t.Context(), cutNode))
+	s.awaitMessage("all members are ready, and " + primary)
+
+	w.requireAllKept()
+	var local []int
+	for id := range strings.FieldsSeq(s.shell(cut, "touch /tmp/stop; cat /tmp/acknowledged")) {
+		number, err := strconv.Atoi(id)
+		require.NoError(t, err)
+		local = append(local, number)
+	}
+	require.NotEmpty(t, local)
+	w.requireStored(local)
+}
+
+func TestWritesGoOnWhileTheAPIServerIsAway(t *testing.T) {
+	s := newSite(t)
+	primary := s.start("instances: 2").Status.Primary
+	lives := s.livesOf(primary)
+	// By address, since the Service's name is looked up through the API server.
+	address := s.Kubectl("get", "service", "shop-rw", "--output=jsonpath={.spec.clusterIP}")
+	w := s.startWriterAt(strings.Replace(s.secretValue("shop-superuser", "uri"), "shop-rw."+s.Name+".svc", address, 1), time.Minute)
+
+	require.NoError(t, nodes.FreezeAPIServer())
+	func() {
+		defer func() { require.NoError(t, nodes.ThawAPIServer()) }()
+		time.Sleep(time.Minute) // The outage is the input.
+		w.awaitCommits()
+	}()
+	s.awaitWorkingOperator()
+	require.Equal(t, primary, s.awaitReady().Status.Primary)
+	w.requireAllKept()
+	require.Zero(t, w.failures)
+	require.Equal(t, lives, s.livesOf(primary))
+}
+
+// awaitWorkingOperator returns once an operator has answered an edit.
+func (s site) awaitWorkingOperator() {
+	s.T.Helper()
+	s.Await("the API server", func() error {
+		_, err := s.Try(kubetest.Cluster("probe", "hibernated: true"), "apply", "--filename=-")
+		return err
+	})
+	s.AwaitCondition("probe", "Ready", "True", "Hibernated")
+}

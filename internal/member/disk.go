@@ -1,0 +1,32 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// reserve is two segments of WAL. With less, PostgreSQL is about to stop.
+const reserve = 32 << 20
+
+func (a *agent) watchDisk(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(context.Context) {
+		free, err := a.data.room()
+		full, kept := err == nil && free < reserve, a.data.kept()
+		a.board.post(func(b *bulletin.Bulletin) { b.DiskFull, b.Kept = full, kept })
+	}, surveyPeriod)
+}
+
+// room is how many more bytes the volume takes.
+func (d DataDir) room() (uint64, error) {
+	var volume syscall.Statfs_t
+	if err := syscall.Statfs(filepath.Dir(string(d)), &volume); err != nil {
+		return 0, fmt.Errorf("measuring the volume: %w", err)
+	}
+	return volume.Bavail * uint64(volume.Bsize), nil
+}

@@ -1,0 +1,104 @@
+package member
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// scratchServer is an empty data directory, whose server listens only on a socket inside it.
+type scratchServer struct{ dir, certificates string }
+
+// try starts the server and logs in. It returns what went wrong with that, in PostgreSQL's words.
+func (s scratchServer) try(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+	if err := s.configure(settings); err != nil {
+		return "", err
+	}
+	// The file's values of these are still checked. The real server has the huge pages and the log.
+	server := command(ctx, "postgres", "-D", s.dir, "--listen_addresses=", "--unix_socket_directories="+s.dir, "--port=5432",
+		"--huge_pages=off", "--fsync=off", "--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=",
+		"--log_min_messages=warning", "--log_error_verbosity=default", "--lc_messages=C", "--ssl=on",
+		"--ssl_ca_file="+filepath.Join(s.certificates, "ca.crt"), "--ssl_cert_file="+filepath.Join(s.certificates, "tls.crt"),
+		"--ssl_key_file="+filepath.Join(s.certificates, "tls.key"))
+	var log bytes.Buffer
+	server.Stderr = &log
+	if err := server.Start(); err != nil {
+		return "", err
+	}
+	running, ended := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		_ = server.Wait()
+		ended()
+		close(stopped)
+	}()
+	refusal := s.logIn(running)
+	_ = server.Process.Signal(syscall.SIGQUIT)
+	<-stopped
+	if refusal == nil || ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if fatal, ok := errors.AsType[*pgconn.PgError](refusal); ok && fatal.Code != cannotConnectNow {
+		return "no login succeeds: " + fatal.Message, nil
+	}
+	return s.complaintIn(log.String()), nil
+}
+
+func (s scratchServer) configure(settings bulletin.Settings) error {
+	var parameters strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `'`, `''`)
+	for _, name := range slices.Sorted(maps.Keys(settings.Parameters)) {
+		fmt.Fprintf(&parameters, "%s = '%s'\n", name, quote.Replace(settings.Parameters[name]))
+	}
+	hba := strings.Join(append([]string{"local all postgres trust"}, settings.HBA...), "\n") + "\n"
+	return errors.Join(
+		os.WriteFile(filepath.Join(s.dir, "postgresql.conf"), []byte(parameters.String()), 0o600),
+		os.WriteFile(filepath.Join(s.dir, "pg_hba.conf"), []byte(hba), 0o600))
+}
+
+const cannotConnectNow = "57P03"
+
+// logIn tries until the server takes or refuses a login, or the context ends.
+func (s scratchServer) logIn(ctx context.Context) error {
+	for {
+		connection, err := pgconn.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+s.dir)
+		if err == nil {
+			return connection.Close(ctx)
+		}
+		if fatal, ok := errors.AsType[*pgconn.PgError](err); ok && fatal.Code != cannotConnectNow || ctx.Err() != nil {
+			return err
+		}
+		pause(ctx, 50*time.Millisecond)
+	}
+}
+
+var (
+	logEntry = regexp.MustCompile(`\b(?:LOG|FATAL|PANIC|DETAIL|HINT|CONTEXT):  (.*)`)
+	routine  = regexp.MustCompile(`^(starting PostgreSQL|listening on|database system is shut down|could not load .*pg_hba|configuration file .* contains errors)`)
+	filePath = regexp.MustCompile(` in file "postgresql.conf" line \d+`)
+)
+
+func (s scratchServer) complaintIn(log string) string {
+	const mostEntries = 4
+	var entries []string
+	for _, entry := range logEntry.FindAllStringSubmatch(strings.ReplaceAll(log, s.dir+"/", ""), -1) {
+		if !routine.MatchString(entry[1]) && len(entries) < mostEntries {
+			entries = append(entries, filePath.ReplaceAllString(entry[1], ""))
+		}
+	}
+	return cmp.Or(strings.Join(entries, "; "), "PostgreSQL ends without a word")
+}

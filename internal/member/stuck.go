@@ -1,0 +1,82 @@
+package member
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+// How long a replica may stand still, although the primary would serve it.
+const (
+	adriftAfter = 10 * time.Second
+	stuckAfter  = 30 * time.Second
+)
+
+// watchStreaming notices a replica that will not come back by itself, whatever the cause: WAL that is
+// gone, a rewind that fails, or data that PostgreSQL cannot start on.
+func (a *agent) watchStreaming(ctx context.Context) {
+	var still time.Duration
+	var position uint64
+	var streamed bool
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		pod := a.self.get()
+		status, reached := patroni.StatusOf(pod), patroni.PositionOf(pod)
+		// A receiver that asks for WAL which is gone also streams, for a moment.
+		follows := status.Streaming() && streamed
+		streamed = status.Streaming()
+		switch {
+		case follows, reached > position, status.Role == patroni.Primary && status.Running(), a.data.isAbsent(), a.board.read().DiskFull:
+			still = 0
+		case !isRecovering(status):
+			still += surveyPeriod
+		}
+		if follows {
+			a.data.removeSuperseded()
+		}
+		position = max(position, reached)
+		if still >= adriftAfter {
+			if _, err := a.askPrimary(ctx); err != nil {
+				still = 0
+			}
+		}
+		if still >= stuckAfter && !a.board.read().Stuck {
+			slog.Warn("this replica cannot follow the primary")
+		}
+		a.health.adrift.Store(still >= adriftAfter)
+		a.board.post(func(b *bulletin.Bulletin) { b.Stuck = still >= stuckAfter })
+	}, surveyPeriod)
+	a.board.post(func(b *bulletin.Bulletin) { b.Stuck = false })
+}
+
+var (
+	helperTitle  = regexp.MustCompile(`^\S*(pg_rewind|pg_basebackup|postgres --single) `)
+	startupTitle = regexp.MustCompile(`^postgres: .*\bstartup\b`)
+	serverTitle  = regexp.MustCompile(`^\S*postgres[: ]`)
+)
+
+// isRecovering is true while a process works on data that takes no connections yet. That can take any time.
+func isRecovering(status patroni.Status) bool {
+	return slices.ContainsFunc(processTitles(), func(title string) bool {
+		return helperTitle.MatchString(title) || !status.Running() && startupTitle.MatchString(title) && !strings.Contains(title, "waiting for")
+	})
+}
+
+func processTitles() []string {
+	var titles []string
+	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range paths {
+		text, _ := os.ReadFile(path)
+		titles = append(titles, strings.ReplaceAll(string(text), "\x00", " "))
+	}
+	return titles
+}

@@ -1,0 +1,121 @@
+package member
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// A reload skips a bad value, and the next start fails on it. So settings reach Patroni only after
+// an empty, throw-away server has started with them.
+
+const trialTimeout = 2 * time.Minute
+
+// trySettings tries whatever the operator proposes. It tries rejected settings again now and then,
+// as they may name a file that has yet to be mounted.
+func (a *agent) trySettings(ctx context.Context) {
+	var tried string
+	var again time.Time
+	for a.orders.await(ctx, func(orders *corev1.ConfigMap) bool {
+		proposed := orders.Data[bulletin.SettingsKey]
+		return proposed != "" && (proposed != tried || !again.IsZero() && time.Now().After(again))
+	}) {
+		tried, again = a.orders.get().Data[bulletin.SettingsKey], time.Time{}
+		trial := tryInChild(ctx, tried)
+		if ctx.Err() != nil {
+			return
+		}
+		if trial.Problem != "" {
+			slog.Warn("the settings are rejected", "problem", trial.Problem)
+			again = time.Now().Add(5 * time.Minute)
+		}
+		a.board.post(func(b *bulletin.Bulletin) { b.Trial = trial })
+	}
+}
+
+// tryInChild goes by what the child prints: the first process reaps every exit status.
+func tryInChild(ctx context.Context, settings string) bulletin.Trial {
+	child := exec.CommandContext(ctx, "/proc/self/exe", "member", "try")
+	child.Stdin, child.Stderr = strings.NewReader(settings), os.Stderr
+	printed, _ := child.Output()
+	var trial bulletin.Trial
+	if json.Unmarshal(printed, &trial) != nil {
+		return bulletin.Trial{Digest: bulletin.Digest(settings), Problem: "the settings could not be tried; the member's log says why"}
+	}
+	return trial
+}
+
+// PrintTrial reads settings, tries them, and prints the outcome.
+func PrintTrial(ctx context.Context, in io.Reader, out io.Writer) error {
+	text, err := io.ReadAll(in)
+	if err != nil {
+		return err
+	}
+	var settings bulletin.Settings
+	if err := json.Unmarshal(text, &settings); err != nil {
+		return err
+	}
+	problem, err := Try(ctx, settings, secretsDir)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(bulletin.Trial{Digest: bulletin.Digest(string(text)), Problem: problem})
+}
+
+// Try says what PostgreSQL has against some settings, by the field at fault, or returns "".
+// certificates is a directory with ca.crt, tls.crt and tls.key.
+func Try(ctx context.Context, settings bulletin.Settings, certificates string) (problem string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "trial")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if _, err := run(ctx, "initdb", "--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8"); err != nil {
+		return "", err
+	}
+	server := scratchServer{dir, certificates}
+	if problem, err = server.try(ctx, settings); problem == "" || err != nil {
+		return "", err
+	}
+	return server.blame(ctx, settings, problem)
+}
+
+var hbaLine = regexp.MustCompile(`;? ?line (\d+) of configuration file "pg_hba.conf"`)
+
+// blame finds the field that a complaint is about, if need be by doing without one at a time.
+func (s scratchServer) blame(ctx context.Context, settings bulletin.Settings, complaint string) (string, error) {
+	if found := hbaLine.FindStringSubmatch(complaint); found != nil {
+		line, _ := strconv.Atoi(found[1])
+		return fmt.Sprintf("spec.hba[%d]: %s", line-2, hbaLine.ReplaceAllString(complaint, "")), nil
+	}
+	names := slices.Sorted(maps.Keys(settings.Parameters))
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(complaint), `parameter "`+name+`"`) }); at >= 0 {
+		return "spec.parameters." + names[at] + ": " + complaint, nil
+	}
+	for _, name := range names {
+		fewer := bulletin.Settings{Parameters: maps.Clone(settings.Parameters), HBA: settings.HBA}
+		delete(fewer.Parameters, name)
+		if other, err := s.try(ctx, fewer); digits.ReplaceAllString(other, "") != digits.ReplaceAllString(complaint, "") || err != nil {
+			return "spec.parameters." + name + ": " + complaint, err
+		}
+	}
+	return "spec.parameters: " + complaint, nil
+}
+
+var digits = regexp.MustCompile(`\d+`)

@@ -1,0 +1,97 @@
+// Package planner chooses the next step for a running cluster. It is a pure function of what was
+// observed, so a new operator carries on wherever the last one stopped.
+package planner
+
+// Phase is how far a member is from serving.
+type Phase int
+
+// The phases.
+const (
+	// Away has no pod, or one that is stopping.
+	Away Phase = iota
+	// Waiting has a pod in which PostgreSQL has not been started.
+	Waiting
+	// Cloning copies the primary's data.
+	Cloning
+	// Down does not serve, and may soon.
+	Down
+	// Failing has not served for a while.
+	Failing
+	// Healthy serves, as the primary or as a replica that streams from it.
+	Healthy
+)
+
+// Member is one member, as far as a step depends on it.
+type Member struct {
+	Name  string
+	Phase Phase
+	// Primary is true if it holds the leader lock.
+	Primary bool
+	// Ordered is true until it is through with a restart, a switchover or a rebuild.
+	Ordered bool
+	// CaughtUp is true for a replica that could take over now.
+	CaughtUp bool
+	// Stuck is true for a replica that only a rebuild can bring back.
+	Stuck bool
+	// Cordoned is true if its node is about to be drained.
+	Cordoned bool
+	// Surplus is true if a scale-down is to remove it.
+	Surplus bool
+	// Current is true if its pod is, or will be, of the newest template.
+	Current bool
+
+	// What it needs, as far as that is not held.
+
+	// NewPod is true if its pod is outdated.
+	NewPod bool
+	// Restart is true if a parameter waits for a restart, other than a lowered limit.
+	Restart bool
+	// Lowered is true if a limit waits that no replica may have below its primary's.
+	Lowered bool
+}
+
+// Cluster is all that a step depends on.
+type Cluster struct {
+	// Members are in the order of their ordinals.
+	Members []Member
+	// Settling is true while a change has yet to show what it needs of each member.
+	Settling bool
+	// Retired names the claims that a scale-down left behind, and that are not to be kept.
+	Retired []string
+}
+
+// Action is what a step does. Its name is the reason of the step's Event.
+type Action string
+
+// The actions. The zero Action is to do nothing.
+const (
+	Wait        Action = "Wait"
+	ReplacePod  Action = "ReplacePod"
+	Restart     Action = "Restart"
+	Switchover  Action = "Switchover"
+	Rebuild     Action = "Rebuild"
+	DeleteClaim Action = "DeleteClaim"
+)
+
+// Goal is what a step is for. Its name is the reason in the status.
+type Goal string
+
+// The goals.
+const (
+	RollingOut  Goal = "RollingOut"
+	Restarting  Goal = "Restarting"
+	ScalingDown Goal = "ScalingDown"
+	LeavingNode Goal = "LeavingNode"
+	Rebuilding  Goal = "Rebuilding"
+)
+
+// Step is one thing to do, and why.
+type Step struct {
+	Action Action
+	Goal   Goal
+	// Subject is the member or the claim.
+	Subject string
+	// Candidate takes over in a switchover.
+	Candidate string
+	Why       string
+}
