@@ -38,7 +38,7 @@ func TestExtraRulesReplaceDefaultsAndTheUserHasTheLastWord(t *testing.T) {
 	require.EqualValues(t, 300, *pod.TerminationGracePeriodSeconds)
 	require.Equal(t, "team", pod.PriorityClassName)
 	require.Equal(t, 30, r.patroni().TTL)
-	require.Equal(t, map[string]string{"log_line_prefix": "%m ", "work_mem": "1MB"}, r.patroni().PostgreSQL.Parameters)
+	require.Equal(t, withWALDefaults(map[string]string{"log_line_prefix": "%m ", "work_mem": "1MB"}), r.patroni().PostgreSQL.Parameters)
 	require.Equal(t, "yes", find[corev1.Service](r, "Service", "shop-rw").Labels["site"])
 }
 

@@ -46,13 +46,19 @@ func TestMemorySizesSharedBuffers(t *testing.T) {
 	}
 }
 
+// withWALDefaults adds what a volume of 1Gi gets.
+func withWALDefaults(parameters map[string]string) map[string]string {
+	maps.Copy(parameters, map[string]string{"max_slot_wal_keep_size": "256MB", "max_wal_size": "256MB", "min_wal_size": "80MB", "wal_keep_size": "128MB"})
+	return parameters
+}
+
 // Patroni quotes values when it writes postgresql.conf, so they must reach it as they were given.
 func TestParametersReachPatroniAsText(t *testing.T) {
-	require.Equal(t, map[string]string{
+	require.Equal(t, withWALDefaults(map[string]string{
 		"jit": "off", "log_checkpoints": "on", "max_connections": "200", "random_page_cost": "1.1", "seq_page_cost": "1",
 		"cpu_operator_cost": "0.0000001", "temp_file_limit": "-1", "timezone": "Europe/Paris", "app.big": "9007199254740993",
 		"search_path": `"$user", public`, "log_line_prefix": `it's # \ \(x) <é>`, "app.empty": "",
-	}, render(t, `parameters: {
+	}), render(t, `parameters: {
 		  jit: false, log_checkpoints: true, max_connections: 200, random_page_cost: 1.1, seq_page_cost: 1.0,
 		  cpu_operator_cost: 1e-7, temp_file_limit: -1, TimeZone: Europe/Paris, app.big: 9007199254740993,
 		  search_path: '"$user", public', log_line_prefix: 'it''s # \ \(x) <é>', app.empty: ""}`).patroni().PostgreSQL.Parameters)

@@ -126,9 +126,22 @@ func (r *Rules) evaluate(kind string, input []byte) ([]byte, error) {
 		err = cmp.Or(value.LookupPath(cue.ParsePath("objects")).Validate(cue.Concrete(true)), err)
 	}
 	if err != nil {
-		return nil, explain(err)
+		return nil, explain(behindCall(value, err))
 	}
 	return list, nil
+}
+
+// behindCall finds the field at fault when a function such as json.Marshal has dropped its path.
+func behindCall(value cue.Value, err error) error {
+	isOfCall := func(err error) bool { return strings.Contains(err.Error(), "error in call to ") }
+	if isOfCall(err) {
+		for _, cause := range cueerrors.Errors(value.Validate()) {
+			if !isOfCall(cause) {
+				return cause
+			}
+		}
+	}
+	return err
 }
 
 func refusal(value cue.Value) error {

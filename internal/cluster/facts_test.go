@@ -60,7 +60,7 @@ func TestTheGateClosesWheneverAllMembersStartAtOnce(t *testing.T) {
 		"every volume was read":   {atGate(holding(1), holding(3), holding(2)), start.Gate{State: start.Lead, Member: "shop-1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			facts, err := observed(test.edit).Facts(time.Now())
+			facts, err := observed(test.edit).Facts()
 			require.NoError(t, err)
 			require.Equal(t, test.want, facts.Gate)
 		})

@@ -2,7 +2,10 @@ package cluster
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,9 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
+
+// now is a Monday.
+var now = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
 
 // edit is one way in which a case differs from a healthy cluster.
 type edit func(*Observed)
@@ -27,8 +34,9 @@ func observed(edits ...edit) *Observed {
 	}
 	owned := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(postgres, Kind)}}
 	o := &Observed{
+		Now:         now,
 		Resource:    postgres,
-		StatefulSet: &appsv1.StatefulSet{Status: appsv1.StatefulSetStatus{UpdateRevision: "current"}},
+		StatefulSet: &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: new(int32(3))}, Status: appsv1.StatefulSetStatus{UpdateRevision: "current"}},
 		Pods:        map[int]*corev1.Pod{}, Claims: map[int]*corev1.PersistentVolumeClaim{}, secrets: map[string]*corev1.Secret{},
 		configMaps: map[string]*corev1.ConfigMap{
 			"shop-members": {ObjectMeta: owned, Data: map[string]string{"gate": "Open"}},
@@ -39,7 +47,8 @@ func observed(edits ...edit) *Observed {
 		o.Pods[ordinal] = &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: "data", Name: o.memberName(ordinal),
-				Labels: map[string]string{appsv1.StatefulSetRevisionLabel: "current"}, Annotations: map[string]string{},
+				Labels:      map[string]string{appsv1.StatefulSetRevisionLabel: "current"},
+				Annotations: map[string]string{"status": `{"state": "running", "role": "replica", "replication_state": "streaming"}`},
 			},
 			Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}
@@ -73,6 +82,8 @@ func leader(ordinal int) edit {
 	return func(o *Observed) {
 		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": o.memberName(ordinal)}}}
 		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
+		o.Pods[ordinal].Annotations["status"] = `{"state": "running", "role": "primary"}`
+		news(ordinal, bulletin.Bulletin{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
 	}
 }
 
@@ -108,14 +119,32 @@ func atGate(reports ...start.Report) edit {
 		o.configMaps["shop-members"].Data["gate"] = "Closed"
 		for _, pod := range o.Pods {
 			pod.Status = corev1.PodStatus{}
+			clear(pod.Annotations)
 		}
 		for ordinal, report := range reports {
-			text, err := json.Marshal(report)
-			if err != nil {
-				panic(err)
-			}
-			o.Pods[ordinal].Annotations[start.ReportAnnotation] = string(text)
+			annotate(ordinal, start.ReportAnnotation, report)(o)
 		}
+	}
+}
+
+func annotate[T any](ordinal int, key string, value T) edit {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return func(o *Observed) { o.Pods[ordinal].Annotations[key] = string(text) }
+}
+
+func news(ordinal int, news bulletin.Bulletin) edit {
+	return annotate(ordinal, bulletin.Annotation, news)
+}
+
+// handOver is a switchover from shop-0, after which that is a replica.
+func handOver(to int) edit {
+	return func(o *Observed) {
+		delete(o.Pods[0].Labels, patroni.RoleLabel)
+		o.Pods[0].Annotations = maps.Clone(o.Pods[to].Annotations)
+		leader(to)(o)
 	}
 }
 

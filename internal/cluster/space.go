@@ -14,7 +14,12 @@ import (
 func (o *Observed) resizing() (engine.Verdict, bool) {
 	for ordinal := range o.replicas() {
 		claim := o.Claims[ordinal]
-		if claim == nil || claim.Status.Capacity.Storage().IsZero() || claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 {
+		if claim == nil {
+			continue
+		}
+		// A claim goes on asking for a size that the spec has taken back, and may never get it.
+		has := claim.Status.Capacity.Storage()
+		if has.IsZero() || has.Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 || has.Cmp(o.Resource.Spec.Storage.Size) >= 0 {
 			continue
 		}
 		message := fmt.Sprintf("%s is growing to %s", claim.Name, claim.Spec.Resources.Requests.Storage())

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
@@ -31,7 +32,8 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		verdict, message string
 	}{
 		"healthy":                    {nil, "Ready/Ready", "shop-0 is the primary"},
-		"two pods labelled primary":  {[]edit{leader(2)}, "Ready/Ready", "shop-2 is the primary"},
+		"two pods labelled primary":  {[]edit{handOver(2), func(o *Observed) { o.Pods[0].Labels[patroni.RoleLabel] = patroni.Primary }}, "Ready/Ready", "shop-2 is the primary"},
+		"two that say they lead":     {[]edit{leader(2)}, "Reconciling/MembersNotReady", "shop-0"},
 		"no lock":                    {[]edit{noLeader}, "Reconciling/NoPrimary", "no member is the primary"},
 		"a missing pod":              {[]edit{instances(4)}, "Reconciling/MembersNotReady", "shop-3 has no pod yet"},
 		"a pod that stops":           {[]edit{func(o *Observed) { o.Pods[1].DeletionTimestamp = new(metav1.Now()) }}, "Reconciling/MembersNotReady", "shop-1 is stopping"},
@@ -40,7 +42,7 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"a missing Secret":           {[]edit{waiting("CreateContainerConfigError", "no such key")}, "Reconciling/MembersNotReady", "(no such key)"},
 		"a crash":                    {[]edit{crashed}, "Reconciling/MembersNotReady", "kubectl logs --previous -n data shop-1 -c postgres"},
 		"a scale-down":               {[]edit{instances(2)}, "Reconciling/ScalingDown", "surplus"},
-		"one past the primary":       {[]edit{instances(2), leader(2)}, "Stalled/ScaleDownHeld", "switchover --force --candidate shop-0"},
+		"one past the primary":       {[]edit{instances(2), handOver(2)}, "Reconciling/ScalingDown", "shop-0 takes over"},
 		"another version":            {[]edit{version("18")}, "Stalled/VersionMismatch", "set spec.version to 17"},
 		"a first start":              {[]edit{successor, atGate(empty, empty, empty)}, "Reconciling/Starting", "shop-0 creates the database"},
 		"a start from volumes":       {[]edit{atGate(holding(1), holding(2), empty)}, "Reconciling/Starting", "shop-1 has the most advanced volume"},
@@ -81,11 +83,11 @@ func TestARestartIsPendingForAnOldRevisionOrParameter(t *testing.T) {
 		"none":                 {nil, "", ""},
 		"no revision yet":      {[]edit{func(o *Observed) { o.StatefulSet.Status.UpdateRevision = "" }}, "", ""},
 		"an old pod":           {[]edit{outdated, parameter("a", 0)}, "PodOutdated", "has changed for shop-2;"},
-		"a parameter":          {[]edit{parameter("a", 0), parameter("a", 1)}, "ParameterChanged", "a changed for shop-0, shop-1;"},
-		"different parameters": {[]edit{parameter("b", 0), parameter("a", 1)}, "ParameterChanged", "a, b changed for shop-0, shop-1;"},
+		"a parameter":          {[]edit{parameter("a", 0), parameter("a", 1)}, "ParameterChanged", "a changed for shop-0, shop-1"},
+		"different parameters": {[]edit{parameter("b", 0), parameter("a", 1)}, "ParameterChanged", "a, b changed for shop-0, shop-1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reason, message := observed(test.edits...).RestartPending()
+			reason, message, _ := observed(test.edits...).RestartPending()
 			require.Equal(t, test.reason, reason)
 			require.Contains(t, message, test.message)
 		})

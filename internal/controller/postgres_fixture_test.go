@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -54,8 +55,22 @@ func (s shop) serve() {
 		s.runMember(ordinal)
 	}
 	s.Merge(&corev1.ConfigMap{}, "shop-patroni-leader", "metadata: {annotations: {leader: shop-0}}")
+	s.settle()
 	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
 	kubetest.AwaitObject(s.Space, "shop-pins", "to know of the data", func(pins *corev1.ConfigMap) bool { return pins.Data["initialized"] == "true" })
+}
+
+// settle dates Patroni's configuration back, which spares the wait for members to read it.
+func (s shop) settle() {
+	s.T.Helper()
+	config := kubetest.Get[corev1.ConfigMap](s.Space, "shop-patroni-config")
+	patch := client.MergeFrom(config.DeepCopy())
+	for i := range config.ManagedFields {
+		config.ManagedFields[i].Time = new(metav1.NewTime(time.Now().Add(-time.Hour)))
+	}
+	// The API server ignores a change of nothing but these times.
+	config.Annotations["settled"] = config.ResourceVersion
+	require.NoError(s.T, s.Client.Patch(s.T.Context(), config, patch))
 }
 
 func (s shop) runMember(ordinal int) {
@@ -69,8 +84,13 @@ func (s shop) runMember(ordinal int) {
 	s.Merge(claim, "pgsteady-"+name, "spec: {volumeName: "+name+"}")
 	s.mergeStatus(claim, "{phase: Bound, capacity: {storage: "+claim.Spec.Resources.Requests.Storage().String()+"}}")
 	pod := &corev1.Pod{}
-	s.Merge(pod, name, `metadata: {labels: {pgsteady.io/role: `+role+`}, annotations: {pgsteady.io/volume: '{"started": true}'}}`)
+	s.Merge(pod, name, `metadata: {labels: {pgsteady.io/role: `+role+`}, annotations: {pgsteady.io/volume: '{"started": true}', status: '`+patroniStatus(role, 0)+`'}}`)
 	s.mergeStatus(pod, "{conditions: [{type: Ready, status: 'True'}]}")
+}
+
+func patroniStatus(role string, position int) string {
+	streaming := map[string]string{"replica": "streaming"}[role]
+	return fmt.Sprintf(`{"state": "running", "role": %q, "replication_state": %q, "xlog_location": %d}`, role, streaming, position)
 }
 
 func (s shop) awaitPod(name string) *corev1.Pod {
@@ -102,9 +122,9 @@ func (s shop) create(manifest string) *unstructured.Unstructured {
 // awaitPass returns when the operator has come to a verdict on all that it saw before the call.
 func (s shop) awaitPass() {
 	s.T.Helper()
-	// Only a new generation shows in the status, and a comment is the least that makes one.
+	// Only a new generation shows in the status, and a tenant changes no object.
 	resource := s.resource()
-	s.Merge(resource, "shop", fmt.Sprintf("spec: {hba: ['hostssl all all all scram-sha-256', '# %d']}", resource.Generation))
+	s.Merge(resource, "shop", fmt.Sprintf("spec: {tenants: [{namespaceSelector: {matchLabels: {pass: '%d'}}}]}", resource.Generation))
 	kubetest.AwaitObject(s.Space, "shop", "to be seen", func(now *v1.Postgres) bool { return now.Status.ObservedGeneration == resource.Generation })
 }
 

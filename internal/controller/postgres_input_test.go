@@ -114,7 +114,7 @@ func TestARaisedSizeThatIsRefusedCanBeUndone(t *testing.T) {
 	s := runningShop(t)
 	// The new member's claim asks for the new size, and gets no volume.
 	s.Patch("shop", "storage: {size: 5Gi}, instances: 2")
-	require.Contains(t, s.AwaitStalled("shop", "RequestRefused"), "PersistentVolumeClaim pgsteady-shop-0")
+	require.Contains(t, s.AwaitStalled("shop", "CannotExpand"), "pgsteady-shop-0")
 	s.awaitPass()
 	s.awaitSize("1Gi")
 	s.Patch("shop", "storage: {size: 1Gi}, instances: 1")

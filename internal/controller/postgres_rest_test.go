@@ -25,7 +25,7 @@ func agent(port, cpu string) string {
 func (s shop) awaitRest() time.Time {
 	s.T.Helper()
 	s.awaitPass()
-	s.AwaitEvent("Normal Updated: Updated ConfigMap shop-patroni-config")
+	s.AwaitEvent("Normal Ready: all members are ready")
 	return s.AwaitRest()
 }
 
@@ -35,7 +35,7 @@ func TestAClusterAtRestCostsNoRequest(t *testing.T) {
 	rest := s.awaitRest()
 	for beat := range 5 {
 		s.Merge(&corev1.ConfigMap{}, "shop-patroni-leader", fmt.Sprintf("metadata: {annotations: {renewTime: '%d', optime: '%[1]d'}}", beat))
-		s.Merge(&corev1.Pod{}, "shop-1", fmt.Sprintf(`metadata: {annotations: {status: '{"state": "running", "xlog_location": %d}'}}`, beat))
+		s.Merge(&corev1.Pod{}, "shop-1", "metadata: {annotations: {status: '"+patroniStatus("replica", beat)+"'}}")
 	}
 	s.Poke("shop")
 	require.Empty(t, slices.DeleteFunc(s.Requests(rest), func(r testenv.Request) bool { return r.Verb == "watch" }))
@@ -48,7 +48,7 @@ func TestAClusterAtRestCostsNoRequest(t *testing.T) {
 	}
 }
 
-func TestOnlyARealEditMakesARestartPending(t *testing.T) {
+func TestOnlyARealEditReplacesAPod(t *testing.T) {
 	t.Parallel()
 	s := runningShop(t, agent("containerPort: 9114", "1"))
 	revision := func() string {
@@ -56,16 +56,17 @@ func TestOnlyARealEditMakesARestartPending(t *testing.T) {
 			return set.Status.ObservedGeneration == set.Generation
 		}).Status.UpdateRevision
 	}
-	before := revision()
+	before, pod := revision(), s.awaitPod("shop-0")
 	s.Patch("shop", agent("containerPort: 9114, protocol: TCP", "1000m"))
 	s.AwaitCondition("shop", v1.ConditionRestartPending, metav1.ConditionFalse, "UpToDate")
 	require.Equal(t, before, revision())
-
-	pod := s.awaitPod("shop-0")
-	s.Patch("shop", agent("containerPort: 9114", "2"))
-	s.AwaitCondition("shop", v1.ConditionRestartPending, metav1.ConditionTrue, "PodOutdated")
-	require.NotEqual(t, before, revision())
+	require.Empty(t, s.resource().Status.Rollout.Superseded)
 	require.Equal(t, pod.UID, s.awaitPod("shop-0").UID)
+
+	s.Patch("shop", agent("containerPort: 9114", "2"))
+	s.AwaitEvent("Normal ReplacePod: the pod of shop-0, the only member, is outdated")
+	kubetest.AwaitObject(s.Space, "shop-0", "to be replaced", func(now *corev1.Pod) bool { return now.UID != pod.UID })
+	require.NotEqual(t, before, revision())
 }
 
 func TestDriftIsRepairedButNotWhilePaused(t *testing.T) {

@@ -57,23 +57,29 @@ func (s *Space) Requests(since time.Time) []testenv.Request {
 	})
 }
 
+const dryRun = " (dry run)"
+
 // Writes lists the operator's attempts to write in this namespace since a moment, as "verb resource name".
 func (s *Space) Writes(since time.Time) []string {
 	s.T.Helper()
 	var writes []string
 	for _, r := range s.Requests(since) {
 		if !slices.Contains([]string{"get", "list", "watch"}, r.Verb) {
-			writes = append(writes, describeCall(r.Verb, r.Resource, r.Subresource, r.Name))
+			write := describeCall(r.Verb, r.Resource, r.Subresource, r.Name)
+			if strings.Contains(r.URI, "dryRun=All") {
+				write += dryRun
+			}
+			writes = append(writes, write)
 		}
 	}
 	return writes
 }
 
-// ObjectWrites is Writes without those of a status or an Event.
+// ObjectWrites is Writes without dry runs, and those of a status or an Event.
 func (s *Space) ObjectWrites(since time.Time) []string {
 	s.T.Helper()
 	return slices.DeleteFunc(s.Writes(since), func(write string) bool {
-		return strings.Contains(write, " events") || strings.Contains(write, "/status ")
+		return strings.Contains(write, " events") || strings.Contains(write, "/status ") || strings.HasSuffix(write, dryRun)
 	})
 }
 

@@ -89,7 +89,11 @@ metadata:
           "use_pg_rewind": true,
           "use_slots": true,
           "parameters": {
-            "log_line_prefix": "%m [%p] %q%u@%d "
+            "log_line_prefix": "%m [%p] %q%u@%d ",
+            "max_slot_wal_keep_size": "256MB",
+            "max_wal_size": "256MB",
+            "min_wal_size": "80MB",
+            "wal_keep_size": "128MB"
           },
           "pg_hba": [
             "local all postgres peer",
@@ -105,6 +109,8 @@ metadata:
         }
       }
     pgsteady.io/resource: Postgres/shop
+    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
+      [%p] %q%u@%d ","max_slot_wal_keep_size":"256MB","max_wal_size":"256MB","min_wal_size":"80MB","wal_keep_size":"128MB"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: shop

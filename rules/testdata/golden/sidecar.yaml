@@ -89,7 +89,8 @@ metadata:
           "use_pg_rewind": true,
           "use_slots": true,
           "parameters": {
-            "log_line_prefix": "%m [%p] %q%u@%d "
+            "log_line_prefix": "%m [%p] %q%u@%d ",
+            "max_slot_wal_keep_size": "1280MB"
           },
           "pg_hba": [
             "local all postgres peer",
@@ -105,6 +106,8 @@ metadata:
         }
       }
     pgsteady.io/resource: Postgres/reports
+    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
+      [%p] %q%u@%d ","max_slot_wal_keep_size":"1280MB"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: reports
