@@ -46,7 +46,8 @@ func (o *Observed) fillIn(member *planner.Member, pod *corev1.Pod) {
 	member.Cordoned = o.Cordoned[pod.Spec.NodeName]
 	member.Current, member.NewPod = !o.isOutdated(pod) || pod.DeletionTimestamp != nil, o.mayReplace(pod)
 	if o.mayRestart() {
-		member.Lowered, member.Restart = patroni.StatusOf(pod).Pending()
+		lowered, raised, other := patroni.StatusOf(pod).Pending()
+		member.Lowered, member.Raised, member.Restart = lowered, raised, raised || other
 	}
 }
 

@@ -50,18 +50,22 @@ type Change struct {
 // A replica cannot run with one of these below its primary's.
 var limits = []string{"max_connections", "max_locks_per_transaction", "max_prepared_transactions", "max_wal_senders", "max_worker_processes"}
 
-// Pending says what waits for a restart: a lowered limit, which the primary must take first, or anything else.
-func (s Status) Pending() (lowered, other bool) {
+// Pending says what waits for a restart: a lowered limit, which the primary must take first, a raised
+// one, which it must take last, or anything else.
+func (s Status) Pending() (lowered, raised, other bool) {
 	for name, change := range s.PendingRestart {
 		before, _ := strconv.Atoi(change.Old)
 		after, err := strconv.Atoi(change.New)
-		if slices.Contains(limits, name) && err == nil && after < before {
-			lowered = true
-		} else {
+		switch {
+		case !slices.Contains(limits, name):
 			other = true
+		case err == nil && after < before:
+			lowered = true
+		default:
+			raised = true
 		}
 	}
-	return lowered, other
+	return lowered, raised, other
 }
 
 // StatusOf reads a member's status from its pod. It is empty until Patroni runs.

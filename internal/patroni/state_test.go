@@ -70,3 +70,17 @@ func TestObjectsOutsidePatronisScopeAreCachedWhole(t *testing.T) {
 		t.Errorf("got %v", got.Annotations)
 	}
 }
+
+func TestAPendingLimitIsToldApartByItsDirection(t *testing.T) {
+	for want, pending := range map[[3]bool]map[string]Change{
+		{}:                   nil,
+		{true, false, false}: {"max_connections": {"100", "50"}},
+		{false, true, false}: {"max_connections": {"90", "100"}},
+		{false, false, true}: {"max_files_per_process": {"1000", "500"}},
+		{true, true, false}:  {"max_wal_senders": {"10", "5"}, "max_prepared_transactions": {"0", "5"}},
+	} {
+		if lowered, raised, other := (Status{PendingRestart: pending}).Pending(); [3]bool{lowered, raised, other} != want {
+			t.Errorf("%v: got lowered %t, raised %t, other %t", pending, lowered, raised, other)
+		}
+	}
+}

@@ -57,7 +57,8 @@ func (c Cluster) wanted() Step {
 		if replica.NewPod {
 			return Step{ReplacePod, RollingOut, replica.Name, "", "the pod of " + replica.Name + " is outdated"}
 		}
-		if replica.Restart || replica.Lowered && !primary.Lowered {
+		// Before the primary has a lowered limit, a restart would have to be repeated.
+		if replica.Raised || (replica.Restart || replica.Lowered) && !primary.Lowered {
 			return Step{Restart, Restarting, replica.Name, "", "a parameter needs a restart of " + replica.Name}
 		}
 	}
@@ -84,14 +85,16 @@ func (c Cluster) wanted() Step {
 
 func (c Cluster) switchover(primary Member, goal Goal, why string) Step {
 	step := Step{Action: Switchover, Goal: goal, Subject: primary.Name, Why: why}
+	// A member on a cordoned node would have to hand over again, unless all are on one.
+	hasRefuge := c.replicas().has(func(m Member) bool { return !m.Cordoned })
 	candidates := slices.DeleteFunc(c.replicas().Members, func(m Member) bool {
-		return m.Phase != Healthy || !m.CaughtUp || m.Cordoned && goal == LeavingNode
+		return m.Phase != Healthy || !m.CaughtUp || m.Cordoned && hasRefuge
 	})
 	if len(candidates) == 0 {
 		return step.waitFor(cmp.Or(c.obstacle(step), "no replica that could take over has caught up"))
 	}
-	// The best is the one that will not have to hand over again.
-	unrest := func(m Member) int { return 2*count(m.Cordoned) + count(m.NewPod || m.Restart) }
+	// So would one that has yet to be restarted.
+	unrest := func(m Member) int { return count(m.NewPod || m.Restart) }
 	step.Candidate = slices.MinFunc(candidates, func(a, b Member) int { return unrest(a) - unrest(b) }).Name
 	step.Why += "; " + step.Candidate + " takes over"
 	return step
@@ -115,6 +118,10 @@ func (c Cluster) obstacle(step Step) string {
 		return "a change has yet to reach all members"
 	}
 	subject, _ := c.find(func(m Member) bool { return m.Name == step.Subject })
+	if step.Action == Restart && subject.Lowered && !subject.Primary && !subject.CaughtUp {
+		// It learns from the WAL that the primary's limit is lower.
+		return subject.Name + " has yet to catch up"
+	}
 	if lagging, found := c.replicas().find(func(m Member) bool { return !m.CaughtUp }); found && subject.CaughtUp {
 		return lagging.Name + " has yet to catch up"
 	}

@@ -46,6 +46,8 @@ type Member struct {
 	NewPod bool
 	// Restart is true if a parameter waits for a restart, other than a lowered limit.
 	Restart bool
+	// Raised is true if that parameter is a limit which every replica must have before the primary.
+	Raised bool
 	// Lowered is true if a limit waits that no replica may have below its primary's.
 	Lowered bool
 }

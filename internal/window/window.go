@@ -26,7 +26,7 @@ type Window struct {
 // Parse reads a window. One with no days opens daily, and one that ends when it starts lasts a whole day.
 func Parse(text string) (Window, error) {
 	parts := form.FindStringSubmatch(text)
-	if parts == nil {
+	if parts == nil || clock(parts[4], parts[5]) > day {
 		return Window{}, fmt.Errorf("%q is not like \"Sat 01:00-04:00\"", text)
 	}
 	w := Window{start: clock(parts[2], parts[3])}
