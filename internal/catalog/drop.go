@@ -52,9 +52,6 @@ func (s *Server) DropRole(ctx context.Context, id Identity, name string) (Change
 }
 
 func (p *pass) dropDatabase(ctx context.Context, name string) error {
-	if err := p.mayWrite(ctx); err != nil {
-		return err
-	}
 	if !p.dryRun {
 		if err := p.mayWrite(ctx); err != nil {
 			return err
@@ -69,9 +66,6 @@ func (p *pass) dropDatabase(ctx context.Context, name string) error {
 }
 
 func (p *pass) dropRole(ctx context.Context, name string, estate estate) error {
-	if err := p.mayWrite(ctx); err != nil {
-		return err
-	}
 	if !p.dryRun {
 		if err := p.mayWrite(ctx); err != nil {
 			return err

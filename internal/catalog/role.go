@@ -22,14 +22,23 @@ func (s *Server) EnsureRole(ctx context.Context, id Identity, spec Role) (Change
 	return s.run(ctx, id, describe("role", spec.Name), func(p *pass) error { return p.ensureRole(ctx, spec) })
 }
 
-// RoleWasAdopted reports whether a role carries this resource's mark, and existed before it got that.
-func (s *Server) RoleWasAdopted(ctx context.Context, id Identity, name string) (adopted bool, err error) {
-	_, err = s.run(ctx, id, describe("role", name), func(p *pass) error {
+// CheckRole returns what EnsureRole would refuse or wait for, as far as the maintenance database
+// shows it. adopted is true if the role is older than its mark, or is about to be adopted.
+func (s *Server) CheckRole(ctx context.Context, id Identity, spec Role) (adopted bool, err error) {
+	if err := spec.Validate(s.reserved()); err != nil {
+		return false, err
+	}
+	_, err = s.DryRun().run(ctx, id, describe("role", spec.Name), func(p *pass) error {
 		return p.pool.With(ctx, "", func(conn *pgx.Conn) error {
-			roles, err := readRoles(ctx, conn, name)
-			m := roles[name].mark()
-			adopted = id.ownsRole(m) && m.Adopted
-			return err
+			plan, err := p.observeRole(ctx, conn, spec)
+			if err != nil {
+				return err
+			}
+			if plan.unmet != nil {
+				return plan.unmet
+			}
+			adopted = plan.mark.Adopted
+			return p.ensureParameters(ctx, conn, plan)
 		})
 	})
 	return adopted, err

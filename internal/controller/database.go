@@ -53,6 +53,8 @@ func (r *SQL) convergeDatabase(ctx context.Context, pass *engine.Pass, resource 
 	if err := pass.Hold(ctx, declared.DropsOnDeletion(pass.Resource)); err != nil {
 		return err
 	}
-	changes, err := server.SQL.EnsureDatabase(ctx, server.id, database)
+	changes, err := r.unlessJustMet(pass, server, nil, func() (catalog.Changes, error) {
+		return server.SQL.EnsureDatabase(ctx, server.id, database)
+	})
 	return record(ctx, pass, &resource.Status, changes, err)
 }

@@ -93,7 +93,7 @@ func (r *SQL) followDependencies(ctx context.Context, informers cache.Cache, dep
 		if err == nil {
 			err = dependant.Watch(&source.Informer{
 				Informer:   informer,
-				Handler:    handler.EnqueueRequestsFromMapFunc(dependantsOf(informers, kind, provider)),
+				Handler:    handler.EnqueueRequestsFromMapFunc(r.dependantsOf(informers, kind, provider)),
 				Predicates: []predicate.Predicate{predicate.Funcs{UpdateFunc: matters}},
 			})
 		}
@@ -104,7 +104,7 @@ func (r *SQL) followDependencies(ctx context.Context, informers cache.Cache, dep
 	return dependant.Watch(r.wake.source(kind.Kind))
 }
 
-func dependantsOf(informers cache.Cache, kind, provider schema.GroupVersionKind) handler.MapFunc {
+func (r *SQL) dependantsOf(informers cache.Cache, kind, provider schema.GroupVersionKind) handler.MapFunc {
 	return func(ctx context.Context, object client.Object) []reconcile.Request {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)
@@ -114,6 +114,7 @@ func dependantsOf(informers cache.Cache, kind, provider schema.GroupVersionKind)
 		}
 		var requests []reconcile.Request
 		for i := range list.Items {
+			r.justMet.Delete(waiterFor(&list.Items[i]))
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
 		}
 		return requests

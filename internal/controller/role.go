@@ -52,11 +52,7 @@ func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.
 	}
 	if status.AppliedGeneration == 0 && status.SecretName == "" && !pass.Held() {
 		// An application starts when its Secret appears, so none is made for a role that cannot be.
-		if _, err := server.SQL.DryRun().EnsureRole(ctx, server.id, role); err != nil {
-			return err
-		}
-		// A predecessor of this resource may have adopted it.
-		if status.Adopted, err = server.SQL.RoleWasAdopted(ctx, server.id, role.Name); err != nil {
+		if status.Adopted, err = server.SQL.CheckRole(ctx, server.id, role); err != nil {
 			return err
 		}
 	}
@@ -69,7 +65,9 @@ func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.
 			return err
 		}
 	}
-	changes, err := server.SQL.EnsureRole(ctx, server.id, role)
+	changes, err := r.unlessJustMet(pass, server, role.Password, func() (catalog.Changes, error) {
+		return server.SQL.EnsureRole(ctx, server.id, role)
+	})
 	return record(ctx, pass, &status.SQLStatus, changes, cmp.Or(err, password.trouble))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -38,10 +39,13 @@ type SQL struct {
 
 	turns turns.Turns[servers.Reference, waiter]
 	wake  waker
+	// justMet has the demand of each waiter.
+	justMet *cache.Expiring
 }
 
 // Register adds the three reconcilers to a manager.
 func (r *SQL) Register(ctx context.Context, mgr manager.Manager) error {
+	r.justMet = cache.NewExpiring()
 	r.turns.Limit, r.turns.Call = turnsPerServer, r.wake.wake
 	for _, options := range []engine.Options{
 		{Kind: servers.OutsideKind, Reconcile: r.reconcileServer},
@@ -64,8 +68,10 @@ func (r *SQL) Register(ctx context.Context, mgr manager.Manager) error {
 type visit struct {
 	*servers.Server
 
-	id  catalog.Identity
-	end func()
+	// pool is SQL without its guard, and is replaced when the address or the administrator is.
+	pool *catalog.Server
+	id   catalog.Identity
+	end  func()
 }
 
 // visit returns a server that changes nothing unless the guard lets it.
@@ -78,9 +84,10 @@ func (r *SQL) visit(ctx context.Context, pass *engine.Pass, guard func(context.C
 	if end == nil {
 		return nil, engine.ErrPostponed
 	}
-	server.SQL = server.SQL.Guarded(guard)
+	pool := server.SQL
+	server.SQL = pool.Guarded(guard)
 	id := catalog.Identity{Namespace: pass.Resource.GetNamespace(), Name: pass.Resource.GetName(), Installation: server.Installation}
-	return &visit{Server: server, id: id, end: end}, nil
+	return &visit{Server: server, pool: pool, id: id, end: end}, nil
 }
 
 // reconcileServer only reports. Databases and roles do not rely on it, but its status wakes them.
