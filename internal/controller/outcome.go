@@ -59,7 +59,7 @@ func followsSecret(changes catalog.Changes) bool {
 	return len(sent) == 1 && strings.HasPrefix(sent[0], "Altered password of ") && len(changes.Only(catalog.Bookkeeping)) > 0
 }
 
-// reportLoss sets a condition too, as an Event lasts only an hour.
+// reportLoss sets a condition too, as an Event lasts only an hour. A small loss must not hide an earlier large one.
 func reportLoss(ctx context.Context, pass *engine.Pass, lost catalog.Changes) {
 	var objects []string
 	for _, change := range lost {
@@ -69,8 +69,11 @@ func reportLoss(ctx context.Context, pass *engine.Pass, lost catalog.Changes) {
 	}
 	message := fmt.Sprintf("missing from the server at %s, and made again without any former content: %s",
 		time.Now().UTC().Format(time.RFC3339), strings.Join(objects, ", "))
-	pass.SetCondition(v1.ConditionRecreated, true, "Lost", message)
 	pass.Event(ctx, corev1.EventTypeWarning, "Lost", message)
+	if earlier := pass.Condition(v1.ConditionRecreated).Message; earlier != "" {
+		message += "; " + earlier
+	}
+	pass.SetCondition(v1.ConditionRecreated, true, "Lost", message)
 }
 
 func announce(ctx context.Context, pass *engine.Pass, eventType, reason string, changes catalog.Changes) {

@@ -185,3 +185,14 @@ func TestRulesThatFailOnAPasswordDoNotShowIt(t *testing.T) {
 	w.awaitRefusal(role, "RenderFailed", "the value of the password")
 	w.requireUntold(role, "lower-case-text")
 }
+
+func TestATouchedSecretPutsBackAPasswordThatWasChangedOnTheServer(t *testing.T) {
+	onOne(t, func(t *testing.T, w *world) {
+		w.start()
+		w.establish(w.role("app"))
+		before := w.keys("app")
+		w.pg.Exec("postgres", "ALTER ROLE @app PASSWORD NULL")
+		w.patch(w.secret("app"), "metadata: {annotations: {send: again}}")
+		w.awaitPassword("app", is(before["password"]))
+	})
+}

@@ -38,8 +38,8 @@ func TestWhatIsChangedOrDroppedByHandIsRepairedAndReported(t *testing.T) {
 		w.awaitCondition(database, v1.ConditionRecreated, "Lost", `schema "invoices"`)
 
 		w.Await("the drop by hand", func() error { return w.pg.Login("postgres", "postgres").Try("DROP DATABASE @shop WITH (FORCE)") })
-		w.awaitCondition(database, v1.ConditionRecreated, "Lost", `database "@shop"`)
 		w.awaitWarning(database, "Lost", `database "@shop"`)
+		w.awaitCondition(database, v1.ConditionRecreated, "Lost", `database "@shop"`, `content: schema "invoices"`)
 		w.awaitStatement("app", "CREATE TABLE invoices.paid ()")
 		require.Equal(t, password, w.keys("app")["password"])
 		w.requireNoErrors()
@@ -128,4 +128,15 @@ func TestAtRestThereIsNoStatementAndNoRequest(t *testing.T) {
 		require.Empty(t, w.Writes(restarted))
 		w.requireNoErrors()
 	})
+}
+
+func TestARoleGetsItsAccessBackAsSoonAsItsDatabaseIsDeclaredAgain(t *testing.T) {
+	w := anyWorld(t)
+	w.start()
+	database, role := w.shop(dropped)
+	w.delete(database)
+	w.awaitGone(database)
+	w.await(role, "DatabaseNotReady", "@shop")
+	w.establish(database, role)
+	w.run("app", "CREATE TABLE orders ()")
 }
