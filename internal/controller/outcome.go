@@ -110,7 +110,7 @@ func (r *SQL) retryDelay(pass *engine.Pass, err error) time.Duration {
 	return min(max(waited/4, time.Second), r.Recheck/2)
 }
 
-var digits = regexp.MustCompile(`[0-9]+`)
+var varying = regexp.MustCompile(`(tcp|udp) \S+|[0-9]+`)
 
 // verdictOn turns what a server said into a verdict, and leaves other errors as they are.
 func verdictOn(pass *engine.Pass, err error) error {
@@ -123,8 +123,8 @@ func verdictOn(pass *engine.Pass, err error) error {
 	}
 	message := failure.Message
 	if last := pass.Condition(v1.ConditionReady); failure.Reason == catalog.ServerUnreachable && last.ObservedGeneration == pass.Resource.GetGeneration() {
-		// A new port or time in each attempt would be a new status, and so a new attempt at once.
-		if before, _, _ := strings.Cut(last.Message, letGo); digits.ReplaceAllString(before, "") == digits.ReplaceAllString(message, "") {
+		// A new address or time in each attempt would be a new status, and so a new attempt at once.
+		if before, _, _ := strings.Cut(last.Message, letGo); varying.ReplaceAllString(before, "") == varying.ReplaceAllString(message, "") {
 			message = before
 		}
 	}

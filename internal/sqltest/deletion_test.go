@@ -58,8 +58,7 @@ func TestAForegroundDeletionSurvivesAStaleCacheAndAFailedFinalizerRemoval(t *tes
 		w.awaitGone(database)
 		require.Empty(t, w.made())
 		w.establish(w.database("next"))
-		w.operator.Stop()
-		require.Equal(t, w.operator.Logs("level=ERROR", kubetest.ErrInjected.Error()), w.operator.Logs("level=ERROR"))
+		w.requireNoErrors()
 	})
 }
 
@@ -351,9 +350,9 @@ func TestADroppedRoleNoLongerWaitsForItsServer(t *testing.T) {
 	w.await(role, "RemovingObjects")
 	require.Empty(t, w.pg.Existing())
 	w.delete(w.server())
-	witness := w.role("other")
-	w.apply(witness)
-	w.await(witness, "WaitingForServer")
+	other := w.role("other")
+	w.apply(other)
+	w.await(other, "WaitingForServer")
 	w.patch(w.secret("app"), "metadata: {finalizers: null}")
 	w.awaitGone(role)
 }

@@ -1,20 +1,16 @@
 package sqltest
 
 import (
-	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kubetest"
 	"github.com/pgsteady/pgsteady/internal/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
@@ -36,14 +32,13 @@ type world struct {
 	operator *kubetest.Operator
 	// serverName is the PostgresServer that its databases and roles name.
 	serverName string
-	// requests counts all that the operator sends to the API server.
+	// requests counts all that the operator sends to the API server, except watches.
 	requests *atomic.Int64
 }
 
 func newWorld(t *testing.T, api *testenv.API, pg *pgtest.Env) *world {
 	w := &world{Space: kubetest.NewSpace(t, api), pg: pg, requests: new(atomic.Int64)}
 	w.serverName = w.Name
-	t.Cleanup(w.release)
 	w.operator = w.NewOperator()
 	w.operator.Options.SQLRecheck = time.Hour
 	w.operator.Wrap = func(next http.RoundTripper) http.RoundTripper { return ownServersOnly{w, next} }
@@ -65,24 +60,6 @@ func (w *world) neighbour() *world {
 	return &other
 }
 
-// release spares the control plane a namespace that it would try to delete for ever.
-func (w *world) release() {
-	if w.T.Failed() {
-		return
-	}
-	for _, kind := range []string{"PostgresDatabaseList", "PostgresRoleList"} {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(v1.GroupVersion.WithKind(kind))
-		require.NoError(w.T, client.IgnoreNotFound(w.Client.List(context.Background(), list)))
-		for _, item := range list.Items {
-			if len(item.GetFinalizers()) > 0 {
-				patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-				require.NoError(w.T, client.IgnoreNotFound(w.Client.Patch(context.Background(), &item, patch)))
-			}
-		}
-	}
-}
-
 type ownServersOnly struct {
 	world *world
 	next  http.RoundTripper
@@ -101,11 +78,14 @@ func (o ownServersOnly) RoundTrip(request *http.Request) (*http.Response, error)
 	return o.next.RoundTrip(request)
 }
 
-// requireNoErrors stops the operator, so that its log is complete.
+// requireNoErrors stops the operator, so that its log is complete. It passes over injected faults,
+// and what client-go says of a response that the stop cut short.
 func (w *world) requireNoErrors() {
 	w.T.Helper()
 	w.operator.Stop()
-	require.Empty(w.T, w.operator.Logs("level=ERROR"))
+	require.Empty(w.T, slices.DeleteFunc(w.operator.Logs("level=ERROR"), func(line string) bool {
+		return strings.Contains(line, kubetest.ErrInjected.Error()) || strings.HasSuffix(line, `err="context canceled"`)
+	}))
 }
 
 // awaitExisting waits until the server has exactly these databases and roles of this world.
