@@ -36,13 +36,17 @@ func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {
 		edits []edit
 		want  int
 	}{
-		"a member that stays leads":         {[]edit{instances(1)}, 1},
-		"a member that would go leads":      {[]edit{instances(1), leader(2)}, 3},
-		"none leads":                        {[]edit{instances(1), noLeader}, 3},
-		"the leader is not ready":           {[]edit{instances(1), podStatus(0, corev1.PodStatus{})}, 3},
-		"the last claim never had a volume": {[]edit{instances(1), noLeader, claim(2, "1Gi", "")}, 2},
-		"the other volumes were retired":    {[]edit{instances(1), noLeader, pin("members", "1")}, 1},
-		"a scale-up":                        {[]edit{instances(5), noLeader}, 5},
+		"a member that stays leads":                {[]edit{instances(1)}, 1},
+		"a member that would go leads":             {[]edit{instances(1), leader(2)}, 3},
+		"none leads":                               {[]edit{instances(1), noLeader}, 3},
+		"the leader is not ready":                  {[]edit{instances(1), podStatus(0, corev1.PodStatus{})}, 3},
+		"the last claim never had a volume":        {[]edit{instances(1), noLeader, claim(2, "1Gi", "")}, 2},
+		"the other volumes were retired":           {[]edit{instances(1), noLeader, pin("members", "1")}, 1},
+		"a member that stays is down":              {[]edit{instances(2), downFor(1, time.Hour)}, 3},
+		"a member that goes is down":               {[]edit{instances(2), downFor(2, time.Hour)}, 2},
+		"a retired volume could be elected":        {[]edit{noLeader, pin("members", "1")}, 1},
+		"a retired volume has a primary to follow": {[]edit{pin("members", "1")}, 3},
+		"a scale-up":                               {[]edit{instances(5), noLeader}, 5},
 	} {
 		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(test.edits...).replicas()) })
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -26,6 +27,10 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	crashed := container(corev1.ContainerStatus{LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}})
 	stranger, unreadable := holding(1), start.Report{Content: start.Unreadable, Problem: "no control file"}
 	stranger.SystemID = "8"
+	cannotGrow := func(o *Observed) {
+		claim(1, "2Gi", "1Gi")(o)
+		o.Claims[1].Status.Conditions = []corev1.PersistentVolumeClaimCondition{{Type: corev1.PersistentVolumeClaimControllerResizeError, Message: "no space"}}
+	}
 	const accept = "kubectl annotate --overwrite -n data postgres.pgsteady.io shop pgsteady.io/accept-loss=loss-"
 	for name, test := range map[string]struct {
 		edits            []edit
@@ -43,6 +48,24 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"a crash":                    {[]edit{crashed}, "Reconciling/MembersNotReady", "kubectl logs --previous -n data shop-1 -c postgres"},
 		"a scale-down":               {[]edit{instances(2)}, "Reconciling/ScalingDown", "surplus"},
 		"one past the primary":       {[]edit{instances(2), handOver(2)}, "Reconciling/ScalingDown", "shop-0 takes over"},
+		"one that has to wait":       {[]edit{instances(2), noPod(1)}, "Reconciling/ScalingDown", "no member goes until the rest serve; shop-1 has no pod"},
+		"a held restart":             {[]edit{template("new")}, "Ready/Ready", "shop-0"},
+		"a rollout":                  {[]edit{edited("new")}, "Reconciling/RollingOut", "the pod of shop-2 is outdated"},
+		"one that is not seen yet":   {[]edit{edited("new"), unseen}, "Reconciling/RollingOut", "has yet to see"},
+		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), news(1, bulletin.Bulletin{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
+		"settings on trial":          {[]edit{proposed}, "Reconciling/Reloading", "trying"},
+		"settings just written":      {[]edit{configured(0)}, "Reconciling/Reloading", "reading"},
+		"bad settings":               {[]edit{proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad; the members keep their last settings"},
+		"bad settings at the start":  {[]edit{atGate(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},
+		"a rollout may mend them":    {[]edit{proposed, tried("new", "bad", 1), edited("new")}, "Reconciling/RollingOut", "shop-2"},
+		"no synchronous replica":     {[]edit{func(o *Observed) { o.Resource.Spec.Replication.Synchronous = 1 }}, "Reconciling/Synchronizing", "not every replica"},
+		"a full disk":                {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
+		"no rebuild":                 {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
+		"a volume that grows":        {[]edit{size("2Gi"), claim(1, "2Gi", "1Gi")}, "Reconciling/Resizing", "pgsteady-shop-1 is growing to 2Gi"},
+		"one that cannot":            {[]edit{size("2Gi"), cannotGrow}, "Stalled/CannotExpand", "no space"},
+		"and the undone edit":        {[]edit{cannotGrow}, "Ready/Ready", "shop-0"},
+		"going to sleep":             {[]edit{hibernated}, "Reconciling/Hibernating", "stopping"},
+		"asleep":                     {[]edit{hibernated, noPod(0), noPod(1), noPod(2)}, "Ready/Hibernated", "unset spec.hibernated"},
 		"another version":            {[]edit{version("18")}, "Stalled/VersionMismatch", "set spec.version to 17"},
 		"a first start":              {[]edit{successor, atGate(empty, empty, empty)}, "Reconciling/Starting", "shop-0 creates the database"},
 		"a start from volumes":       {[]edit{atGate(holding(1), holding(2), empty)}, "Reconciling/Starting", "shop-1 has the most advanced volume"},

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 )
 
 func TestTheSizeInEffectIsWhatAMemberAskedForAndGot(t *testing.T) {
@@ -60,4 +61,24 @@ func TestTheLiveClaimTemplateIsAFactOnlyWhereItDiffers(t *testing.T) {
 	}
 	require.Nil(t, observed(template, size("1024Mi")).claimTemplateFact())
 	require.Equal(t, &Storage{Size: "1Gi"}, observed(template, size("2Gi")).claimTemplateFact())
+}
+
+func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
+	kept, overrun := news(1, bulletin.Bulletin{Kept: "/data/17.kept"}), bulletin.Bulletin{Overrun: []string{"shop-2"}}
+	for name, test := range map[string]struct {
+		edits           []edit
+		reason, message string
+	}{
+		"none":                    {nil, "", "^$"},
+		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt, and /data/17.kept"},
+		"WAL":                     {[]edit{kept, news(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
+		"a former primary's word": {[]edit{news(1, overrun)}, "", "^$"},
+		"a full disk":             {[]edit{news(0, overrun), news(2, bulletin.Bulletin{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reason, message := observed(test.edits...).StorageWarning()
+			require.Equal(t, test.reason, reason)
+			require.Regexp(t, test.message, message)
+		})
+	}
 }

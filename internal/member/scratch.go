@@ -87,7 +87,8 @@ func (s scratchServer) logIn(ctx context.Context) error {
 }
 
 var (
-	logEntry = regexp.MustCompile(`\b(?:LOG|FATAL|PANIC|DETAIL|HINT|CONTEXT):  (.*)`)
+	// Some early checks print their complaint without the log.
+	logEntry = regexp.MustCompile(`(?m)(?:\b(?:LOG|FATAL|PANIC|DETAIL|HINT|CONTEXT):  |^postgres: )(.*)`)
 	routine  = regexp.MustCompile(`^(starting PostgreSQL|listening on|database system is shut down|could not load .*pg_hba|configuration file .* contains errors)`)
 	filePath = regexp.MustCompile(` in file "postgresql.conf" line \d+`)
 )
