@@ -19,6 +19,9 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kubetest"
 )
 
+// manual keeps the pods, which only a test makes ready, through an edit of their template.
+const manual = "rollout: {policy: Manual}"
+
 // shop is a namespace with an operator of its own, for one cluster named shop.
 type shop struct {
 	*kubetest.Space

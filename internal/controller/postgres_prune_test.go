@@ -69,7 +69,7 @@ func TestAKindThatTheOperatorMayNotTouchIsReported(t *testing.T) {
 
 func TestWhatWasRemovedWhileRendersFailedIsPrunedAfterwards(t *testing.T) {
 	t.Parallel()
-	s := shopWithRules(t, noteRules, "sidecars: [{name: a, image: a}, {name: b, image: b}, {name: c, image: c}]")
+	s := shopWithRules(t, noteRules, manual, "sidecars: [{name: a, image: a}, {name: b, image: b}, {name: c, image: c}]")
 	s.Patch("shop", "sidecars: [{name: b, image: b}, {name: c, image: c}]")
 	s.AwaitGone("configmap", "shop-a")
 
@@ -89,7 +89,7 @@ func TestWhatWasRemovedWhileRendersFailedIsPrunedAfterwards(t *testing.T) {
 
 func TestAFailedReadChangesNothingAndWhatWasRemovedMeanwhileIsPrunedAfterwards(t *testing.T) {
 	t.Parallel()
-	s := shopWithRules(t, noteRules, "sidecars: [{name: a, image: a}]")
+	s := shopWithRules(t, noteRules, manual, "sidecars: [{name: a, image: a}]")
 	s.awaitPass()
 	data := s.storedData()
 	s.operator.Stop()

@@ -65,7 +65,7 @@ func TestOnlyARealEditReplacesAPod(t *testing.T) {
 
 	s.Patch("shop", agent("containerPort: 9114", "2"))
 	s.AwaitEvent("Normal ReplacePod: the pod of shop-0, the only member, is outdated")
-	kubetest.AwaitObject(s.Space, "shop-0", "to be replaced", func(now *corev1.Pod) bool { return now.UID != pod.UID })
+	s.awaitReplacement(pod)
 	require.NotEqual(t, before, revision())
 }
 
