@@ -41,8 +41,8 @@ const RolloutManual = "Manual"
 // Rollout says when members are restarted. A restart that is held shows as RestartPending, until a
 // window opens or a person runs kubectl rollout restart on the StatefulSet.
 type Rollout struct {
-	// Automatic restarts members when this spec changes in a way that needs it, and holds what only a
-	// new operator or new rules need. Manual holds every restart.
+	// Automatic restarts members when a parameter or an edit of this spec needs it, and holds the new pods
+	// that only a new operator or new rules need. Manual holds every restart.
 	// +optional
 	// +kubebuilder:default=Automatic
 	// +kubebuilder:validation:Enum=Automatic;Manual

@@ -7073,8 +7073,8 @@ spec:
                   policy:
                     default: Automatic
                     description: |-
-                      Automatic restarts members when this spec changes in a way that needs it, and holds what only a
-                      new operator or new rules need. Manual holds every restart.
+                      Automatic restarts members when a parameter or an edit of this spec needs it, and holds the new pods
+                      that only a new operator or new rules need. Manual holds every restart.
                     enum:
                     - Automatic
                     - Manual

@@ -78,7 +78,7 @@ func simulate(random *rand.Rand, change string, scaleDown bool) *simulator {
 // run has members misbehave for some ticks, and returns the steps when nothing is left to do.
 func (s *simulator) run(t *testing.T, seed, unrest int) (steps []string) {
 	t.Helper()
-	for tick := 0; tick < unrest+2000; tick++ {
+	for tick := range unrest + 2000 {
 		c := s.observe()
 		step := Next(c)
 		if step.Action == "" && tick >= unrest && s.isQuiet() {

@@ -1,0 +1,52 @@
+package rules_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
+	stored := func(r rendered) string {
+		return find[corev1.ConfigMap](r, "ConfigMap", "shop-patroni-config").Annotations["pgsteady.io/settings"]
+	}
+	const spec = "parameters: {work_mem: 2MB}"
+	old, proposed := stored(render(t, "parameters: {work_mem: 1MB}")), stored(render(t, spec))
+	for name, test := range map[string]struct {
+		spec             string
+		facts            facts
+		workMem, onTrial string
+	}{
+		"a cluster that does not run": {spec, facts{}, "2MB", proposed},
+		"not tried yet":               {spec, facts{"settingsInEffect": old}, "1MB", proposed},
+		"others were accepted":        {spec, facts{"settingsInEffect": old, "settingsAccepted": old}, "1MB", proposed},
+		"accepted":                    {spec, facts{"settingsInEffect": old, "settingsAccepted": proposed}, "2MB", ""},
+		"in effect":                   {spec, facts{"settingsInEffect": proposed}, "2MB", ""},
+		"back to the defaults":        {"", facts{"settingsInEffect": old}, "", ""},
+	} {
+		r := renderWith(t, builtIn(t), shop(t, test.spec), &test.facts)
+		require.Equal(t, test.workMem, r.patroni().PostgreSQL.Parameters["work_mem"], name)
+		require.Equal(t, test.onTrial, find[corev1.ConfigMap](r, "ConfigMap", "shop-members").Data["settings"], name)
+	}
+}
+
+func TestAvailabilityReachesPatroniAndChangesNoPod(t *testing.T) {
+	r := render(t, "instances: 3\nreplication: {synchronous: 2, strict: true}\nfailover: {ttl: 1m1s, maximumLag: 2Ki}\nhibernated: true")
+	var config map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(find[corev1.ConfigMap](r, "ConfigMap", "shop-patroni-config").Annotations["config"]), &config))
+	delete(config, "postgresql")
+	requireYAML(t, `{ttl: 61, loop_wait: 2, retry_timeout: 29, maximum_lag_on_failover: 2048, check_timeline: true, failsafe_mode: true,
+		synchronous_mode: quorum, synchronous_node_count: 2, synchronous_mode_strict: true}`, config)
+	require.Zero(t, *find[appsv1.StatefulSet](r, "StatefulSet", "shop").Spec.Replicas)
+	require.Equal(t, render(t, "").pod(), r.pod())
+}
+
+func TestWALGetsAQuarterOfTheVolumeAsItIs(t *testing.T) {
+	for size, want := range map[string][2]string{"64Mi": {"32MB", "32MB"}, "2Gi": {"512MB", "512MB"}, "100Gi": {"25600MB", ""}} {
+		parameters := renderWith(t, builtIn(t), shop(t, "storage: {size: 1Ti}"), &facts{"storageSize": size}).patroni().PostgreSQL.Parameters
+		require.Equal(t, want, [2]string{parameters["max_slot_wal_keep_size"], parameters["max_wal_size"]}, size)
+	}
+}
