@@ -23,14 +23,14 @@ const shop = "shop"
 // site is a namespace in which pods run.
 type site struct{ *kubetest.Space }
 
-func newSite(t *testing.T) site {
+func newSite(t testing.TB) site {
 	t.Helper()
 	testenv.Require(t, errNodes)
 	require.NoError(t, nodes.RecycleVolumes(t.Context()))
 	return site{kubetest.NewSpace(t, &nodes.API)}
 }
 
-func example(t *testing.T, name string) string {
+func example(t testing.TB, name string) string {
 	t.Helper()
 	text, err := os.ReadFile(kubetest.Root("deploy", "examples", name))
 	require.NoError(t, err)

@@ -40,7 +40,7 @@ func Root(names ...string) string {
 
 // Space is one test's namespace, at the restricted pod security level.
 type Space struct {
-	T      *testing.T
+	T      testing.TB
 	API    *testenv.API
 	Client client.Client
 	Name   string
@@ -48,7 +48,7 @@ type Space struct {
 
 // NewSpace creates a namespace, and starts to delete it when the test ends, unless its control plane
 // is about to go anyway.
-func NewSpace(t *testing.T, api *testenv.API) *Space {
+func NewSpace(t testing.TB, api *testenv.API) *Space {
 	t.Helper()
 	kinds := kruntime.NewScheme()
 	require.NoError(t, scheme.AddToScheme(kinds))
