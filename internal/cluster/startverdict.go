@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgsteady/pgsteady/engine"
@@ -35,6 +36,9 @@ func (o *Observed) startVerdict(decision start.Decision) engine.Verdict {
 	case decision.Obstacle == start.VolumesDiffer:
 		return engine.Stalled(reason, "the volumes hold different databases (%s); delete the claims and pods of those that do not belong",
 			systemIDs(decision.Members))
+	case decision.Obstacle == start.DataLost && slices.ContainsFunc(decision.Members, func(m start.Member) bool { return m.ClaimUID == "" }):
+		// The token is for certain claims, so one shown now would not last.
+		return engine.Reconciling(string(start.WaitingForVolumes), "no volume holds the database, and not every claim is there yet")
 	case decision.Obstacle == start.DataLost && len(retired) > 0:
 		return engine.Stalled(reason, "only volumes that a scale-down retired may hold data (%s); to go on from them, raise spec.instances "+
 			"to include them; then, or to start empty, run: %s", strings.Join(retired, ", "), accept)

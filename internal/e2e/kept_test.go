@@ -71,10 +71,9 @@ func TestTheMostAdvancedVolumeLeadsAfterACrashAndAfterMembersDiverged(t *testing
 	w.requireAllKept()
 
 	// The old primary gets more WAL, and the replica a newer timeline.
-	s.Kubectl("delete", "pod", replica)
+	s.shell(primary, "kill -STOP "+s.sql(primary, "SELECT pid FROM pg_stat_replication"))
 	s.sql(primary, "INSERT INTO ledger SELECT -generate_series(1, 500)")
 	s.kill(primary)
-	s.admit(replica)
 	s.awaitAnswer(replica, "SELECT pg_is_in_recovery()", "f")
 	s.sql(replica, "INSERT INTO ledger VALUES (0)")
 	require.Equal(t, replica, again(primary, replica))

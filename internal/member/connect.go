@@ -19,8 +19,6 @@ func connect(ctx context.Context, server string) (*pgx.Conn, error) {
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"application_name": "pgsteady", "search_path": "pg_catalog", "client_encoding": "UTF8", "standard_conforming_strings": "on",
 		"default_transaction_read_only": "off", "statement_timeout": "0",
-		// A verifier in the log would let its readers test guesses.
-		"log_statement": "none", "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_min_error_statement": "panic",
 		"synchronous_commit": "local", // No replica can connect before the logins are done.
 	})
 	return pgx.ConnectConfig(ctx, config)

@@ -67,7 +67,9 @@ func (a *agent) keepLogins(ctx context.Context) {
 func SetUpLogins(ctx context.Context, server, password string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	connection, err := connect(ctx, server)
+	// A verifier in the log would let its readers test guesses.
+	const unlogged = " log_statement=none log_min_duration_statement=-1 log_min_duration_sample=-1 log_min_error_statement=panic"
+	connection, err := connect(ctx, server+unlogged)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ func (a *agent) watchStreaming(ctx context.Context) {
 		position = max(position, reached)
 		if still >= adriftAfter {
 			if _, err := a.askPrimary(ctx); err != nil {
+				slog.Info("this replica does not stream, and waits for a primary that it can reach", "error", err)
 				still = 0
 			}
 		}
