@@ -37,10 +37,9 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	}
 	a.health.started.Store(true)
 	defer a.health.started.Store(false)
-	context.AfterFunc(ctx, func() {
-		checkpoint(context.WithoutCancel(ctx))
-		_ = patroni.Process.Signal(syscall.SIGTERM)
-	})
+	running, ended := context.WithCancel(context.WithoutCancel(ctx))
+	defer ended()
+	defer context.AfterFunc(ctx, func() { a.shutDown(running, patroni.Process) })()
 	go a.keepLogins(ctx)
 	go a.reloadOnChange(ctx, patroni.Process, loaded)
 	go a.surveyReplicas(ctx)
@@ -52,17 +51,6 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		return cause
 	}
 	return err
-}
-
-// checkpoint lets a primary write its buffers while it still serves. Its shutdown, during which
-// nobody can write, is then short, and a replica takes over as in a switchover.
-func checkpoint(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	if connection, err := connect(ctx, localServer+" target_session_attrs=primary connect_timeout=2"); err == nil {
-		_, _ = connection.Exec(ctx, "CHECKPOINT")
-		_ = connection.Close(ctx)
-	}
 }
 
 // reapUntil also collects orphans, as the first process must: Patroni detaches the postmaster.
