@@ -7,8 +7,8 @@ POSTGRES_VERSIONS   ?= 17,15
 BASE_IMAGE          ?=
 
 # More flags for `go test`, such as TESTFLAGS='-v -run Drift'.
-TESTFLAGS   ?=
-E2E_TIMEOUT ?= 20m
+TESTFLAGS ?=
+TIMEOUT   ?= 25m
 
 # The operator's image has no C library. One setting for all targets also means one build cache.
 export CGO_ENABLED = 0
@@ -21,7 +21,6 @@ LINT_VERSION = 2.12.2
 LINT_DIR     = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pgsteady/tools/golangci-lint-$(LINT_VERSION)
 LINT         = $(LINT_DIR)/bin/golangci-lint
 
-.NOTPARALLEL:
 .PHONY: help build images demo demo-down deploy generate lint test-fast test-e2e test test-long test-down $(DEVENV)
 
 help: ## List the targets
@@ -53,18 +52,20 @@ lint: $(LINT) ## Check the Go and CUE sources, and go.mod
 	go mod tidy -diff
 
 test-fast: ## Run the tests that need no nodes
-	go test -count=1 -timeout=20m $(TESTFLAGS) $$(go list ./... | grep -v '/internal/e2e$$')
+	nice go test -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS) $$(go list ./... | grep -v '/internal/e2e$$')
 
 # The cluster outlives a test process that dies, so the shell takes it down.
 # With -C and no package, `go test` shows the output as it comes.
 test-e2e: $(DEVENV) ## Run the tests on a cluster with nodes (Linux, as root)
 	@trap '[ "$$PGSTEADY_KEEP_CLUSTER" = 1 ] || $(DEVENV) test-down' EXIT; trap 'exit 130' HUP INT TERM; \
-	go test -C internal/e2e -count=1 -timeout=$(E2E_TIMEOUT) $(TESTFLAGS)
+	go test -C internal/e2e -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 
-test: test-fast test-e2e ## Run every tier
+# The tests that disturb whole nodes mostly wait, so the other tiers run beside them.
+test: ## Run every tier
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e test-fast
 
 test-long: ## Run every tier, with every case of the slow matrices
-	PGSTEADY_LONG=1 $(MAKE) test E2E_TIMEOUT=3h
+	PGSTEADY_LONG=1 $(MAKE) test TIMEOUT=3h
 
 test-down: $(DEVENV) ## Remove a test cluster that PGSTEADY_KEEP_CLUSTER=1 kept
 	@$(DEVENV) test-down
