@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/internal/secrets"
 	"github.com/pgsteady/pgsteady/internal/servers"
@@ -20,6 +23,7 @@ type roleFacts struct {
 	Password string           `json:"password,omitempty"`
 	Adopted  bool             `json:"adopted"`
 	Endpoint servers.Endpoint `json:"endpoint"`
+	Cluster  string           `json:"cluster,omitempty"`
 }
 
 func (r *SQL) reconcileRole(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
@@ -73,6 +77,9 @@ func (r *SQL) convergeRole(ctx context.Context, pass *engine.Pass, resource *v1.
 
 // applyRole leaves no Secret behind under an earlier name: it would hold a password that works.
 func (r *SQL) applyRole(ctx context.Context, pass *engine.Pass, facts roleFacts) error {
+	if owner := metav1.GetControllerOf(pass.Resource); owner != nil && owner.Kind == cluster.Kind.Kind {
+		facts.Cluster = owner.Name
+	}
 	objects, err := rules.Render(r.Rules, pass.Resource, &facts)
 	if err != nil {
 		// CUE quotes the values that an error is about, so the error that is shown comes from a stand-in.

@@ -35,6 +35,7 @@ func TestATenantGetsADatabaseAndAStrangerNothing(t *testing.T) {
 		fmt.Sprintf("tenants: [{namespaceSelector: {matchLabels: {team: %s}}}]", s.Name),
 		"databases: [{name: orders}]", "roles: [{name: orders_app, access: [{database: orders, level: Owner}]}]").Status.Primary
 	require.Contains(t, s.secretValue("shop-orders-app", "uri"), "/orders?", "a ready cluster has its own roles")
+	require.Contains(t, s.Kubectl("get", "secrets", "--selector=pgsteady.io/cluster="+shop), "shop-orders-app")
 
 	tenant.awaitReason("pgrole/billing-app", "Ready")
 	tenant.startApplication("billing-app")

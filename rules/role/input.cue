@@ -28,6 +28,9 @@ facts: #Facts
 	// True if the role existed before its resource did.
 	adopted: *false | bool
 
+	// The cluster that declares the role in its own spec, if one does.
+	cluster?: string
+
 	// How applications reach the server.
 	endpoint: {
 		host:     *_host | string

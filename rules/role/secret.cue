@@ -29,6 +29,7 @@ if resource.spec.login {
 				(field): {for key, value in _wanted[field] if key !~ _ownKeys {(key): value}}
 			}
 		}
+		if facts.cluster != _|_ {metadata: labels: "pgsteady.io/cluster": facts.cluster}
 		type: "Opaque"
 		let connection = kube.#Connection & {"login": login}
 		data: (kube.#Encoded & {text: {
