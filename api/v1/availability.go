@@ -41,8 +41,8 @@ const RolloutManual = "Manual"
 // Rollout says when members are restarted. A restart that is held shows as RestartPending, until a
 // window opens or a person runs kubectl rollout restart on the StatefulSet.
 type Rollout struct {
-	// Automatic restarts members when a parameter or an edit of this spec needs it, and holds the new pods
-	// that only a new operator or new rules need. Manual holds every restart.
+	// Automatic restarts members when an edit of this spec needs it, and holds what only a new
+	// operator or new rules need. Manual holds every restart.
 	// +optional
 	// +kubebuilder:default=Automatic
 	// +kubebuilder:validation:Enum=Automatic;Manual
@@ -69,6 +69,11 @@ type RolloutStatus struct {
 	// +optional
 	// +listType=atomic
 	Superseded []string `json:"superseded,omitempty"`
+
+	// The parameters whose values come from an edit of the spec.
+	// +optional
+	// +listType=atomic
+	Edited []string `json:"edited,omitempty"`
 
 	// True from a window or a request until no restart is pending.
 	// +optional

@@ -7073,8 +7073,8 @@ spec:
                   policy:
                     default: Automatic
                     description: |-
-                      Automatic restarts members when a parameter or an edit of this spec needs it, and holds the new pods
-                      that only a new operator or new rules need. Manual holds every restart.
+                      Automatic restarts members when an edit of this spec needs it, and holds what only a new
+                      operator or new rules need. Manual holds every restart.
                     enum:
                     - Automatic
                     - Manual
@@ -8622,6 +8622,13 @@ spec:
                     description: The spec that was last applied, as JSON, less its
                       databases, roles and tenants.
                     type: string
+                  edited:
+                    description: The parameters whose values come from an edit of
+                      the spec.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   released:
                     description: True from a window or a request until no restart
                       is pending.

@@ -45,7 +45,7 @@ func (o *Observed) fillIn(member *planner.Member, pod *corev1.Pod) {
 	member.Stuck = news.Stuck && news.CannotRebuild == ""
 	member.Cordoned = o.Cordoned[pod.Spec.NodeName]
 	member.Current, member.NewPod = !o.isOutdated(pod) || pod.DeletionTimestamp != nil, o.mayReplace(pod)
-	if o.mayRestart() {
+	if o.mayRestart(pod) {
 		lowered, raised, other := patroni.StatusOf(pod).Pending()
 		member.Lowered, member.Raised, member.Restart = lowered, raised, raised || other
 	}

@@ -81,13 +81,11 @@ func (o *Observed) nextWindow() (wait time.Duration, exists bool) {
 	return wait, exists
 }
 
-func (o *Observed) mayRestart() bool {
-	return o.Resource.Status.Rollout.Released || o.Resource.Spec.Rollout.Policy != v1.RolloutManual
-}
+func (o *Observed) isAutomatic() bool { return o.Resource.Spec.Rollout.Policy != v1.RolloutManual }
 
 func (o *Observed) mayReplace(pod *corev1.Pod) bool {
 	rollout := o.Resource.Status.Rollout
-	return o.isRevisionKnown() && o.isOutdated(pod) && (rollout.Released || o.mayRestart() && slices.Contains(rollout.Superseded, revisionOf(pod)))
+	return o.isRevisionKnown() && o.isOutdated(pod) && (rollout.Released || o.isAutomatic() && slices.Contains(rollout.Superseded, revisionOf(pod)))
 }
 
 // RestartPending says which members need a restart and why, or returns "" twice. If a window is to
@@ -100,7 +98,7 @@ func (o *Observed) RestartPending() (reason, message string, wait time.Duration)
 			outdated, held = append(outdated, pod.Name), held || o.isRevisionKnown() && !o.mayReplace(pod)
 		}
 		if pending := patroni.StatusOf(pod).PendingParameters(); len(pending) > 0 {
-			waiting, parameters, held = append(waiting, pod.Name), append(parameters, pending...), held || !o.mayRestart()
+			waiting, parameters, held = append(waiting, pod.Name), append(parameters, pending...), held || !o.mayRestart(pod)
 		}
 	}
 	parameters = slices.Compact(slices.Sorted(slices.Values(parameters)))
@@ -113,10 +111,11 @@ func (o *Observed) RestartPending() (reason, message string, wait time.Duration)
 	if !held {
 		return reason, message, 0
 	}
-	message += map[bool]string{
-		true:  "; that is held by spec.rollout.policy until ",
-		false: "; the spec did not ask for that, so it is held until ",
-	}[o.Resource.Spec.Rollout.Policy == v1.RolloutManual]
+	if o.isAutomatic() {
+		message += "; the spec did not ask for that, so it is held until "
+	} else {
+		message += "; that is held by spec.rollout.policy until "
+	}
 	wait, hasWindow := o.nextWindow()
 	if hasWindow && wait > 0 {
 		message += "the window at " + o.Now.Add(wait).UTC().Format("Mon 15:04 MST") + ", or "

@@ -51,6 +51,7 @@ func unseen(o *Observed) { o.StatefulSet.Generation++ }
 func pending(ordinal int, name, from, to string) edit {
 	return func(o *Observed) {
 		status := o.Pods[ordinal].Annotations["status"]
+		o.Resource.Status.Rollout.Edited = append(o.Resource.Status.Rollout.Edited, name)
 		o.Pods[ordinal].Annotations["status"] = `{"pending_restart_reason": {"` + name + `": {"old_value": "` + from + `", "new_value": "` + to + `"}}, ` + status[1:]
 	}
 }
@@ -81,6 +82,7 @@ func TestARestartGoesAheadOnlyIfSomeoneAskedForIt(t *testing.T) {
 		"new rules after a granted request": {[]edit{requested, replaced(2), replaced(0, 1), template("new")}, ""},
 
 		"a parameter":              {[]edit{buffers}, "Restart shop-1"},
+		"a parameter of new rules": {[]edit{buffers, func(o *Observed) { o.Resource.Status.Rollout.Edited = []string{"work_mem"} }}, ""},
 		"a lowered limit":          {[]edit{pending(0, "max_connections", "100", "50"), pending(1, "max_connections", "100", "50")}, "Restart shop-0"},
 		"Manual, and an edit":      {[]edit{manual, edited("new")}, ""},
 		"Manual, and a parameter":  {[]edit{manual, buffers}, ""},

@@ -95,8 +95,9 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 	}
 	status, superseding := &observed.Resource.Status, false
 	spec, err := memberSpec(pass.Resource)
-	if last := status.Rollout.AppliedSpec; err == nil && last != "" && last != spec && observed.StatefulSet != nil {
-		superseding, err = r.specChangesTemplate(ctx, pass, last, facts, objects)
+	former := r.formerObjects(pass, status.Rollout.AppliedSpec, spec, facts)
+	if err == nil && observed.StatefulSet != nil {
+		superseding, err = r.templatesDiffer(ctx, pass, former, objects)
 	}
 	if err == nil {
 		err = pass.Apply(ctx, objects)
@@ -107,6 +108,7 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 	if superseding {
 		observed.Supersede()
 	}
+	observed.NoteEdits(former, objects)
 	observed.Pinned, status.Rollout.AppliedSpec = facts.Version, spec
 	return nil
 }

@@ -29,19 +29,24 @@ func memberSpec(resource *unstructured.Unstructured) (string, error) {
 	return string(text), err
 }
 
-// specChangesTemplate reports whether the last spec gives other pods than the objects have, under
-// today's rules. If that cannot be told, it does not, and the restart is held.
-func (r *Postgres) specChangesTemplate(ctx context.Context, pass *engine.Pass, lastSpec string, facts *cluster.Facts,
-	objects []*unstructured.Unstructured,
-) (bool, error) {
-	var spec map[string]any
-	former, after := pass.Resource.DeepCopy(), statefulSetIn(objects, pass.Resource.GetName())
-	unreadable := kjson.Unmarshal([]byte(lastSpec), &spec)
-	former.Object["spec"] = spec
-	formerObjects, unrenderable := rules.Render(r.Rules, former, facts)
-	before := statefulSetIn(formerObjects, former.GetName())
-	if unreadable != nil || unrenderable != nil || before == nil || after == nil || reflect.DeepEqual(templateOf(before), templateOf(after)) {
-		return false, nil //nolint:nilerr // See above.
+// formerObjects are those of the last spec under today's rules. They are nil if the spec is the same,
+// or if they cannot be rendered: any restart is then held.
+func (r *Postgres) formerObjects(pass *engine.Pass, lastSpec, spec string, facts *cluster.Facts) []*unstructured.Unstructured {
+	var fields map[string]any
+	if lastSpec == spec || kjson.Unmarshal([]byte(lastSpec), &fields) != nil {
+		return nil
+	}
+	former := pass.Resource.DeepCopy()
+	former.Object["spec"] = fields
+	objects, _ := rules.Render(r.Rules, former, facts)
+	return objects
+}
+
+// templatesDiffer reports whether two sets of objects give different pods.
+func (r *Postgres) templatesDiffer(ctx context.Context, pass *engine.Pass, former, objects []*unstructured.Unstructured) (bool, error) {
+	before, after := statefulSetIn(former, pass.Resource.GetName()), statefulSetIn(objects, pass.Resource.GetName())
+	if before == nil || after == nil || reflect.DeepEqual(templateOf(before), templateOf(after)) {
+		return false, nil
 	}
 	if err := pass.Confirm(ctx); err != nil {
 		return false, err

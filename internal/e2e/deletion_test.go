@@ -30,10 +30,10 @@ func deletions() []deletion {
 		}
 	}
 	var all []deletion
-	for _, milliseconds := range []time.Duration{0, 300, 1000, 3000, 5000, 8000, 15000} {
+	for _, milliseconds := range []int{0, 300, 1000, 3000, 5000, 8000, 15000} {
 		for _, cascade := range []string{"background", "foreground"} {
 			for _, policy := range []v1.DeletionPolicy{v1.Retain, v1.Delete} {
-				all = append(all, deletion{policy, cascade, milliseconds * time.Millisecond})
+				all = append(all, deletion{policy, cascade, time.Duration(milliseconds) * time.Millisecond})
 			}
 		}
 	}

@@ -80,7 +80,8 @@ func TestANewOperatorFinishesARolloutAndStartsNone(t *testing.T) {
 		require.Equal(t, []string{other(primary), primary}, s.replaced(since), "no member restarts twice")
 
 		since = time.Now()
-		next.SetRules("package postgres\npod: spec: terminationGracePeriodSeconds: 99\n")
+		lives := s.livesOf("shop-0") + s.livesOf("shop-1")
+		next.SetRules("package postgres\npod: spec: terminationGracePeriodSeconds: 99\nparameters: shared_buffers: \"64MB\"\n")
 		next.Restart()
 		defer next.Stop()
 		held := s.AwaitCondition(shop, v1.ConditionRestartPending, "True", "PodOutdated")
@@ -88,6 +89,8 @@ func TestANewOperatorFinishesARolloutAndStartsNone(t *testing.T) {
 		s.Patch(shop, "parameters: {work_mem: 5MB}")
 		s.awaitReady()
 		require.Empty(t, s.replaced(since), "neither new rules nor another edit replace a pod")
+		require.Equal(t, lives, s.livesOf("shop-0")+s.livesOf("shop-1"))
+		require.Equal(t, "t", s.sql("shop-0", "SELECT pending_restart FROM pg_settings WHERE name = 'shared_buffers'"))
 
 		s.Kubectl("rollout", "restart", "statefulset", shop)
 		s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")

@@ -28,6 +28,8 @@ const (
 type Lineage struct {
 	SystemID string
 	Timeline uint32
+	// Position is the end of its WAL.
+	Position uint64
 	// History is the timeline's history file: for each earlier timeline, where it was left.
 	History string
 }
@@ -38,7 +40,7 @@ func (l Lineage) Includes(volume start.Report) bool {
 		return false
 	}
 	if volume.Timeline == l.Timeline {
-		return !volume.WasPrimary
+		return !volume.WasPrimary && volume.LastRecord < l.Position
 	}
 	for line := range strings.Lines(l.History) {
 		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == strconv.Itoa(int(volume.Timeline)) {
@@ -51,7 +53,7 @@ func (l Lineage) Includes(volume start.Report) bool {
 
 // There is no row until the primary's first checkpoint, before which no replica can be rewound.
 const readLineage = `
-SELECT system_identifier::text, timeline_id, CASE WHEN timeline_id = 1 THEN ''
+SELECT system_identifier::text, timeline_id, (pg_current_wal_flush_lsn() - '0/0')::bigint, CASE WHEN timeline_id = 1 THEN ''
 	ELSE convert_from(pg_read_binary_file('pg_wal/' || left(redo_wal_file, 8) || '.history'), 'SQL_ASCII') END
 FROM pg_control_system(), pg_control_checkpoint()
 WHERE left(redo_wal_file, 8) = left(pg_walfile_name(pg_current_wal_lsn()), 8)`
@@ -66,7 +68,7 @@ func (a *agent) askPrimary(ctx context.Context) (lineage Lineage, err error) {
 		return lineage, err
 	}
 	defer func() { _ = connection.Close(ctx) }()
-	err = connection.QueryRow(ctx, readLineage).Scan(&lineage.SystemID, &lineage.Timeline, &lineage.History)
+	err = connection.QueryRow(ctx, readLineage).Scan(&lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
 	return lineage, err
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 func TestALineageIncludesOnlyWhatLiesOnItsWay(t *testing.T) {
-	lineage := Lineage{SystemID: "7", Timeline: 12, History: "1\t0/3000\tno recovery target\n\n11\t1/0\tno recovery target\n"}
+	lineage := Lineage{SystemID: "7", Timeline: 12, Position: 1 << 34, History: "1\t0/3000\tno recovery target\n\n11\t1/0\tno recovery target\n"}
 	volume := func(timeline uint32, lastRecord uint64, wasPrimary bool) start.Report {
 		return start.Report{Content: start.Data, SystemID: "7", Timeline: timeline, LastRecord: lastRecord, WasPrimary: wasPrimary}
 	}
@@ -23,6 +23,7 @@ func TestALineageIncludesOnlyWhatLiesOnItsWay(t *testing.T) {
 		want   bool
 	}{
 		"a replica on the timeline":   {volume(12, 1<<33, false), true},
+		"one ahead of the primary":    {volume(12, 1<<34, false), false},
 		"another primary on it":       {volume(12, 1<<33, true), false},
 		"before a fork":               {volume(1, 0x2FFF, true), true},
 		"a record at the fork":        {volume(1, 0x3000, true), false},
@@ -40,7 +41,7 @@ func (s *server) lineage() (lineage Lineage) {
 	connection, err := pgx.Connect(s.Context(), s.address("postgres", "postgres"))
 	require.NoError(s, err)
 	defer connection.Close(s.Context())
-	require.NoError(s, connection.QueryRow(s.Context(), readLineage).Scan(&lineage.SystemID, &lineage.Timeline, &lineage.History))
+	require.NoError(s, connection.QueryRow(s.Context(), readLineage).Scan(&lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History))
 	return lineage
 }
 

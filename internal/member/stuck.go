@@ -27,23 +27,29 @@ const (
 func (a *agent) watchStreaming(ctx context.Context) {
 	var still time.Duration
 	var position uint64
+	var segment string
 	var streamed bool
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		pod := a.self.get()
 		status, reached := patroni.StatusOf(pod), patroni.PositionOf(pod)
+		// Patroni gives what was received, which stands still while a backlog is replayed.
+		replaying := replayedSegment()
 		// A receiver that asks for WAL which is gone also streams, for a moment.
 		follows := status.Streaming() && streamed
 		streamed = status.Streaming()
 		switch {
-		case follows, reached > position, status.Role == patroni.Primary && status.Running(), a.data.isAbsent(), a.board.read().DiskFull:
+		case follows, reached > position, replaying > segment:
+			still = 0
+		case status.Role == patroni.Primary && status.Running(), a.data.isAbsent(), a.board.read().DiskFull:
 			still = 0
 		case !isRecovering(status):
 			still += surveyPeriod
 		}
 		if follows {
 			a.data.removeSuperseded()
+			a.board.post(func(b *bulletin.Bulletin) { b.CannotRebuild = "" })
 		}
-		position = max(position, reached)
+		position, segment = max(position, reached), max(segment, replaying)
 		if still >= adriftAfter {
 			if _, err := a.askPrimary(ctx); err != nil {
 				slog.Info("this replica does not stream, and waits for a primary that it can reach", "error", err)
@@ -62,6 +68,7 @@ func (a *agent) watchStreaming(ctx context.Context) {
 var (
 	helperTitle  = regexp.MustCompile(`^\S*(pg_rewind|pg_basebackup|postgres --single) `)
 	startupTitle = regexp.MustCompile(`^postgres: .*\bstartup\b`)
+	replayTitle  = regexp.MustCompile(`^postgres: .*\bstartup +recovering ([0-9A-F]{24})`)
 	serverTitle  = regexp.MustCompile(`^\S*postgres[: ]`)
 )
 
@@ -70,6 +77,15 @@ func isRecovering(status patroni.Status) bool {
 	return slices.ContainsFunc(processTitles(), func(title string) bool {
 		return helperTitle.MatchString(title) || !status.Running() && startupTitle.MatchString(title) && !strings.Contains(title, "waiting for")
 	})
+}
+
+func replayedSegment() string {
+	for _, title := range processTitles() {
+		if found := replayTitle.FindStringSubmatch(title); found != nil {
+			return found[1]
+		}
+	}
+	return ""
 }
 
 func processTitles() []string {
