@@ -68,7 +68,7 @@ func sized(size string) corev1.ResourceList {
 // claim is unbound if it has no capacity.
 func claim(ordinal int, request, capacity string) edit {
 	return func(o *Observed) {
-		made := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimPrefix + o.memberName(ordinal)}}
+		made := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimPrefix + o.memberName(ordinal), UID: "claim"}}
 		made.Spec.Resources.Requests = sized(request)
 		if capacity != "" {
 			made.Spec.VolumeName = "volume-" + strconv.Itoa(ordinal)
