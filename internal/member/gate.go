@@ -75,7 +75,8 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 	if gate.Member == w.pod && w.volume.Content == start.Data {
 		return true, w.clearPatroniMemory(ctx)
 	}
-	if gate.State == start.Open {
+	// An empty member cannot lead, so it need not wait for a new database's primary to be ready.
+	if gate.State == start.Open || gate.State == start.Initialize && w.volume.Content == start.Empty {
 		// With no primary to clone, it stays here, where the operator can see that the data is lost.
 		if found, err := w.primaries(ctx); len(found) > 0 || err != nil {
 			return len(found) > 0, err
