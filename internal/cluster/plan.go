@@ -41,6 +41,7 @@ func (o *Observed) Step() planner.Step {
 func (o *Observed) fillIn(member *planner.Member, pod *corev1.Pod) {
 	news := bulletin.In(pod.Annotations)
 	member.Phase, member.Primary = o.phase(pod), pod.Name == o.lockHolder()
+	member.AtGate = member.Phase == planner.Waiting && isRunning(pod)
 	member.Ordered = pod.Annotations[bulletin.OrderAnnotation] != ""
 	member.Stuck = news.Stuck && news.CannotRebuild == ""
 	member.Cordoned = o.Cordoned[pod.Spec.NodeName]
@@ -59,7 +60,7 @@ func (o *Observed) phase(pod *corev1.Pod) planner.Phase {
 	switch {
 	case isReady(pod) && status.Running() && (pod == o.Primary() && status.Role == patroni.Primary || status.Streaming()):
 		return planner.Healthy
-	case !isReady(pod) && (!isRunning(pod) || report == nil || !report.Started):
+	case !isReady(pod) && (report == nil || !report.Started):
 		return planner.Waiting
 	case status.Cloning():
 		return planner.Cloning

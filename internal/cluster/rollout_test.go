@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/start"
 )
 
 // template is a new revision, as new rules bring one.
@@ -59,20 +60,24 @@ func pending(ordinal int, name, from, to string) edit {
 func TestARestartGoesAheadOnlyIfSomeoneAskedForIt(t *testing.T) {
 	const open, closed = "Mon 11:00-13:00", "Tue 11:00-13:00"
 	buffers, neverStarts := pending(1, "shared_buffers", "1", "2"), podStatus(2, corev1.PodStatus{})
+	restarts := func(o *Observed) {
+		o.Pods[0].Status, o.Pods[0].Annotations[start.ReportAnnotation] = corev1.PodStatus{}, `{"started": true}`
+	}
 	for name, test := range map[string]struct {
 		edits []edit
 		want  string
 	}{
-		"new rules":                            {[]edit{template("new")}, ""},
-		"an edit":                              {[]edit{edited("new")}, "ReplacePod shop-2"},
-		"an edit after new rules":              {[]edit{template("new"), edited("newer")}, "ReplacePod shop-2"},
-		"an edit that Kubernetes has not seen": {[]edit{edited("new"), unseen}, ""},
-		"an edit outside the windows":          {[]edit{windows(closed), edited("new")}, "ReplacePod shop-2"},
-		"new rules after a finished edit":      {[]edit{edited("new"), replaced(0, 1, 2), template("newer")}, ""},
-		"new rules during one":                 {[]edit{edited("new"), replaced(2), template("newer")}, "ReplacePod shop-1"},
-		"new rules after a reverted one":       {[]edit{edited("new"), edited("current"), template("newer")}, ""},
-		"a pod that cannot start":              {[]edit{edited("new"), replaced(2), neverStarts}, "Wait shop-1"},
-		"and its revert":                       {[]edit{edited("new"), replaced(2), neverStarts, edited("current")}, "ReplacePod shop-2"},
+		"new rules":                             {[]edit{template("new")}, ""},
+		"an edit":                               {[]edit{edited("new")}, "ReplacePod shop-2"},
+		"an edit after new rules":               {[]edit{template("new"), edited("newer")}, "ReplacePod shop-2"},
+		"an edit that Kubernetes has not seen":  {[]edit{edited("new"), unseen}, ""},
+		"an edit outside the windows":           {[]edit{windows(closed), edited("new")}, "ReplacePod shop-2"},
+		"new rules after a finished edit":       {[]edit{edited("new"), replaced(0, 1, 2), template("newer")}, ""},
+		"new rules during one":                  {[]edit{edited("new"), replaced(2), template("newer")}, "ReplacePod shop-1"},
+		"new rules after a reverted one":        {[]edit{edited("new"), edited("current"), template("newer")}, ""},
+		"a pod that cannot start":               {[]edit{edited("new"), replaced(2), neverStarts}, "Wait shop-1"},
+		"and a primary that restarts meanwhile": {[]edit{edited("new"), replaced(2), neverStarts, restarts}, "Wait shop-1"},
+		"and its revert":                        {[]edit{edited("new"), replaced(2), neverStarts, edited("current")}, "ReplacePod shop-2"},
 
 		"a closed window":                   {[]edit{windows(closed), template("new")}, ""},
 		"an open one":                       {[]edit{windows(closed, open), template("new")}, "ReplacePod shop-2"},

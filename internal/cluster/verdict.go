@@ -19,7 +19,7 @@ func (o *Observed) Verdict() engine.Verdict {
 	}
 	switch {
 	case o.isStopped() && (len(o.Pods) > 0 || !spec.Hibernated):
-		return engine.Reconciling("Hibernating", "the members are stopping")
+		return engine.Reconciling("Hibernating", "the members are stopping%s", o.remainingPods())
 	case o.isStopped():
 		return engine.Ready("Hibernated", "there are no pods, and the data is kept; unset spec.hibernated to wake the cluster")
 	}
@@ -106,4 +106,13 @@ func (o *Observed) troubles() []string {
 		}
 	}
 	return troubles
+}
+
+// remainingPods says where they are, since a pod on a lost node stays until that Node is deleted.
+func (o *Observed) remainingPods() string {
+	var text strings.Builder
+	for _, pod := range o.pods() {
+		text.WriteString("; " + pod.Name + " is still on node " + pod.Spec.NodeName)
+	}
+	return text.String()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/declared"
+	"github.com/pgsteady/pgsteady/internal/planner"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -63,6 +64,9 @@ func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Ver
 	if failure == nil && !pass.Changed(cluster.StatefulSetKind, cluster.ConfigMapKind) {
 		observed.ReviewRollout()
 		failure = r.takeStep(ctx, pass, observed)
+	} else if goal := observed.Step().Goal; failure != nil && (goal == planner.LeavingNode || goal == planner.Rebuilding) {
+		// These two depend on nothing in the spec.
+		failure = cmp.Or(r.takeStep(ctx, pass, observed), failure)
 	}
 	verdict, err := report(pass, observed)
 	return verdict, cmp.Or(err, failure)

@@ -72,13 +72,47 @@ func TestTheMostAdvancedVolumeLeadsAfterACrashAndAfterMembersDiverged(t *testing
 
 	// The old primary gets more WAL, and the replica a newer timeline.
 	s.shell(primary, "kill -STOP "+s.sql(primary, "SELECT pid FROM pg_stat_replication"))
-	s.sql(primary, "INSERT INTO ledger SELECT -generate_series(1, 500)")
+	s.sql(primary, "INSERT INTO ledger SELECT -generate_series(1, 3000)")
+	abandoned := s.sql(primary, "SELECT pg_current_wal_flush_lsn()")
 	s.kill(primary)
 	s.awaitAnswer(replica, "SELECT pg_is_in_recovery()", "f")
 	s.sql(replica, "INSERT INTO ledger VALUES (0)")
+	require.Equal(t, "t", s.sql(replica, "SELECT pg_current_wal_lsn() < '"+abandoned+"'"))
+	s.kill(replica)
 	require.Equal(t, replica, again(primary, replica))
 	w.requireStored(append(w.acknowledged, 0))
 	s.awaitAnswer(primary, "SELECT min(id) FROM ledger", "0")
+}
+
+func TestASynchronousClusterComesBackFromACrashOfAllMembers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	manifest := kubetest.Cluster(shop, "instances: 2", "replication: {synchronous: 1, strict: true}", heldBack)
+	s.Apply(manifest)
+	s.admit("shop-0", "shop-1")
+	primary := s.awaitReady().Status.Primary
+	w := s.startWriter()
+	require.Equal(t, "quorum", s.sql(primary, "SELECT sync_state FROM pg_stat_replication"))
+	s.kill(primary, other(primary))
+	s.Kubectl("delete", "pgs", shop)
+	s.AwaitObjects(shop, kubetest.Kept(shop, 2))
+	s.Apply(manifest)
+	s.admit(other(primary), primary)
+	s.awaitReady()
+	w.requireAllKept()
+}
+
+func TestAPrimaryLostBeforeItIsClonedIsReportedAsDataLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.start()
+	// A clone's checkpoint waits for as long as the checkpointer is stopped.
+	s.shell("shop-0", "kill -STOP "+s.sql("shop-0", "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"))
+	s.Patch(shop, "instances: 2")
+	s.awaitMessage("shop-1 is in the state creating replica")
+	s.Kubectl("delete", "pvc", "pgsteady-shop-0", "--wait=false")
+	s.kill("shop-0")
+	s.AwaitStalled(shop, "DataLost")
 }
 
 func TestLostAndEditedSecretsHeal(t *testing.T) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,19 +25,28 @@ func TestADrainHandsOverOnce(t *testing.T) {
 	}
 	t.Cleanup(uncordon)
 
+	s.Patch(shop, "parameters: {max_connections: 1}")
+	s.AwaitStalled(shop, "InvalidSpec")
 	s.Kubectl("cordon", node)
 	primary = s.awaitOtherPrimary(primary)
+	s.Patch(shop, "parameters: null")
 	s.awaitMessage("all members are ready, and " + primary)
-	require.Equal(t, timeline+1, s.timeline(primary), "a cordon is enough")
+	require.Equal(t, timeline+1, s.timeline(primary), "a cordon is enough, whatever the spec says")
 	uncordon()
 
+	others := slices.DeleteFunc([]string{"shop-0", "shop-1", "shop-2"}, func(pod string) bool { return pod == primary })
+	undisturbed := func() (state string) {
+		for _, pod := range others {
+			state += s.livesOf(pod) + s.Kubectl("get", "pod", pod, `--output=jsonpath={.status.conditions[?(@.type=="Ready")]}`)
+		}
+		return state
+	}
+	before := undisturbed()
 	s.Kubectl("drain", s.nodeOf(primary), "--delete-emptydir-data", "--timeout=3m", "--pod-selector=pgsteady.io/cluster="+shop)
 	primary = s.awaitOtherPrimary(primary)
 	s.awaitMessage("fits no node")
 	w.awaitCommits()
-	s.Await("two members to serve", func() error {
-		return expect("2")(s.Try("", "get", "pgs", shop, "--output=jsonpath={.status.readyInstances}"))
-	})
+	require.Equal(t, before, undisturbed(), "only one member is ever down")
 	uncordon()
 	require.Equal(t, primary, s.awaitReady().Status.Primary)
 	require.Equal(t, timeline+2, s.timeline(primary))

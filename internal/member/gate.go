@@ -75,8 +75,7 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 	if gate.Member == w.pod && w.volume.Content == start.Data {
 		return true, w.clearPatroniMemory(ctx)
 	}
-	// An empty member cannot lead, so it need not wait for a new database's primary to be ready.
-	if gate.State == start.Open || gate.State == start.Initialize && w.volume.Content == start.Empty {
+	if gate.State == start.Open {
 		// With no primary to clone, it stays here, where the operator can see that the data is lost.
 		if found, err := w.primaries(ctx); len(found) > 0 || err != nil {
 			return len(found) > 0, err
@@ -92,6 +91,22 @@ func (a *agent) primaries(ctx context.Context) ([]corev1.Pod, error) {
 		return nil, fmt.Errorf("looking for the primary: %w", err)
 	}
 	return pods.Items, nil
+}
+
+var errNoSource = errors.New("there is no primary to clone")
+
+// watchSource sends a member that has no data back to the gate if the primary goes before it is cloned.
+func (a *agent) watchSource(ctx context.Context, stop context.CancelCauseFunc) {
+	const period, patience = 10 * time.Second, 3
+	for missed := 0; missed < patience; missed++ {
+		if pause(ctx, period); ctx.Err() != nil || !a.data.isAbsent() {
+			return
+		}
+		if found, err := a.primaries(ctx); len(found) > 0 || err != nil {
+			missed = -1
+		}
+	}
+	stop(errNoSource)
 }
 
 // clearPatroniMemory is safe here, because no other member runs Patroni.

@@ -80,10 +80,12 @@ func Run(ctx context.Context) error {
 			}
 			return err
 		}
-		if err := a.runPatroni(ctx); !errors.Is(err, errRebuild) {
+		switch err := a.runPatroni(ctx); {
+		case errors.Is(err, errRebuild):
+			a.conclude(ctx, a.rebuild(ctx))
+		case !errors.Is(err, errNoSource):
 			return err
 		}
-		a.conclude(ctx, a.rebuild(ctx))
 	}
 }
 

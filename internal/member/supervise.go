@@ -17,7 +17,7 @@ import (
 )
 
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
-// It returns errRebuild if that is why it stopped.
+// It returns errRebuild or errNoSource if that is why it stopped.
 func (a *agent) runPatroni(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -45,9 +45,10 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	go a.surveyReplicas(ctx)
 	go a.watchStreaming(ctx)
 	go a.succeed(ctx)
+	go a.watchSource(ctx, stop)
 	go a.obey(ctx, stop)
 	err := reapUntil(patroni.Process.Pid)
-	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) {
+	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) || errors.Is(cause, errNoSource) {
 		return cause
 	}
 	return err

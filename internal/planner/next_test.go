@@ -13,6 +13,7 @@ var traits = map[string]func(*Member){
 	"lagging":  func(m *Member) { m.CaughtUp = false },
 	"away":     func(m *Member) { m.Phase, m.CaughtUp = Away, false },
 	"waiting":  func(m *Member) { m.Phase, m.CaughtUp = Waiting, false },
+	"at-gate":  func(m *Member) { m.AtGate = true },
 	"cloning":  func(m *Member) { m.Phase, m.CaughtUp = Cloning, false },
 	"down":     func(m *Member) { m.Phase, m.CaughtUp = Down, false },
 	"failing":  func(m *Member) { m.Phase, m.CaughtUp = Failing, false },
@@ -70,6 +71,7 @@ func TestTheNextStep(t *testing.T) {
 		"a failover is not disturbed":                 {"primary old down | old down", "Wait: a does not serve"},
 		"a clone is not started again":                {"primary | old cloning", "Wait: b does not serve"},
 		"a failing member gets the new template":      {"primary old failing", "ReplacePod a"},
+		"one that waits at the gate has started":      {"primary old failing | waiting at-gate", "ReplacePod a"},
 		"unless that has never started":               {"primary old | old failing | waiting", "Wait: b does not serve"},
 
 		"a parameter restarts replicas first":         {"primary restart | restart", "Restart b"},

@@ -36,6 +36,10 @@ parameters: {
 	[string]:        string
 	log_line_prefix: *"%m [%p] %q%u@%d " | string
 
+	// Enough for the most members, all cloning at once: raising these later would need a restart.
+	max_wal_senders:       *"70" | string
+	max_replication_slots: *"70" | string
+
 	// WAL leaves room for the data, also when a replica is away and its slot holds on.
 	max_slot_wal_keep_size: *"\(_walMegabytes)MB" | string
 	if _walMegabytes < 1024 {

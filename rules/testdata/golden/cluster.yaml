@@ -90,7 +90,9 @@ metadata:
           "use_slots": true,
           "parameters": {
             "log_line_prefix": "%m [%p] %q%u@%d ",
+            "max_replication_slots": "70",
             "max_slot_wal_keep_size": "256MB",
+            "max_wal_senders": "70",
             "max_wal_size": "256MB",
             "min_wal_size": "80MB",
             "wal_keep_size": "128MB"
@@ -110,7 +112,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/shop
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
-      [%p] %q%u@%d ","max_slot_wal_keep_size":"256MB","max_wal_size":"256MB","min_wal_size":"80MB","wal_keep_size":"128MB"}}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"256MB","max_wal_senders":"70","max_wal_size":"256MB","min_wal_size":"80MB","wal_keep_size":"128MB"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: shop

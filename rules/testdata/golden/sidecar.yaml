@@ -90,7 +90,9 @@ metadata:
           "use_slots": true,
           "parameters": {
             "log_line_prefix": "%m [%p] %q%u@%d ",
-            "max_slot_wal_keep_size": "1280MB"
+            "max_replication_slots": "70",
+            "max_slot_wal_keep_size": "1280MB",
+            "max_wal_senders": "70"
           },
           "pg_hba": [
             "local all postgres peer",
@@ -107,7 +109,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/reports
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
-      [%p] %q%u@%d ","max_slot_wal_keep_size":"1280MB"}}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"1280MB","max_wal_senders":"70"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: reports
