@@ -13,7 +13,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kubetest"
 )
 
-// These tests disturb whole nodes, so none runs beside another.
+// These tests disturb whole nodes or rest on Patroni's timing, so none runs beside another.
 
 func TestADrainHandsOverOnce(t *testing.T) {
 	s := newSite(t)
@@ -117,6 +117,25 @@ func TestWritesGoOnWhileTheAPIServerIsAway(t *testing.T) {
 		w.awaitCommits()
 	}()
 	s.awaitWorkingOperator()
+	require.Equal(t, primary, s.awaitReady().Status.Primary)
+	w.requireAllKept()
+	require.Zero(t, w.failures)
+	require.Equal(t, lives, s.livesOf(primary))
+}
+
+// An API server that has just started refuses what it would allow, until it has read the roles.
+func TestThePrimaryOutlastsARefusalToRenewItsLock(t *testing.T) {
+	s := newSite(t)
+	primary := s.start("instances: 2").Status.Primary
+	w, lives := s.startWriterAt(s.secretValue("shop-superuser", "uri"), time.Minute), s.livesOf(primary)
+	s.Patch(shop, "paused: true")
+	s.AwaitCondition(shop, "Ready", "True", "Paused")
+	s.Kubectl("delete", "rolebinding", "shop-members")
+	s.Await("Patroni to be refused", func() error {
+		refused := strings.Contains(s.Kubectl("logs", primary, "--container=postgres"), "continue to run as a leader because failsafe mode")
+		return expect("true")(strconv.FormatBool(refused), nil)
+	})
+	s.Patch(shop, "paused: false")
 	require.Equal(t, primary, s.awaitReady().Status.Primary)
 	w.requireAllKept()
 	require.Zero(t, w.failures)

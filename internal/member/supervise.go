@@ -24,7 +24,11 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	if err := a.data.restoreMode(); err != nil {
 		return err
 	}
-	patroni := exec.CommandContext(ctx, "patroni", patroniConfig)
+	words, err := patroniCommand()
+	if err != nil {
+		return err
+	}
+	patroni := exec.CommandContext(ctx, words[0], words[1:]...)
 	patroni.Cancel = nil
 	patroni.Stdout, patroni.Stderr = os.Stdout, os.Stderr
 	patroni.Env = append(os.Environ(),
@@ -47,7 +51,7 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	go a.succeed(ctx)
 	go a.watchSource(ctx, stop)
 	go a.obey(ctx, stop)
-	err := reapUntil(patroni.Process.Pid)
+	err = reapUntil(patroni.Process.Pid)
 	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) || errors.Is(cause, errNoSource) {
 		return cause
 	}
