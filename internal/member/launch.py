@@ -1,6 +1,6 @@
 """Runs Patroni's own script, which is the first argument, with one correction.
 
-Patroni 4.0 takes some failures to renew the leader lock for a lost lock, and stops the primary at
+Patroni 4.0 takes some failures to write the leader lock for a lost lock, and stops the primary at
 once: a refusal, or a conflict with its own late request. Both come from an API server that returns
 after an outage. While the lock is last known to be its own, such a failure here counts as the outage
 that it is, so failsafe_mode decides: the primary goes on only if every other member agrees.
@@ -10,28 +10,29 @@ import runpy
 import sys
 
 
-def correct(kubernetes):
-    renew, outage = kubernetes.Kubernetes.update_leader, kubernetes.KubernetesError
+def holds_lock(dcs):
+    try:
+        return dcs._kinds.get(dcs.leader_path).metadata.annotations["leader"] == dcs._name
+    except (AttributeError, KeyError, TypeError):
+        return False
 
-    def holds_lock(dcs):
-        try:
-            return dcs._kinds.get(dcs.leader_path).metadata.annotations["leader"] == dcs._name
-        except (AttributeError, KeyError, TypeError):
-            return False
 
-    def update_leader(dcs, *args, **kwargs):
-        renewed = renew(dcs, *args, **kwargs)
-        if not renewed and holds_lock(dcs):
+def corrected(write_lock, outage):
+    def write(dcs, *args, **kwargs):
+        written = write_lock(dcs, *args, **kwargs)
+        if not written and holds_lock(dcs):
             raise outage("the leader lock could not be renewed")
-        return renewed
+        return written
 
-    kubernetes.Kubernetes.update_leader = update_leader
+    return write
 
 
 try:
-    from patroni.dcs import kubernetes
+    from patroni.dcs.kubernetes import Kubernetes, KubernetesError
 
-    correct(kubernetes)
+    Kubernetes.update_leader = corrected(Kubernetes.update_leader, KubernetesError)
+    # After an outage of more than ttl, the primary takes its own lock anew.
+    Kubernetes.attempt_to_acquire_leader = corrected(Kubernetes.attempt_to_acquire_leader, KubernetesError)
 except (ImportError, AttributeError) as error:
     print("pgsteady: this Patroni runs uncorrected:", error, file=sys.stderr)
 

@@ -36,7 +36,7 @@ spec:
 const (
 	readyReason = `jsonpath={.status.conditions[?(@.type=="Ready")].reason}`
 	writeARow   = `psql "$URI" -qAt -v ON_ERROR_STOP=1 -c "CREATE TABLE IF NOT EXISTS invoices.sent (author text)" ` +
-		`-c "INSERT INTO invoices.sent VALUES (current_user) RETURNING author"`
+		`-c "INSERT INTO invoices.sent VALUES (session_user) RETURNING author"`
 )
 
 // showTenants applies one manifest in a namespace that the cluster admits, and in one that it does not.
