@@ -25,8 +25,10 @@ func TestAFullDiskIsReportedAndGrowsWhilePostgresIsDown(t *testing.T) {
 	s.shell(primary, "cat /dev/zero >/pgsteady/data/.ballast || true")
 	_, err := s.Try("", "exec", primary, "--container=postgres", "--", "psql", "-c",
 		"DO $$ BEGIN FOR i IN 1..20 LOOP PERFORM pg_logical_emit_message(false, '', 'x'), pg_switch_wal(); END LOOP; END $$")
-	require.ErrorContains(t, err, "No space left on device")
+	require.Error(t, err)
 	require.Contains(t, s.AwaitStalled(shop, "DiskFull"), "raise spec.storage.size")
+	// The client is told the cause only if its own backend is the first to meet it.
+	require.Contains(t, s.Kubectl("logs", primary, "--container=postgres"), "No space left on device")
 
 	s.Patch(shop, "storage: {size: 512Mi}")
 	s.Kubectl("wait", "pvc/pgsteady-shop-0", "--for=jsonpath={.spec.resources.requests.storage}=512Mi", "--timeout=3m")
