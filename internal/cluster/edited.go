@@ -42,7 +42,7 @@ func (o *Observed) mayRestart(pod *corev1.Pod) bool {
 
 func (o *Observed) liveParameters() map[string]string {
 	var inEffect string
-	if config := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "config")]; config != nil {
+	if config := o.patroniState("config"); config != nil {
 		inEffect = config.Annotations[settingsAnnotation]
 	}
 	return parametersOf(cmp.Or(o.trial().proposed, inEffect))

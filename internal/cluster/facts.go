@@ -104,7 +104,7 @@ func (o *Observed) decideStart() start.Decision {
 		UID: string(o.Resource.UID), Gate: o.gate(), HadData: o.Resource.Status.Initialized,
 		AcceptedLoss: o.Resource.Annotations[AcceptLossAnnotation],
 	}
-	if config := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "config")]; config != nil {
+	if config := o.patroniState("config"); config != nil {
 		// A token is for one database, even if the same claims are emptied again.
 		input.UID += patroni.SystemID(config)
 	}

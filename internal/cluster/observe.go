@@ -177,8 +177,13 @@ func (o *Observed) Named(name string) client.Object {
 	return o.Claims[ordinal]
 }
 
+// patroniState is one of Patroni's four ConfigMaps, or nil.
+func (o *Observed) patroniState(key string) *corev1.ConfigMap {
+	return o.configMaps[patroni.ConfigMapName(o.Resource.Name, key)]
+}
+
 func (o *Observed) lockHolder() string {
-	if lock := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "leader")]; lock != nil {
+	if lock := o.patroniState("leader"); lock != nil {
 		return patroni.LockHolder(lock)
 	}
 	return ""

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
@@ -51,7 +50,7 @@ func (o *Observed) trial() trial {
 }
 
 func (o *Observed) settingsInEffect() string {
-	config := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "config")]
+	config := o.patroniState("config")
 	if config == nil || o.decideStart().Gate.State != start.Open {
 		return ""
 	}
@@ -60,7 +59,7 @@ func (o *Observed) settingsInEffect() string {
 
 // settling is how much longer the members may need to notice the last change of Patroni's configuration.
 func (o *Observed) settling() time.Duration {
-	if config := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "config")]; config != nil {
+	if config := o.patroniState("config"); config != nil {
 		for _, entry := range config.ManagedFields {
 			if entry.Manager == engine.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Time != nil {
 				// A time far ahead comes from a wrong clock, and is not waited for.

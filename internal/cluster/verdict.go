@@ -82,7 +82,7 @@ func (o *Observed) underWay() (engine.Verdict, bool) {
 // catchingUp covers the moments in which a change has been written, and has yet to take effect.
 func (o *Observed) catchingUp() (engine.Verdict, bool) {
 	spec, voters := o.Resource.Spec, 0
-	if sync := o.configMaps[patroni.ConfigMapName(o.Resource.Name, "sync")]; sync != nil {
+	if sync := o.patroniState("sync"); sync != nil {
 		voters = len(patroni.Voters(sync))
 	}
 	switch {

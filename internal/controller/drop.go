@@ -15,6 +15,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -40,7 +41,7 @@ func (r *SQL) followPolicy(ctx context.Context, pass *engine.Pass, status *v1.SQ
 	}
 	// Without its #Witness, in rules/kube/sql.cue, an orphaning deletion could pass for an ordinary one.
 	witness := slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-		return object.GroupVersionKind() != configMapKind || !strings.HasSuffix(object.GetName(), "."+strings.ToLower(pass.Resource.GetKind()))
+		return object.GroupVersionKind() != cluster.ConfigMapKind || !strings.HasSuffix(object.GetName(), "."+strings.ToLower(pass.Resource.GetKind()))
 	})
 	if err := pass.ApplySome(ctx, witness); err != nil {
 		return err

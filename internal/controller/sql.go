@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -14,6 +13,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/catalog"
+	"github.com/pgsteady/pgsteady/internal/cluster"
 	"github.com/pgsteady/pgsteady/internal/declared"
 	"github.com/pgsteady/pgsteady/internal/secrets"
 	"github.com/pgsteady/pgsteady/internal/servers"
@@ -27,8 +27,6 @@ const (
 	sqlWorkers     = 256
 	sqlTimeout     = 2 * time.Minute
 )
-
-var configMapKind = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 
 // SQL reconciles outside servers, databases and roles.
 type SQL struct {
@@ -49,8 +47,8 @@ func (r *SQL) Register(ctx context.Context, mgr manager.Manager) error {
 	r.turns.Limit, r.turns.Call = turnsPerServer, r.wake.wake
 	for _, options := range []engine.Options{
 		{Kind: servers.OutsideKind, Reconcile: r.reconcileServer},
-		{Kind: declared.DatabaseKind, Reconcile: r.reconcileDatabase, Children: []schema.GroupVersionKind{configMapKind}},
-		{Kind: declared.RoleKind, Reconcile: r.reconcileRole, Children: []schema.GroupVersionKind{configMapKind, secrets.Kind}},
+		{Kind: declared.DatabaseKind, Reconcile: r.reconcileDatabase, Children: []schema.GroupVersionKind{cluster.ConfigMapKind}},
+		{Kind: declared.RoleKind, Reconcile: r.reconcileRole, Children: []schema.GroupVersionKind{cluster.ConfigMapKind, secrets.Kind}},
 	} {
 		options.Workers, options.Timeout = sqlWorkers, sqlTimeout
 		controller, err := engine.Register(ctx, mgr, options)

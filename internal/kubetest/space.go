@@ -5,7 +5,6 @@ package kubetest
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -237,12 +236,4 @@ func (s *Space) AwaitGone(kind, name string) {
 		_, err := s.Try("", "wait", "--for=delete", "--timeout=20s", kind+"/"+name)
 		return err
 	})
-}
-
-// CUE runs the pinned cue command in the root of the repository.
-func CUE(t *testing.T, args ...string) (string, error) {
-	command := exec.CommandContext(t.Context(), "go", append([]string{"tool", "cue"}, args...)...)
-	command.Dir = Root()
-	output, err := command.CombinedOutput()
-	return string(output), err
 }
