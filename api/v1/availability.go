@@ -2,22 +2,27 @@ package v1
 
 import "k8s.io/apimachinery/pkg/api/resource"
 
+// ConditionDurable is true while every acknowledged commit is on a replica too, and outlasts a failover.
+const ConditionDurable = "Durable"
+
 // Replication says whether a commit waits for replicas.
-// +kubebuilder:validation:XValidation:rule="!has(self.strict) || !self.strict || self.synchronous > 0",fieldPath=".strict",message="needs synchronous to be at least 1"
+// +kubebuilder:validation:XValidation:rule="!has(self.strict) || !self.strict || self.?synchronous.orValue(1) > 0",fieldPath=".strict",message="needs synchronous to be at least 1"
 type Replication struct {
-	// How many replicas, any of them, must have a commit before it is acknowledged. With 0, a
-	// failover can lose the last commits.
+	// How many replicas, any of them, must have a commit before it is acknowledged. Unset, that is
+	// 1 with two or more members. With 0, a failover can lose the last commits.
 	// +optional
-	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=31
-	Synchronous int32 `json:"synchronous,omitempty"`
+	Synchronous *int32 `json:"synchronous,omitempty"`
 
-	// True makes commits wait while no replica is there. False lets them go on, with only one copy.
+	// True makes commits wait while fewer replicas are there. False lets them go on, with fewer copies.
 	// +optional
 	// +kubebuilder:default=false
 	Strict bool `json:"strict,omitempty"`
 }
+
+// IsSynchronous reports whether commits wait for replicas, as far as there are any.
+func (r Replication) IsSynchronous() bool { return r.Synchronous == nil || *r.Synchronous > 0 }
 
 // Failover says when a replica takes over.
 type Failover struct {

@@ -81,6 +81,7 @@ func TestZalandosFieldsBecomeOurs(t *testing.T) {
 		{"postgresql: {version: 15, parameters: {work_mem: 8MB, max_connections: 50}}", "parameters", "{work_mem: 8MB, max_connections: 50}"},
 		{"patroni: {ttl: 30, maximum_lag_on_failover: 33554432}", "failover", "{ttl: 30s, maximumLag: 33554432}"},
 		{"patroni: {synchronous_mode: true, synchronous_mode_strict: true}", "replication", "{synchronous: 1, strict: true}"},
+		{"patroni: {synchronous_mode: false}", "replication", "{synchronous: 0}"},
 		{"patroni: {pg_hba: [host all all 10.0.0.0/8 md5]}", "hba", "[host all all 10.0.0.0/8 md5]"},
 		{"patroni: {initdb: {encoding: UTF8, locale: C, data-checksums: 'true'}}", "initdb", "{encoding: UTF8, locale: C}"},
 		{"env: [{name: ALLOW_NOSSL, value: 'true'}]", "hba", "[host all all 127.0.0.1/32 md5, 'host all all ::1/128 md5', host all all all md5]"},

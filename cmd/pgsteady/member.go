@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pgsteady/pgsteady/internal/member"
@@ -21,6 +23,13 @@ func memberCommand() *cobra.Command {
 			Short: "Wait at the start gate, then run Patroni",
 			Args:  cobra.NoArgs,
 			RunE:  func(command *cobra.Command, _ []string) error { return member.Run(command.Context()) },
+		},
+		&cobra.Command{
+			Use:   "save-wal -- ARGS",
+			Short: "Keep the WAL that pg_rewind would discard, given its arguments",
+			RunE: func(command *cobra.Command, args []string) error {
+				return member.DataDir(os.Getenv("PGDATA")).SaveDiverged(command.Context(), args)
+			},
 		},
 		cloneCommand())
 	return command

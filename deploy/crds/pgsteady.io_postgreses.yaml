@@ -6874,14 +6874,13 @@ spec:
                 properties:
                   strict:
                     default: false
-                    description: True makes commits wait while no replica is there.
-                      False lets them go on, with only one copy.
+                    description: True makes commits wait while fewer replicas are
+                      there. False lets them go on, with fewer copies.
                     type: boolean
                   synchronous:
-                    default: 0
                     description: |-
-                      How many replicas, any of them, must have a commit before it is acknowledged. With 0, a
-                      failover can lose the last commits.
+                      How many replicas, any of them, must have a commit before it is acknowledged. Unset, that is
+                      1 with two or more members. With 0, a failover can lose the last commits.
                     format: int32
                     maximum: 31
                     minimum: 0
@@ -6890,7 +6889,8 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .strict
                   message: needs synchronous to be at least 1
-                  rule: '!has(self.strict) || !self.strict || self.synchronous > 0'
+                  rule: '!has(self.strict) || !self.strict || self.?synchronous.orValue(1)
+                    > 0'
               resources:
                 description: |-
                   Compute resources of the postgres container. A quarter of the memory limit, or else of the
@@ -8999,7 +8999,7 @@ spec:
             - fieldPath: .replication.synchronous
               message: must be below spec.instances when strict, or no commit could
                 ever finish
-              rule: '!has(self.replication) || !self.replication.strict || self.replication.synchronous
+              rule: '!has(self.replication) || !self.replication.strict || self.replication.?synchronous.orValue(1)
                 < self.instances'
           status:
             default: {}

@@ -1,7 +1,7 @@
 // Package bulletin is what a member and the operator tell each other, in annotations of the member's
 // pod. So the operator needs no route to a pod, and its successor sees what it has asked for.
 //
-// Members keep the agent that they were created with: this file is a protocol, and only grows.
+// Members keep the agent of an earlier release until they are restarted: this file is a protocol.
 package bulletin
 
 import (
@@ -23,7 +23,20 @@ const (
 )
 
 // Level grows whenever the agent learns something that a field of the spec depends on.
-const Level = 1
+const Level = 2
+
+// FencingLevel is the first whose agent has a watchdog.
+const FencingLevel = 2
+
+// Lock is what is wrong with the leader lock.
+type Lock string
+
+const (
+	// Expired means that there is no primary.
+	Expired Lock = "Expired"
+	// NotRenewed means that the primary cannot write it, and goes on with the consent of all members.
+	NotRenewed Lock = "NotRenewed"
+)
 
 // Bulletin is what a member has found. It has no value that changes with every commit.
 type Bulletin struct {
@@ -35,6 +48,12 @@ type Bulletin struct {
 	DiskFull bool `json:"diskFull,omitempty"`
 	// Failure says why the last order failed.
 	Failure string `json:"failure,omitempty"`
+	// Unfenced is true if its Patroni does not report to the watchdog.
+	Unfenced bool `json:"unfenced,omitempty"`
+	// Account is the uid of the ServiceAccount that its token is for.
+	Account string `json:"account,omitempty"`
+	// Lock is from a running replica that has seen no renewal for some seconds beyond ttl.
+	Lock Lock `json:"lock,omitempty"`
 
 	// CaughtUp, from the primary, names the replicas that could take over now.
 	CaughtUp []string `json:"caughtUp,omitempty"`
@@ -51,6 +70,8 @@ type Bulletin struct {
 	CannotRebuild string `json:"cannotRebuild,omitempty"`
 	// Kept is a directory with what the member held before a rebuild, and the primary may lack.
 	Kept string `json:"kept,omitempty"`
+	// Diverged is a directory with the WAL that a rewind took from the member.
+	Diverged string `json:"diverged,omitempty"`
 }
 
 // Trial says whether PostgreSQL runs with some settings.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -55,6 +56,7 @@ func observed(edits ...edit) *Observed {
 		claim(ordinal, "1Gi", "1Gi")(o)
 	}
 	leader(0)(o)
+	voters("1", "shop-1", "shop-2")(o)
 	for _, apply := range edits {
 		apply(o)
 	}
@@ -84,6 +86,14 @@ func leader(ordinal int) edit {
 		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
 		o.Pods[ordinal].Annotations["status"] = `{"state": "running", "role": "primary"}`
 		news(ordinal, bulletin.Bulletin{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
+	}
+}
+
+// voters are the replicas that confirm the commits of shop-0.
+func voters(quorum string, names ...string) edit {
+	return func(o *Observed) {
+		state := map[string]string{"leader": "shop-0", "sync_standby": strings.Join(names, ","), "quorum": quorum}
+		o.configMaps["shop-patroni-sync"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: state}}
 	}
 }
 

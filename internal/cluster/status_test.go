@@ -58,7 +58,7 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"bad settings":               {[]edit{proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad; the members keep their last settings"},
 		"bad settings at the start":  {[]edit{atGate(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},
 		"a rollout may mend them":    {[]edit{proposed, tried("new", "bad", 1), edited("new")}, "Reconciling/RollingOut", "shop-2"},
-		"no synchronous replica":     {[]edit{func(o *Observed) { o.Resource.Spec.Replication.Synchronous = 1 }}, "Reconciling/Synchronizing", "not every replica"},
+		"no synchronous replica":     {[]edit{voters("0", "shop-1")}, "Reconciling/Synchronizing", "not every replica"},
 		"a full disk":                {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
 		"no rebuild":                 {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
 		"a volume that grows":        {[]edit{size("2Gi"), claim(1, "2Gi", "1Gi")}, "Reconciling/Resizing", "pgsteady-shop-1 is growing to 2Gi"},

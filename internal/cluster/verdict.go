@@ -96,7 +96,7 @@ func (o *Observed) underWay() (engine.Verdict, bool) {
 func (o *Observed) catchingUp() (engine.Verdict, bool) {
 	spec, voters := o.Resource.Spec, 0
 	if sync := o.patroniState("sync"); sync != nil {
-		voters = len(patroni.Voters(sync))
+		voters = len(patroni.SyncOf(sync).Voters)
 	}
 	switch {
 	case o.trial().isOpen():
@@ -105,7 +105,7 @@ func (o *Observed) catchingUp() (engine.Verdict, bool) {
 		return engine.Reconciling("Reloading", "the members are reading the new settings"), true
 	case len(o.Resource.Status.Rollout.Superseded) > 0 && !o.isRevisionKnown():
 		return engine.Reconciling(string(planner.RollingOut), "Kubernetes has yet to see the new pod template"), true
-	case spec.Replication.Synchronous > 0 && voters < int(spec.Instances)-1:
+	case spec.Replication.IsSynchronous() && o.pins().Standby == "" && voters < int(spec.Instances)-1:
 		return engine.Reconciling("Synchronizing", "not every replica confirms commits yet"), true
 	}
 	return engine.Verdict{}, false

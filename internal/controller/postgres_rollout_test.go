@@ -86,7 +86,7 @@ func TestBadAvailabilityIsRefusedByField(t *testing.T) {
 	s := newShop(t)
 	s.create(kubetest.Cluster("shop", "instances: 2"))
 	for spec, field := range map[string]string{
-		"replication: {strict: true}":                 "spec.replication.strict",
+		"replication: {synchronous: 0, strict: true}": "spec.replication.strict",
 		"replication: {synchronous: -1}":              "spec.replication.synchronous",
 		"replication: {synchronous: 2, strict: true}": "spec.replication.synchronous",
 		"failover: {ttl: 19s}":                        "spec.failover.ttl",
@@ -100,7 +100,7 @@ func TestBadAvailabilityIsRefusedByField(t *testing.T) {
 	} {
 		require.ErrorContains(t, s.tryPatch(spec), field, spec)
 	}
-	s.Patch("shop", "replication: {synchronous: 1, strict: true}, failover: {ttl: 1m30s, maximumLag: 0}, rollout: {windows: ['Fri-Mon,Wed 22:00-24:00']}")
+	s.Patch("shop", "replication: {strict: true}, failover: {ttl: 1m30s, maximumLag: 0}, rollout: {windows: ['Fri-Mon,Wed 22:00-24:00']}")
 	_, err := s.Try("", "scale", "pgs/shop", "--replicas=1")
 	require.ErrorContains(t, err, "no commit could ever finish")
 }

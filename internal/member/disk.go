@@ -16,10 +16,14 @@ const reserve = 32 << 20
 
 func (a *agent) watchDisk(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(context.Context) {
-		free, err := a.data.room()
-		full, kept := err == nil && free < reserve, a.data.kept()
-		a.board.post(func(b *bulletin.Bulletin) { b.DiskFull, b.Kept = full, kept })
+		full, kept, diverged := a.data.isFull(), a.data.kept(), a.data.diverged()
+		a.board.post(func(b *bulletin.Bulletin) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
 	}, surveyPeriod)
+}
+
+func (d DataDir) isFull() bool {
+	free, err := d.room()
+	return err == nil && free < reserve
 }
 
 // room is how many more bytes the volume takes.

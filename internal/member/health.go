@@ -15,11 +15,18 @@ import (
 	"github.com/pgsteady/pgsteady/internal/patroni"
 )
 
-// health answers the kubelet's probes. Patroni's own readiness ignores whether a replica ever streamed.
+// health answers the kubelet's probes. Patroni's own readiness ignores how far behind a replica is.
 type health struct {
-	started     atomic.Bool
-	loginsWork  atomic.Bool
-	hasStreamed atomic.Bool
+	// servesAsPrimary asks neither Patroni nor PostgreSQL, whose answers load can delay.
+	servesAsPrimary func() bool
+	hasCaughtUp     func(context.Context) error
+
+	started    atomic.Bool
+	loginsWork atomic.Bool
+	caughtUp   atomic.Bool
+	// probed is when the kubelet last asked, and status what Patroni said then.
+	probed atomic.Pointer[time.Time]
+	status atomic.Pointer[patroni.Status]
 	// adrift is true for a replica that does not stream although the primary is there.
 	adrift atomic.Bool
 	// leaving takes a replica out of its Service before it restarts.
@@ -38,7 +45,9 @@ const (
 // readyWithin holds the probes of a member that starts, so that the kubelet hears of its readiness
 // at once, and not at the next probe. A later failure is never held back.
 func (h *health) readyWithin(limit time.Duration, data DataDir) inpod.Probe {
+	h.probed.Store(new(time.Now()))
 	return func(ctx context.Context) error {
+		h.probed.Store(new(time.Now()))
 		holds := !h.settled.Load()
 		for end := time.Now().Add(limit); ; inpod.Pause(ctx, glance) {
 			err := errors.New("PostgreSQL has yet to start")
@@ -54,6 +63,16 @@ func (h *health) readyWithin(limit time.Duration, data DataDir) inpod.Probe {
 			}
 		}
 	}
+}
+
+func (h *health) unprobedFor() time.Duration { return time.Since(*h.probed.Load()) }
+
+// lastStatus is empty unless Patroni has answered lately.
+func (h *health) lastStatus() patroni.Status {
+	if status := h.status.Load(); status != nil && h.started.Load() && h.unprobedFor() < kubeletGoneAfter {
+		return *status
+	}
+	return patroni.Status{}
 }
 
 // isWorthAsking is false while PostgreSQL first starts: Patroni would sleep for a second before it answered.
@@ -84,7 +103,7 @@ func (h *health) live(ctx context.Context) error {
 	return nil
 }
 
-// ready keeps a replica that has streamed in its Service, also while the primary is away.
+// ready keeps a replica that has caught up once in its Service, also while the primary is away.
 func (h *health) ready(ctx context.Context) error {
 	if !h.started.Load() {
 		return errors.New("waiting for a primary, or for the operator to choose one")
@@ -92,23 +111,38 @@ func (h *health) ready(ctx context.Context) error {
 	if h.leaving.Load() {
 		return errors.New("about to restart")
 	}
+	if h.loginsWork.Load() && h.servesAsPrimary() {
+		h.status.Store(nil)
+		h.caughtUp.Store(false)
+		return nil
+	}
 	status, err := patroniStatus(ctx)
+	h.status.Store(&status)
 	switch {
 	case err != nil:
 		return err
 	case !status.Running():
-		h.hasStreamed.Store(false)
+		h.caughtUp.Store(false)
 		return fmt.Errorf("PostgreSQL is %s", status.State)
 	case status.Role == patroni.Primary:
 		if !h.loginsWork.Load() {
 			return errors.New("setting up logins")
 		}
-	case status.Streaming():
-		h.hasStreamed.Store(true)
-	case !h.hasStreamed.Load() || h.adrift.Load():
+	case !status.Streaming() && (!h.caughtUp.Load() || h.adrift.Load()):
+		h.caughtUp.Store(false)
 		return errors.New("not streaming from the primary")
+	case status.Role == patroni.StandbyLeader: // Status reports its lag, and no other member has newer data.
+		h.caughtUp.Store(true)
+	case !h.caughtUp.Load():
+		err = h.hasCaughtUp(ctx)
+		h.caughtUp.Store(err == nil)
 	}
-	return nil
+	return err
+}
+
+func (d DataDir) servesAsPrimary() bool {
+	_, runs := d.postmaster()
+	return runs && d.takesConnections() && !d.isStandby()
 }
 
 const patroniAddress = "https://127.0.0.1:8008"

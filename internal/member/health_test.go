@@ -48,9 +48,38 @@ func standInForPatroni(t *testing.T) *standIn {
 	return s
 }
 
+// newHealth has a replica that catches up at once, and a primary that Patroni must vouch for.
+func newHealth() *health {
+	return &health{servesAsPrimary: func() bool { return false }, hasCaughtUp: func(context.Context) error { return nil }}
+}
+
+func TestAReplicaThatStreamsIsNotReadyUntilItHasCaughtUp(t *testing.T) {
+	standInForPatroni(t).status.Store(`{"state": "running", "role": "replica", "replication_state": "streaming"}`)
+	h, lag := newHealth(), errBehind
+	h.hasCaughtUp = func(context.Context) error { return lag }
+	h.started.Store(true)
+	require.ErrorIs(t, h.ready(t.Context()), errBehind)
+	lag = nil
+	require.NoError(t, h.ready(t.Context()))
+	lag = errBehind
+	require.NoError(t, h.ready(t.Context()), "a later burst of writes does not take it out")
+}
+
+func TestAPrimaryStaysReadyWhileItsQueriesTimeOut(t *testing.T) {
+	patroni := standInForPatroni(t)
+	patroni.status.Store(`{"state": "unknown", "role": "primary"}`)
+	h := newHealth()
+	h.started.Store(true)
+	h.loginsWork.Store(true)
+	require.Error(t, h.ready(t.Context()), "it does not hold the lock")
+	h.servesAsPrimary = func() bool { return true }
+	require.NoError(t, h.ready(t.Context()))
+	require.EqualValues(t, 1, patroni.asked.Load())
+}
+
 func TestAReplicaIsReadyOnceItHasStreamed(t *testing.T) {
 	patroni := standInForPatroni(t)
-	var h health
+	h := newHealth()
 	h.started.Store(true)
 	for _, step := range []struct {
 		event, status string
@@ -70,7 +99,7 @@ func TestAReplicaIsReadyOnceItHasStreamed(t *testing.T) {
 
 func TestAPrimaryIsReadyOnceItsLoginsWork(t *testing.T) {
 	standInForPatroni(t).status.Store(`{"state": "running", "role": "primary"}`)
-	var h health
+	h := newHealth()
 	require.ErrorContains(t, h.ready(t.Context()), "waiting for a primary")
 	h.started.Store(true)
 	require.ErrorContains(t, h.ready(t.Context()), "logins")
@@ -81,7 +110,7 @@ func TestAPrimaryIsReadyOnceItsLoginsWork(t *testing.T) {
 func TestAProbeIsHeldOnlyUntilTheMemberHasBeenReady(t *testing.T) {
 	patroni := standInForPatroni(t)
 	patroni.status.Store(`{"state": "starting", "role": "replica"}`)
-	var h health
+	h := newHealth()
 	data := DataDir(t.TempDir())
 	require.ErrorContains(t, h.readyWithin(glance, data)(t.Context()), "waiting for a primary")
 	h.started.Store(true)
@@ -103,7 +132,7 @@ func TestAProbeIsHeldOnlyUntilTheMemberHasBeenReady(t *testing.T) {
 
 func TestOnlyAHungPatroniFailsTheLivenessProbe(t *testing.T) {
 	patroni := standInForPatroni(t)
-	var h health
+	h := newHealth()
 	answer := func() int {
 		response := httptest.NewRecorder()
 		inpod.Probe(h.live).ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/livez", http.NoBody))

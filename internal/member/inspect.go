@@ -32,7 +32,7 @@ func (d DataDir) inspectVolume(context.Context) (start.Report, error) {
 	entries, err := os.ReadDir(filepath.Dir(string(d)))
 	for _, entry := range entries {
 		name := entry.Name()
-		if name != "lost+found" && name != d.version() && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, partialSuffix) {
+		if name != "lost+found" && name != divergedDir && name != d.version() && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, partialSuffix) {
 			return start.Report{}, fmt.Errorf("it holds %q, and no data of version %s", name, d.version())
 		}
 	}
@@ -60,6 +60,7 @@ type control struct {
 	systemID                string
 	checkpoint, segmentSize uint64
 	wasPrimary              bool
+	inProduction            bool
 	// limits are the settings below which a standby cannot go.
 	limits []string
 }
@@ -86,10 +87,11 @@ func (d DataDir) readControl(ctx context.Context) (control, error) {
 	// A clone that never ran still has the state of its source.
 	_, labelErr := os.Stat(d.path("backup_label"))
 	return control{
-		systemID:    values["Database system identifier"],
-		checkpoint:  checkpoint,
-		segmentSize: segmentSize,
-		wasPrimary:  labelErr != nil && slices.Contains(primaryStates, values["Database cluster state"]),
+		systemID:     values["Database system identifier"],
+		checkpoint:   checkpoint,
+		segmentSize:  segmentSize,
+		wasPrimary:   labelErr != nil && slices.Contains(primaryStates, values["Database cluster state"]),
+		inProduction: values["Database cluster state"] == "in production",
 		limits: []string{
 			"max_connections=" + values["max_connections setting"], "max_worker_processes=" + values["max_worker_processes setting"],
 			"max_wal_senders=" + values["max_wal_senders setting"], "max_prepared_transactions=" + values["max_prepared_xacts setting"],

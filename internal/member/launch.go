@@ -3,20 +3,29 @@ package member
 import (
 	"bufio"
 	_ "embed"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
 )
 
-const launcherFile = "/pgsteady/bin/launch.py"
+const (
+	launcherFile = "/pgsteady/bin/launch.py"
+	rewinderFile = "/pgsteady/bin/pg_rewind.sh"
+)
 
-//go:embed launch.py
-var launcher []byte
+var (
+	//go:embed launch.py
+	launcher []byte
+	//go:embed pg_rewind.sh
+	rewinder []byte
+)
 
-// patroniCommand runs Patroni through launch.py, with the interpreter that its script names. One that
-// is no Python script runs as it is.
-func patroniCommand() ([]string, error) {
+// patroniCommand runs Patroni through launch.py, with the interpreter that its script names, and gives
+// it the pipe to the watchdog. One that is no Python script runs as it is, and without the pipe.
+func (a *agent) patroniCommand(renewals *os.File) (*exec.Cmd, error) {
 	path, err := exec.LookPath("patroni")
 	if err != nil {
 		return nil, fmt.Errorf("the image must have Patroni on its PATH: %w", err)
@@ -26,10 +35,18 @@ func patroniCommand() ([]string, error) {
 		return nil, err
 	}
 	defer func() { _ = script.Close() }()
+	words, files := []string{path, patroniConfig}, []*os.File(nil)
 	first, _, _ := bufio.NewReader(script).ReadLine()
-	interpreter, isScript := strings.CutPrefix(string(first), "#!")
-	if !isScript || !strings.Contains(interpreter, "python") {
-		return []string{path, patroniConfig}, nil
+	if interpreter, isScript := strings.CutPrefix(string(first), "#!"); isScript && strings.Contains(interpreter, "python") {
+		words, files = append(strings.Fields(interpreter), launcherFile, path, patroniConfig), []*os.File{renewals}
 	}
-	return append(strings.Fields(interpreter), launcherFile, path, patroniConfig), os.WriteFile(launcherFile, launcher, 0o600)
+	patroni := exec.Command(words[0], words[1:]...) //nolint:noctx // Only shutDown and the watchdog end it.
+	patroni.Stdout, patroni.Stderr, patroni.ExtraFiles = os.Stdout, os.Stderr, files
+	patroni.Env = append(os.Environ(),
+		"PGPASSFILE="+passwordFile,
+		"PATRONI_NAME="+a.pod,
+		"PATRONI_POSTGRESQL_BIN_PG_REWIND="+rewinderFile,
+		"PATRONI_POSTGRESQL_CONNECT_ADDRESS="+net.JoinHostPort(a.address, "5432"),
+		"PATRONI_RESTAPI_CONNECT_ADDRESS="+net.JoinHostPort(a.address, "8008"))
+	return patroni, errors.Join(os.WriteFile(launcherFile, launcher, 0o600), os.WriteFile(rewinderFile, rewinder, 0o700))
 }

@@ -1,91 +1,262 @@
-"""Runs Patroni's own script, which is the first argument, with one correction and shorter waits.
+"""Runs Patroni's own script, which is the first argument, with the corrections below.
 
-Patroni 4.0 takes some failures to write the leader lock for a lost lock, and stops the primary at
-once: a refusal, or a conflict with its own late request. Both come from an API server that returns
-after an outage. While the lock is last known to be its own, such a failure here counts as the outage
-that it is, so failsafe_mode decides: the primary goes on only if every other member agrees.
-
-Patroni also looks whether PostgreSQL has started, stopped or been promoted the moment that it has
-asked for that, and then sleeps for a second. Here its first look is put off until it will succeed, for
-at most that second. What it then sees and decides is its own.
+They close the ways in which Patroni 4.0 can run two primaries, promote a member that lacks an
+acknowledged commit, or stop a healthy primary. docs/architecture.md lists them. Where they do not fit
+the installed Patroni it runs as it is, and the agent reports the member as unfenced.
 """
 
 import os
 import runpy
+import socket
+import struct
 import sys
 import time
 
+# The pipe to the agent's watchdog; see watchdog.go.
+WATCHDOG = 3
 
-def holds_lock(dcs):
-    try:
-        return dcs._kinds.get(dcs.leader_path).metadata.annotations["leader"] == dcs._name
-    except (AttributeError, KeyError, TypeError):
-        return False
+# Seconds for which a switchover waits for its candidate, before any member may stand.
+CANDIDATE_PATIENCE = 10
 
+CONFIRMED = "SELECT application_name FROM pg_catalog.pg_stat_replication WHERE flush_lsn >= %s::pg_lsn"
 
-def corrected(write_lock, outage):
-    def write(dcs, *args, **kwargs):
-        written = write_lock(dcs, *args, **kwargs)
-        if not written and holds_lock(dcs):
-            raise outage("the leader lock could not be renewed")
-        return written
-
-    return write
+# PostgreSQL asks for more WAL only when it has replayed all that it has.
+REPLAYS_OWN_WAL = """
+SELECT pg_catalog.pg_last_wal_receive_lsn() IS NULL AND NOT EXISTS (SELECT FROM pg_catalog.pg_stat_activity
+    WHERE backend_type = 'startup' AND wait_event IN ('RecoveryRetrieveRetryInterval', 'RecoveryWalStream'))"""
 
 
-def has_started(postgres):
-    """Reads what pg_ctl does: the eighth line of the pid file."""
-    try:
-        with open(os.path.join(postgres.data_dir, "postmaster.pid"), "rb") as file:
-            return file.read().splitlines()[7].startswith(b"ready")
-    except (AttributeError, IndexError, OSError):
-        return False
+def now():
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
-def is_promoted(postgres):
-    return postgres.controldata().get("Database cluster state") == "in production"
+def tell_watchdog(lock_expires):
+    os.write(WATCHDOG, struct.pack("=d", lock_expires))
 
 
-def give_a_second(is_done):
-    deadline = time.monotonic() + 1
-    while time.monotonic() < deadline and not is_done():
+def wait_until(is_done, seconds=1):
+    deadline = now() + seconds
+    while not (done := is_done()) and now() < deadline:
         time.sleep(0.05)
+    return done
 
 
-def put_off(look, will_succeed):
-    def later(postgres, *args, **kwargs):
-        give_a_second(lambda: will_succeed(postgres))
-        return look(postgres, *args, **kwargs)
-
-    return later
+def wrap(owner, name):
+    """Replaces a method by the decorated function, which gets the original first."""
+    original = getattr(owner, name)
+    return lambda wrapper: setattr(owner, name, lambda *args, **kwargs: wrapper(original, *args, **kwargs))
 
 
-def lingering(signal_stop):
-    def stop(postmaster, mode, *args, **kwargs):
-        outcome = signal_stop(postmaster, mode, *args, **kwargs)
-        if outcome is None and mode == "fast":  # None means that the signal was sent.
-            give_a_second(lambda: not postmaster.is_running())
-        return outcome
+def report_renewals():
+    """Tells the watchdog until when no other member can take the lock.
 
-    return stop
+    That counts from before the request, since the others may see it long before its answer comes.
+    """
+    from patroni.ha import Ha
+
+    def renew(attempt, ha, *args, **kwargs):
+        asked = now()
+        held = attempt(ha, *args, **kwargs)
+        if held:
+            tell_watchdog(asked + ha.dcs.ttl)
+        return held
+
+    for name in ("acquire_lock", "update_lock", "check_failsafe_topology"):
+        wrap(Ha, name)(renew)
+
+    @wrap(Ha, "run_cycle")
+    def run_cycle(cycle, ha):
+        if ha.is_paused():  # Nobody is promoted in a pause, and the primary needs no lock.
+            tell_watchdog(now() + ha.dcs.ttl)
+        return cycle(ha)
 
 
-try:
+def outlast_refusals():
+    """Counts a failed write of the member's own lock as an outage, so that failsafe_mode decides.
+
+    Patroni takes a refusal, or a conflict with its own late request, for a lost lock and stops the
+    primary. Both come from an API server that returns after an outage.
+    """
     from patroni.dcs.kubernetes import Kubernetes, KubernetesError
 
-    Kubernetes.update_leader = corrected(Kubernetes.update_leader, KubernetesError)
-    # After an outage of more than ttl, the primary takes its own lock anew.
-    Kubernetes.attempt_to_acquire_leader = corrected(Kubernetes.attempt_to_acquire_leader, KubernetesError)
-except (ImportError, AttributeError) as error:
-    print("pgsteady: this Patroni runs uncorrected:", error, file=sys.stderr)
+    def holds_lock(dcs):
+        try:
+            return dcs._kinds.get(dcs.leader_path).metadata.annotations["leader"] == dcs._name
+        except (AttributeError, KeyError, TypeError):
+            return False
 
-try:
+    def write(write_lock, dcs, *args, **kwargs):
+        written = write_lock(dcs, *args, **kwargs)
+        if not written and holds_lock(dcs):
+            raise KubernetesError("the leader lock could not be renewed")
+        return written
+
+    # After an outage of more than ttl, the primary takes its own lock anew.
+    for name in ("update_leader", "attempt_to_acquire_leader"):
+        wrap(Kubernetes, name)(write)
+
+
+def guard_elections():
+    from patroni import psycopg
+    from patroni.api import RestApiHandler
+    from patroni.exceptions import PostgresConnectionException
+    from patroni.ha import Ha, logger
+    from patroni.postgresql.connection import get_connection_cursor
+
+    requests_seen = {}
+
+    @wrap(Ha, "is_healthiest_node")
+    def in_a_switchover(is_healthiest, ha):
+        """Patroni promotes a switchover's candidate unchecked, even if the primary died before it had sent all."""
+        cluster = ha.cluster
+        if not (cluster.failover and cluster.failover.leader and ha.sync_mode_is_active()) or ha.is_paused():
+            requests_seen.clear()
+            return is_healthiest(ha)
+        since = requests_seen.setdefault(cluster.failover.version, now())
+        if now() - since < CANDIDATE_PATIENCE and not is_healthiest(ha):
+            return False
+        ha.cluster = type(cluster)(**{**cluster._asdict(), "failover": None})
+        try:
+            return is_healthiest(ha)
+        finally:
+            ha.cluster = cluster
+
+    def takes_writes(member, credentials):
+        login = {**member.conn_kwargs(credentials), "dbname": "postgres", "connect_timeout": 2}
+        try:
+            # libpq would wait two seconds for a node that has gone.
+            socket.create_connection((login["host"], login["port"]), timeout=0.3).close()
+            with get_connection_cursor(options="-c statement_timeout=2000", **login) as cursor:
+                cursor.execute("SELECT NOT pg_catalog.pg_is_in_recovery()")
+                return cursor.fetchone()[0]
+        except (OSError, psycopg.Error):
+            return False
+
+    @wrap(Ha, "is_healthiest_node")
+    def unless_the_primary_runs(is_healthiest, ha):
+        """Patroni asks only its peer. If that and its agent both hang, PostgreSQL may still take writes."""
+        former, postgres = ha.old_cluster.leader, ha.state_handler
+        if not is_healthiest(ha):
+            return False
+        if former and former.conn_url and former.name != postgres.name and takes_writes(former, postgres.config.rewind_credentials):
+            logger.warning("Not promoting, because %s still takes writes", former.name)
+            return False
+        return True
+
+    @wrap(RestApiHandler, "get_postgresql_status")
+    def without_an_early_position(get_status, handler, *args, **kwargs):
+        """A replica that has just started knows only how far it has replayed, and so would vote for one that has less."""
+        status = get_status(handler, *args, **kwargs)
+        if status.get("role") == "replica" and "xlog" in status and "replication_state" not in status:
+            try:
+                is_early = handler.query(REPLAYS_OWN_WAL)[0][0]
+            except (psycopg.Error, PostgresConnectionException):
+                is_early = True
+            if is_early:
+                del status["xlog"]
+        return status
+
+
+def guard_quorum():
+    from patroni import global_config
+    from patroni.ha import Ha
+    from patroni.postgresql.sync import SyncHandler
+
+    # The end of the WAL at some moment since synchronous_standby_names last changed. Earlier commits
+    # may be on replicas that no longer count.
+    handover = {}
+
+    def required():
+        """Patroni's strict mode insists on one replica, however many were asked for."""
+        return global_config.synchronous_node_count if global_config.is_synchronous_mode_strict else 0
+
+    @wrap(SyncHandler, "set_synchronous_standby_names")
+    def set_names(set_original, handler, names, count=None):
+        set_original(handler, names, count if count is None else max(count, required()))
+        handover.clear()
+
+    def have_every_commit(postgres, voters):
+        if not handover:
+            handover["position"] = postgres.query("SELECT pg_catalog.pg_current_wal_flush_lsn()::text")[0][0]
+        return sum(name in voters for name, in postgres.query(CONFIRMED, handover["position"]))
+
+    @wrap(Ha, "__init__")
+    def initialize(initialize_original, ha, *args, **kwargs):
+        initialize_original(ha, *args, **kwargs)
+
+        @wrap(ha.dcs, "write_sync_state")
+        def write_voters(write, leader, voters, quorum, **options):
+            """When one replica goes, Patroni lets another stand alone at once, however far behind that is."""
+            if voters and ha.is_quorum_commit_mode():
+                if not wait_until(lambda: have_every_commit(ha.state_handler, voters) >= len(voters) - quorum, 0.5):
+                    voters, quorum = None, 0
+            return write(leader, voters, quorum, **options)
+
+    @wrap(Ha, "process_sync_replication_prepromote")
+    def before_promotion(prepare, ha):
+        """Patroni names the new leader only later. Until then the former one could return and stand."""
+        sync, name = ha.cluster.sync, ha.state_handler.name
+        if not prepare(ha):
+            return False
+        if not ha.is_quorum_commit_mode() or sync.leader_matches(name):
+            return True
+        return bool(ha.dcs.write_sync_state(name, None, 0, version=sync.version))
+
+    @wrap(Ha, "_process_quorum_replication")
+    def follow_strict_mode(process, ha):
+        """Patroni sees no need to act on a count above the number of replicas, also once strict mode has changed."""
+        process(ha)
+        handler = ha.state_handler.sync_handler
+        state = handler.current_state(ha.cluster)
+        wanted = max(min(state.numsync, len(state.sync)), required())
+        if wanted != state.numsync:
+            handler.set_synchronous_standby_names(state.sync, wanted)
+
+
+def shorten_waits():
+    """Puts off Patroni's first look at PostgreSQL until it will succeed, for at most the second that it would then sleep."""
     from patroni.postgresql import Postgresql
     from patroni.postgresql.postmaster import PostmasterProcess
 
-    Postgresql.wait_for_port_open = put_off(Postgresql.wait_for_port_open, has_started)
-    Postgresql._wait_promote = put_off(Postgresql._wait_promote, is_promoted)
-    PostmasterProcess.signal_stop = lingering(PostmasterProcess.signal_stop)
+    def has_started(postgres):
+        """Reads what pg_ctl does: the eighth line of the pid file."""
+        try:
+            with open(os.path.join(postgres.data_dir, "postmaster.pid"), "rb") as file:
+                return file.read().splitlines()[7].startswith(b"ready")
+        except (AttributeError, IndexError, OSError):
+            return False
+
+    @wrap(Postgresql, "wait_for_port_open")
+    def after_start(look, postgres, *args, **kwargs):
+        wait_until(lambda: has_started(postgres))
+        return look(postgres, *args, **kwargs)
+
+    @wrap(Postgresql, "_wait_promote")
+    def after_promotion(look, postgres, *args, **kwargs):
+        wait_until(lambda: postgres.controldata().get("Database cluster state") == "in production")
+        return look(postgres, *args, **kwargs)
+
+    @wrap(PostmasterProcess, "signal_stop")
+    def stop(signal_stop, postmaster, mode, *args, **kwargs):
+        outcome = signal_stop(postmaster, mode, *args, **kwargs)
+        if outcome is None and mode == "fast":  # None means that the signal was sent.
+            wait_until(lambda: not postmaster.is_running())
+        return outcome
+
+
+try:
+    outlast_refusals()
+    guard_elections()
+    guard_quorum()
+    report_renewals()
+    tell_watchdog(0)
+except (ImportError, AttributeError) as error:
+    print("pgsteady: this Patroni runs uncorrected:", error, file=sys.stderr)
+    # The watchdog sees the pipe end.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), WATCHDOG)
+
+try:
+    shorten_waits()
 except (ImportError, AttributeError) as error:
     print("pgsteady: this Patroni keeps its own waits:", error, file=sys.stderr)
 

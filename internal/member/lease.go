@@ -81,8 +81,8 @@ func (a *agent) serveTerm(ctx context.Context, backups briefing.Backups) {
 	defer func() { _ = repository.Close() }()
 	t := &term{agent: a, Backups: backups, repository: repository}
 	var loops sync.WaitGroup
-	for _, loop := range []func(context.Context){t.holdLease, t.watchArchiver, t.takeBackups} {
-		loops.Go(func() { loop(ctx) })
+	for _, loop := range []task{t.holdLease, t.watchArchiver, t.takeBackups} {
+		loops.Go(func() { loop.run(ctx) })
 	}
 	loops.Wait()
 }

@@ -1,5 +1,5 @@
 // Package member is the agent inside a member's pod. It waits at the start gate, runs Patroni,
-// answers the probes, keeps the logins and the mounted files in effect, publishes its bulletin, serves
+// fences the primary, answers the probes, keeps the logins and the mounted files in effect, publishes its bulletin, serves
 // metrics, archives, backs up and carries out the operator's orders.
 //
 // Its paths, ports and variables are those of rules/postgres/pod.cue.
@@ -36,6 +36,7 @@ type agent struct {
 	pods                  corev1client.PodInterface
 	configMaps            corev1client.ConfigMapInterface
 	health                health
+	watchdog              watchdog
 	board                 board
 	self                  *view[corev1.Pod]
 	orders                *view[corev1.ConfigMap]
@@ -72,17 +73,15 @@ func Run(ctx context.Context) error {
 	if err := a.data.CheckPrograms(ctx); err != nil {
 		return err
 	}
+	a.health.servesAsPrimary = func() bool { return a.watchdog.holdsLock() && a.data.servesAsPrimary() }
+	a.health.hasCaughtUp = (&catchUp{replica: localServer, source: asReplica}).check
 	status := inpod.Status{Live: a.health.live, Ready: a.health.readyWithin(probePeriod, a.data), Monitored: a.isMonitored, Metrics: a.metrics()}
 	if err := status.Serve(ctx); err != nil {
 		return err
 	}
-	go reapOrphans(context.WithoutCancel(ctx)) // The postmaster ends after the request to stop.
-	go a.keepExporter(ctx)
+	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
 	a.board.post(func(b *bulletin.Bulletin) { b.Level = bulletin.Level })
-	go a.publishBulletin(ctx)
-	go keepStandbyPassword(ctx)
-	go a.trySettings(ctx)
-	go a.watchDisk(ctx)
+	startTasks(ctx, a.keepExporter, a.publishBulletin, keepStandbyPassword, a.trySettings, a.watchDisk, a.watchAccess)
 	for {
 		if err := a.passGate(ctx); err != nil {
 			if ctx.Err() != nil {

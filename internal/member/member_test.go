@@ -33,7 +33,7 @@ func TestOrphansAreCollectedAndOwnChildrenKeepTheirStatus(t *testing.T) {
 	go reapOrphans(t.Context())
 	own := exec.CommandContext(t.Context(), "sh", "-c", "exit 3")
 	require.NoError(t, own.Start())
-	require.Eventually(t, func() bool { return stateOf(fmt.Sprintf("/proc/%d/stat", own.Process.Pid)).isZombie }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return readProcess(fmt.Sprintf("/proc/%d/stat", own.Process.Pid)).isZombie() }, time.Minute, time.Millisecond)
 
 	detached := exec.CommandContext(t.Context(), "true")
 	detached.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

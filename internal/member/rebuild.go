@@ -8,13 +8,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/inpod"
-	"github.com/pgsteady/pgsteady/internal/pgrun"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
@@ -62,20 +60,17 @@ WHERE left(redo_wal_file, 8) = left(pg_walfile_name(pg_current_wal_lsn()), 8)`
 
 // askPrimary connects as a replica does, so it fails where a clone would.
 func (a *agent) askPrimary(ctx context.Context) (lineage Lineage, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	connection, err := pgrun.Connect(ctx, "host="+a.cluster+"-rw user=pgsteady_replication dbname=postgres replication=database "+inpod.Login)
-	if err != nil {
-		return lineage, err
-	}
-	defer func() { _ = connection.Close(ctx) }()
-	err = connection.QueryRow(ctx, readLineage).Scan(&lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
+	err = queryOnce(ctx, asReplica(a.cluster+"-rw"), readLineage, &lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
 	return lineage, err
+}
+
+func asReplica(host string) string {
+	return "host=" + host + " user=pgsteady_replication dbname=postgres replication=database " + inpod.Login
 }
 
 // rebuild leaves the data directory absent, so that Patroni clones the primary. PostgreSQL must not be running.
 func (a *agent) rebuild(ctx context.Context) error {
-	if slices.ContainsFunc(processTitles(), serverTitle.MatchString) {
+	if len(a.data.server()) > 0 {
 		return errors.New("a process of PostgreSQL is still running")
 	}
 	lineage, err := a.askPrimary(ctx)

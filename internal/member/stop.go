@@ -4,9 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,13 +16,13 @@ import (
 // through its shutdown. The kubelet would wait out the grace period, and then kill PostgreSQL too.
 func (a *agent) shutDown(ctx context.Context, patroni *os.Process) {
 	const patience = 10 * time.Second
-	a.stepAside(ctx)
+	task(func(ctx context.Context) { a.stepAside(ctx) }).panics(ctx)
 	_ = patroni.Signal(syscall.SIGTERM)
 	for idle := 0; idle < 2; {
 		if inpod.Pause(ctx, patience); ctx.Err() != nil {
 			return
 		}
-		runs := slices.ContainsFunc(processTitles(), serverTitle.MatchString)
+		runs := len(a.data.server()) > 0
 		slog.Warn("Patroni is still stopping", "postgresRuns", runs)
 		if !runs {
 			idle++
@@ -34,13 +31,4 @@ func (a *agent) shutDown(ctx context.Context, patroni *os.Process) {
 		}
 	}
 	_ = patroni.Kill()
-}
-
-// postmaster does not trust the pid file alone, which can be from an earlier container.
-func (d DataDir) postmaster() (pid int, found bool) {
-	file, _ := os.ReadFile(d.path("postmaster.pid"))
-	number, _, _ := strings.Cut(string(file), "\n")
-	pid, _ = strconv.Atoi(number)
-	title, _ := os.ReadFile("/proc/" + number + "/cmdline")
-	return pid, pid > 1 && strings.Contains(string(title), "postgres\x00-D\x00"+string(d))
 }

@@ -3,11 +3,7 @@ package member
 import (
 	"context"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -27,29 +23,29 @@ const (
 func (a *agent) watchStreaming(ctx context.Context) {
 	var still time.Duration
 	var position uint64
-	var segment string
+	var recovery recoveryWatch
 	var streamed bool
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		pod := a.self.get()
 		status, reached := patroni.StatusOf(pod), patroni.PositionOf(pod)
 		// Patroni gives what was received, which stands still while a backlog is replayed.
-		replaying := replayedSegment()
+		recovers := !status.Streaming() && !status.Leads() && recovery.advances(ctx, a.data, localServer)
 		// A receiver that asks for WAL which is gone also streams, for a moment.
 		follows := status.Streaming() && streamed
 		streamed = status.Streaming()
 		switch {
-		case follows, reached > position, replaying > segment:
+		case follows, reached > position, recovers:
 			still = 0
 		case status.Leads() && status.Running(), a.data.isAbsent(), a.board.read().DiskFull:
 			still = 0
-		case !isRecovering(status):
+		default:
 			still += surveyPeriod
 		}
 		if follows {
 			a.data.removeSuperseded()
 			a.board.post(func(b *bulletin.Bulletin) { b.CannotRebuild = "" })
 		}
-		position, segment = max(position, reached), max(segment, replaying)
+		position = max(position, reached)
 		if still >= adriftAfter {
 			if _, err := a.askPrimary(ctx); err != nil {
 				slog.Info("this replica does not stream, and waits for a primary that it can reach", "error", err)
@@ -65,35 +61,30 @@ func (a *agent) watchStreaming(ctx context.Context) {
 	a.board.post(func(b *bulletin.Bulletin) { b.Stuck = false })
 }
 
-var (
-	helperTitle  = regexp.MustCompile(`^\S*(pg_rewind|pg_basebackup|postgres --single) `)
-	startupTitle = regexp.MustCompile(`^postgres: .*\bstartup\b`)
-	replayTitle  = regexp.MustCompile(`^postgres: .*\bstartup +recovering ([0-9A-F]{24})`)
-	serverTitle  = regexp.MustCompile(`^\S*postgres[: ]`)
-)
-
-// isRecovering is true while a process works on data that takes no connections yet. That can take any time.
-func isRecovering(status patroni.Status) bool {
-	return slices.ContainsFunc(processTitles(), func(title string) bool {
-		return helperTitle.MatchString(title) || !status.Running() && startupTitle.MatchString(title) && !strings.Contains(title, "waiting for")
-	})
+// recoveryWatch tells work on the data, which can take any time, from waiting for WAL that never comes.
+type recoveryWatch struct {
+	replayed uint64
+	// busy are the server's processes that worked at the last look.
+	busy []int
 }
 
-func replayedSegment() string {
-	for _, title := range processTitles() {
-		if found := replayTitle.FindStringSubmatch(title); found != nil {
-			return found[1]
+func (w *recoveryWatch) advances(ctx context.Context, data DataDir, server string) bool {
+	if slices.ContainsFunc(processes(), func(p process) bool { return p.program() == "pg_rewind" || p.program() == "pg_basebackup" }) {
+		return true
+	}
+	if data.takesConnections() {
+		before := w.replayed
+		if queryOnce(ctx, server, readEnd, &w.replayed) == nil {
+			return w.replayed > before
 		}
 	}
-	return ""
-}
-
-func processTitles() []string {
-	var titles []string
-	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range paths {
-		text, _ := os.ReadFile(path)
-		titles = append(titles, strings.ReplaceAll(string(text), "\x00", " "))
+	// Until PostgreSQL takes connections it cannot be asked. One that waits for WAL is asleep at nearly every look.
+	before := w.busy
+	w.busy = nil
+	for _, p := range data.server() {
+		if p.isBusy() {
+			w.busy = append(w.busy, p.pid)
+		}
 	}
-	return titles
+	return slices.ContainsFunc(w.busy, func(pid int) bool { return slices.Contains(before, pid) })
 }

@@ -16,32 +16,46 @@ import (
 	"github.com/pgsteady/pgsteady/internal/pgrun"
 )
 
+// segment is a file of WAL that is in use.
+type segment struct {
+	name     string
+	timeline uint32
+	position uint64
+}
+
+// segments are sorted by timeline, then by position, as their names are.
+func (d DataDir) segments(size uint64) (inUse []segment, err error) {
+	entries, err := os.ReadDir(d.path("pg_wal"))
+	for _, entry := range entries {
+		s := segment{name: entry.Name()}
+		var high, low uint64
+		if _, err := fmt.Sscanf(s.name, "%08X%08X%08X\n", &s.timeline, &high, &low); err != nil {
+			continue
+		}
+		s.position = high<<32 + low*size
+		if written, err := isWrittenFor(d.path("pg_wal", s.name), s.position); err != nil {
+			return nil, err
+		} else if written {
+			inUse = append(inUse, s)
+		}
+	}
+	return inUse, err
+}
+
 // endOfWAL finds the last whole record of the highest timeline. After a crash, pg_control knows neither.
 func (d DataDir) endOfWAL(ctx context.Context, segmentSize uint64) (timeline uint32, lastRecord uint64, err error) {
-	entries, err := os.ReadDir(d.path("pg_wal"))
+	segments, err := d.segments(segmentSize)
 	if err != nil {
 		return 0, 0, err
 	}
 	lastSegment := map[uint32]string{}
-	// The names of segments sort by timeline, then by position.
-	for _, entry := range slices.Backward(entries) {
-		var high, low uint64
-		if _, err := fmt.Sscanf(entry.Name(), "%08X%08X%08X\n", &timeline, &high, &low); err != nil {
-			continue
-		}
-		written, err := isWrittenFor(d.path("pg_wal", entry.Name()), high<<32+low*segmentSize)
-		if err != nil {
-			return 0, 0, err
-		}
-		if !written {
-			continue
-		}
-		if lastSegment[timeline] == "" {
-			lastSegment[timeline] = entry.Name()
+	for _, s := range slices.Backward(segments) {
+		if lastSegment[s.timeline] == "" {
+			lastSegment[s.timeline] = s.name
 		}
 		// A segment may hold only the tail of a record that starts in an earlier one.
-		if lastRecord, err = d.lastRecordIn(ctx, entry.Name(), lastSegment[timeline]); lastRecord != 0 || err != nil {
-			return timeline, lastRecord, err
+		if lastRecord, err = d.lastRecordIn(ctx, s.name, lastSegment[s.timeline]); lastRecord != 0 || err != nil {
+			return s.timeline, lastRecord, err
 		}
 	}
 	return 0, 0, errors.New("it holds no WAL record that pg_waldump can read")
@@ -64,8 +78,8 @@ func isWrittenFor(segment string, position uint64) (bool, error) {
 
 // lastRecordIn returns zero if these segments hold no whole record. They are named, because
 // pg_waldump would otherwise take their size from any file, and fail on a zeroed one.
-func (d DataDir) lastRecordIn(ctx context.Context, first, last string) (uint64, error) {
-	dump := pgrun.Command(ctx, "pg_waldump", "--path="+d.path("pg_wal"), first, last)
+func (d DataDir) lastRecordIn(ctx context.Context, first, last string, filters ...string) (uint64, error) {
+	dump := pgrun.Command(ctx, "pg_waldump", append(filters, "--path="+d.path("pg_wal"), first, last)...)
 	var complaints strings.Builder
 	dump.Stderr = &complaints
 	output, err := dump.StdoutPipe()

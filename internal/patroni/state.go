@@ -52,6 +52,9 @@ type Status struct {
 	ReplicationState string `json:"replication_state,omitempty"`
 	// PendingRestart holds the parameters whose new values need a restart.
 	PendingRestart map[string]Change `json:"pending_restart_reason,omitempty"`
+	// Unlocked and Failsafe are only at /patroni: the lock has expired, and a primary asks to go on without it.
+	Unlocked bool `json:"cluster_unlocked,omitempty"`
+	Failsafe bool `json:"failsafe_mode_is_active,omitempty"`
 }
 
 // Change is a parameter's value in effect, and the one that waits.
@@ -99,9 +102,21 @@ func PositionOf(pod metav1.Object) uint64 {
 	return status.Position
 }
 
-// Voters are the replicas that can confirm a synchronous commit, by the sync ConfigMap.
-func Voters(sync metav1.Object) []string {
-	return strings.FieldsFunc(sync.GetAnnotations()["sync_standby"], func(r rune) bool { return r == ',' })
+// Sync says which members have every acknowledged commit:
+// https://patroni.readthedocs.io/en/latest/replication_modes.html#quorum-commit-mode.
+type Sync struct {
+	// Leader has them all. It is empty while replication is asynchronous.
+	Leader string
+	// Among any Quorum+1 of the Voters, one has them all.
+	Voters []string
+	Quorum int
+}
+
+// SyncOf reads the sync ConfigMap.
+func SyncOf(sync metav1.Object) Sync {
+	state := sync.GetAnnotations()
+	quorum, _ := strconv.Atoi(state["quorum"])
+	return Sync{state["leader"], strings.FieldsFunc(state["sync_standby"], func(r rune) bool { return r == ',' }), quorum}
 }
 
 // Leads reports whether the other members follow this one.

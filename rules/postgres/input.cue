@@ -27,8 +27,8 @@ resource: #Postgres
 			locale:   *"C.UTF-8" | string
 		}
 		replication: {
-			synchronous: *0 | int
-			strict:      *false | bool
+			synchronous?: int
+			strict:       *false | bool
 		}
 		failover: {
 			ttl:        *"20s" | string

@@ -38,11 +38,16 @@ objects: ConfigMap: "\(_scope)-config": metadata: annotations: {
 
 _ttl: div(time.ParseDuration(resource.spec.failover.ttl), time.Second)
 
+// A single member has the default too, so that its first replica is never promoted before it has caught up.
+_synchronous: [if resource.spec.replication.synchronous != _|_ {resource.spec.replication.synchronous}, 1][0]
+
 // Patroni's dynamic configuration. Extra rules can add settings, and replace the defaults.
 patroni: {
-	ttl:           *_ttl | int
-	loop_wait:     *2 | int
-	retry_timeout: *div(ttl-loop_wait, 2) | int
+	ttl:       *_ttl | int
+	loop_wait: *2 | int
+
+	// Two requests can time out before Patroni turns to failsafe mode. The watchdog fires 2 s before ttl.
+	retry_timeout: *div(ttl-loop_wait-4, 2) | int
 	maximum_lag_on_failover: *(kube.#Quantity & {text: resource.spec.failover.maximumLag}).value | int
 	check_timeline: true
 
@@ -50,9 +55,9 @@ patroni: {
 	failsafe_mode: true
 
 	// With a quorum, any replica can stop or take over, and no commit waits for Patroni to name another.
-	if resource.spec.replication.synchronous > 0 {
+	if _synchronous > 0 {
 		synchronous_mode:        "quorum"
-		synchronous_node_count:  resource.spec.replication.synchronous
+		synchronous_node_count:  _synchronous
 		synchronous_mode_strict: resource.spec.replication.strict
 	}
 	postgresql: {

@@ -25,7 +25,7 @@ resource: #Postgresql
 			retry_timeout:           #Count
 			maximum_lag_on_failover: #Count
 			slots: {...}
-			synchronous_mode:        #Flag
+			synchronous_mode?:       bool
 			synchronous_mode_strict: #Flag
 			synchronous_node_count:  #Count
 			failsafe_mode:           *true | bool

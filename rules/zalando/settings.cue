@@ -88,9 +88,12 @@ if given.patroni.ttl > 0 {
 if given.patroni.maximum_lag_on_failover > 0 {postgres: failover: maximumLag: given.patroni.maximum_lag_on_failover}
 
 _synchronous: list.Max([given.patroni.synchronous_node_count, 1])
-_leastInstances: [if given.patroni.synchronous_mode && given.patroni.synchronous_mode_strict {_synchronous + 1}, 1][0]
+_asksForSynchronous: [if given.patroni.synchronous_mode != _|_ {given.patroni.synchronous_mode}, false][0]
+_leastInstances: [if _asksForSynchronous && given.patroni.synchronous_mode_strict {_synchronous + 1}, 1][0]
 
-if given.patroni.synchronous_mode {
+// Only a written false gives up the durable default.
+if given.patroni.synchronous_mode != _|_ if !_asksForSynchronous {postgres: replication: synchronous: 0}
+if _asksForSynchronous {
 	postgres: replication: synchronous: _synchronous
 	if given.patroni.synchronous_mode_strict {postgres: replication: strict: true}
 }

@@ -79,9 +79,12 @@ metadata:
   annotations:
     config: |-
       {
+        "synchronous_mode": "quorum",
+        "synchronous_node_count": 1,
+        "synchronous_mode_strict": false,
         "ttl": 20,
         "loop_wait": 2,
-        "retry_timeout": 9,
+        "retry_timeout": 7,
         "maximum_lag_on_failover": 1048576,
         "check_timeline": true,
         "failsafe_mode": true,

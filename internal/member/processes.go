@@ -1,0 +1,70 @@
+package member
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// process is what proc(5) says of one: https://man7.org/linux/man-pages/man5/proc.5.html.
+// Titles are not read, since a parameter turns them off and their words differ between versions.
+type process struct {
+	pid, parent, session int
+	state                string
+}
+
+func processes() []process {
+	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
+	all := make([]process, len(paths))
+	for at, path := range paths {
+		all[at] = readProcess(path)
+	}
+	return all
+}
+
+// readProcess reads a file such as "7 (a name) Z 1 7 7 ...".
+func readProcess(path string) (p process) {
+	text, _ := os.ReadFile(path)
+	var group int
+	_, _ = fmt.Sscan(string(text), &p.pid)
+	_, _ = fmt.Sscan(string(text[bytes.LastIndexByte(text, ')')+1:]), &p.state, &p.parent, &group, &p.session)
+	return p
+}
+
+func (p process) isZombie() bool { return p.state == "Z" }
+
+// isBusy is true while it computes or waits for a disk.
+func (p process) isBusy() bool { return p.state == "R" || p.state == "D" }
+
+func (p process) link(name string) string {
+	target, _ := os.Readlink(filepath.Join("/proc", strconv.Itoa(p.pid), name))
+	return target
+}
+
+func (p process) program() string { return filepath.Base(p.link("exe")) }
+
+// server lists PostgreSQL's processes, all of which work in the data directory.
+func (d DataDir) server() []process {
+	return slices.DeleteFunc(processes(), func(p process) bool { return p.link("cwd") != string(d) || p.program() != "postgres" })
+}
+
+// postmaster does not trust the pid file alone, which can be from an earlier container.
+func (d DataDir) postmaster() (pid int, found bool) {
+	number, _, _ := strings.Cut(d.marked("postmaster.pid"), "\n")
+	pid, _ = strconv.Atoi(number)
+	return pid, process{pid: pid}.link("cwd") == string(d) && process{pid: pid}.program() == "postgres"
+}
+
+// killServer works on processes that hang too. The second round finds what the postmaster forked during the first.
+func (d DataDir) killServer() {
+	for range 2 {
+		for _, p := range d.server() {
+			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		}
+	}
+}
