@@ -81,10 +81,14 @@ func TestTheImageIsChosenThenPinnedThenTheDefault(t *testing.T) {
 		pod := renderWith(t, newer, shop(t, spec), observed).pod().Spec
 		return []string{pod.Containers[0].Image, pod.InitContainers[0].Image}
 	}
-	pinned := &facts{"image": "postgres:1", "agentImage": "agent:1", "initialized": true}
+	pinned := &facts{"image": "postgres:1", "initialized": true}
 	require.Equal(t, []string{"postgres:2", "agent:2"}, images("", nil))
-	require.Equal(t, []string{"postgres:1", "agent:1"}, images("", pinned))
-	require.Equal(t, []string{"mine", "agent:1"}, images("image: mine", pinned))
+	require.Equal(t, []string{"postgres:1", "agent:2"}, images("", pinned))
+	require.Equal(t, []string{"mine", "agent:2"}, images("image: mine", pinned))
+
+	(*pinned)["resolved"] = map[string]string{"image": "postgres:1", "digest": "sha256:1", "revision": "r", "template": "t"}
+	require.Equal(t, []string{"postgres:1@sha256:1", "agent:2"}, images("", pinned))
+	require.Equal(t, []string{"mine", "agent:2"}, images("image: mine", pinned))
 }
 
 func TestAVersionWithNoDefaultImageSaysToSetOne(t *testing.T) {

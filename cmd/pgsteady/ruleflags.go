@@ -20,7 +20,7 @@ type ruleFlags struct {
 
 func (f *ruleFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.dir, "rules", "", "a `directory` of extra CUE rules")
-	flags.StringVar(&f.settings.AgentImage, "agent-image", "", "the `image` that puts pgsteady into new clusters (default: the operator's own)")
+	flags.StringVar(&f.settings.AgentImage, "agent-image", "", "the `image` that puts pgsteady into members, poolers and Jobs (default: the operator's own)")
 	flags.StringToStringVar(&f.settings.Images, "postgres-image", nil, "the default image of a major version, as `VERSION=IMAGE`; can be repeated")
 }
 

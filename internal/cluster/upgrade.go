@@ -114,8 +114,6 @@ func (o *Observed) upgradeObstacle() string {
 	switch {
 	case len(o.troubles()) > 0 || o.Step().Action != "" || slices.ContainsFunc(o.pods(), hasOrder):
 		return "not all members serve"
-	case slices.ContainsFunc(o.pods(), func(pod *corev1.Pod) bool { return bulletin.In(pod.Annotations).Level == 0 }):
-		return "the members need a newer agent; see RestartPending"
 	case o.Resource.Spec.Backup != nil && (o.backupNews() == nil || o.backupNews().Archiving.Reason != ""):
 		return "the WAL of the old version has to be archived first"
 	case !o.isAutomatic() && (!hasWindow || wait > 0):

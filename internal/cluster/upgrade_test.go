@@ -12,19 +12,15 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/planner"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
 // upgradingFrom15 is a healthy cluster of version 15 whose spec asks for 17.
 func upgradingFrom15(edits ...edit) *Observed {
-	return observed(append([]edit{pin("version", "15"), pin("agentLevel", "1"), func(o *Observed) {
+	return observed(append([]edit{pin("version", "15"), func(o *Observed) {
 		o.Resource.Status.Version = 15
-		for ordinal, pod := range o.Pods {
-			said := bulletin.In(pod.Annotations)
-			said.Level = bulletin.Level
-			news(ordinal, said)(o)
+		for _, pod := range o.Pods {
 			pod.Spec.Containers = []corev1.Container{{Name: "postgres", Env: []corev1.EnvVar{{Name: "PGDATA", Value: "/pgsteady/data/15"}}}}
 		}
 	}}, edits...)...)
@@ -56,7 +52,6 @@ func TestAnUpgradeGoesOnOnlyWhenItsLastStepIsCertain(t *testing.T) {
 		"a failed check":             {[]edit{jobEnded("check", batchv1.JobFailed, "")}, "15", "UpgradeRefused"},
 		"a check of another version": {[]edit{checked, version("18")}, "15", "CheckingUpgrade"},
 		"a member is down":           {[]edit{checked, downFor(1, time.Second)}, "15", "MembersNotReady"},
-		"an agent that cannot stop":  {[]edit{checked, news(1, bulletin.Bulletin{})}, "15", "UpgradeWaiting"},
 		"Manual":                     {[]edit{checked, func(o *Observed) { o.Resource.Spec.Rollout.Policy = v1.RolloutManual }}, "15", "UpgradeWaiting"},
 		"a standby":                  {[]edit{checked, pin("standby", following)}, "15", "VersionMismatch"},
 		"a passed check":             {[]edit{checked}, "15 stops", "UpgradeWaiting"},

@@ -51,7 +51,7 @@ _ownContainer: _hardened & {
 	if resource.spec.resources != _|_ {resources: resource.spec.resources}
 }
 
-_installer: _ownContainer & _installs & {image: _agentImage}
+_installer: _ownContainer & _installs & {image: settings.agentImage}
 
 _postgres: _ownContainer & {
 	name:  "postgres"
