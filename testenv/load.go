@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // LoadImage copies an image from buildah's store to the nodes that lack it.
-// The name must be complete, such as localhost/app:1.
+// The name must be complete, such as localhost/app:1. As after a pull,
+// the nodes also know the image by its digest, and report that in a pod's status.
 func (c *Cluster) LoadImage(ctx context.Context, name string) error {
 	unlock, err := lockImage(ctx, name)
 	if err != nil {
@@ -28,6 +30,7 @@ func (c *Cluster) LoadImage(ctx context.Context, name string) error {
 		return nil
 	}
 	progress("Loading %s", name)
+	repository := name[:strings.LastIndex(name, ":")]
 	archive := c.path(image.FromImageID + ".tar")
 	defer os.Remove(archive)
 	err = inOrder(
@@ -38,7 +41,7 @@ func (c *Cluster) LoadImage(ctx context.Context, name string) error {
 				if !lacks(n) {
 					return nil
 				}
-				if err := n.run(ctx, "ctr", "--namespace=k8s.io", "images", "import", archive); err != nil {
+				if err := n.run(ctx, "ctr", "--namespace=k8s.io", "images", "import", "--digests", "--base-name="+repository, archive); err != nil {
 					return err
 				}
 				return os.WriteFile(note(n), []byte(image.FromImageID), 0o600)

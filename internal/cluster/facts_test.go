@@ -7,13 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/pki"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
 
 func TestPinsBindASuccessorOnlyIfTheyComeWithData(t *testing.T) {
-	kept := Pins{Version: 17, Image: "pinned", AgentImage: "agent", Initialized: true, Members: 3}
+	kept := Pins{Version: 17, Image: "pinned", Initialized: true, Members: 3}
 	lost := func(o *Observed) { delete(o.configMaps, "shop-pins") }
 	for name, test := range map[string]struct {
 		edits []edit
@@ -22,14 +21,25 @@ func TestPinsBindASuccessorOnlyIfTheyComeWithData(t *testing.T) {
 		"the resource that made them":   {nil, kept},
 		"the same, with no volume":      {[]edit{noClaims}, kept},
 		"a successor with volumes":      {[]edit{successor}, kept},
-		"a successor with none":         {[]edit{successor, noClaims}, Pins{Version: 18, AgentLevel: bulletin.Level}},
-		"a successor of a failed start": {[]edit{successor, pin("initialized", "")}, Pins{Version: 18, AgentLevel: bulletin.Level}},
-		"a new resource":                {[]edit{successor, lost}, Pins{Version: 18, AgentLevel: bulletin.Level}},
-		"pins that were deleted":        {[]edit{lost}, Pins{Version: 17, AgentLevel: bulletin.Level}},
-		"pins that were garbled":        {[]edit{pin("version", "x")}, Pins{Version: 17, AgentLevel: bulletin.Level}},
+		"a successor with none":         {[]edit{successor, noClaims}, Pins{Version: 18}},
+		"a successor of a failed start": {[]edit{successor, pin("initialized", "")}, Pins{Version: 18}},
+		"a new resource":                {[]edit{successor, lost}, Pins{Version: 18}},
+		"pins that were deleted":        {[]edit{lost}, Pins{Version: 17, Initialized: true}},
+		"pins that were garbled":        {[]edit{pin("version", "x")}, Pins{Version: 17, Initialized: true}},
 	} {
 		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(append(test.edits, version("18"))...).pins()) })
 	}
+}
+
+func TestLostPinsComeFromTheirCopyOrElseFromTheTemplateAndStatus(t *testing.T) {
+	const copied = `{"version": "15", "image": "old", "initialized": "true", "members": "2", "upgrade": "{\"version\": 17, \"member\": \"shop-1\"}"}`
+	o := observed(templateImage("running"), func(o *Observed) {
+		delete(o.configMaps, "shop-pins")
+		o.Resource.Status.Installation, o.StatefulSet.Annotations = "first", map[string]string{pinsAnnotation: copied}
+	})
+	require.Equal(t, Pins{Version: 15, Image: "old", Initialized: true, Members: 2, Upgrade: &Upgrade{Version: 17, Member: "shop-1"}}, o.pins())
+	o.StatefulSet.Annotations[pinsAnnotation] = "garbled"
+	require.Equal(t, Pins{Version: 17, Image: "running", Initialized: true, Installation: "first"}, o.pins())
 }
 
 func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {

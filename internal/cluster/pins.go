@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"strconv"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 )
+
+// pinsAnnotation, on the StatefulSet, holds a copy of the pins as a JSON object.
+const pinsAnnotation = "pgsteady.io/pins"
 
 // Pins are what a cluster keeps from its creation, for as long as it has volumes.
 type Pins struct {
-	Version    int    `json:"version"`
-	Image      string `json:"image,omitempty"`
-	AgentImage string `json:"agentImage,omitempty"`
-	// AgentLevel is the bulletin.Level of that image.
-	AgentLevel  int  `json:"agentLevel"`
-	Initialized bool `json:"initialized"`
+	Version int    `json:"version"`
+	Image   string `json:"image,omitempty"`
+	// Resolved is about the last image whose digest was learnt, so that an edit that is taken back finds it again.
+	Resolved    *Resolved `json:"resolved,omitempty"`
+	Initialized bool      `json:"initialized"`
 	// Members is how many volumes count, or zero for all.
 	Members      int    `json:"members,omitempty"`
 	Installation string `json:"installation,omitempty"`
@@ -30,26 +30,54 @@ type Pins struct {
 
 // pins bind the resource that made them, and a successor only if they come with data.
 func (o *Observed) pins() Pins {
-	fresh := Pins{Version: cmp.Or(int(o.Resource.Status.Version), o.Resource.Spec.Version.IntValue()), AgentLevel: bulletin.Level}
-	if o.Resource.Status.Standby != nil {
-		fresh.Standby = following
+	var pins Pins
+	if kept := o.configMaps[o.Resource.Name+"-pins"]; kept != nil {
+		pins = pinsIn(kept.Data)
 	}
-	kept := o.configMaps[o.Resource.Name+"-pins"]
-	if kept == nil {
-		return fresh
-	}
-	number := func(key string) int {
-		value, _ := strconv.Atoi(kept.Data[key])
-		return value
-	}
-	pins := Pins{
-		Version: number("version"), Image: kept.Data["image"], AgentImage: kept.Data["agentImage"], AgentLevel: number("agentLevel"),
-		Initialized: kept.Data["initialized"] == "true", Members: min(number("members"), mostMembers),
-		Installation: kept.Data["installation"], Standby: kept.Data["standby"],
-		UpgradedFrom: number("upgradedFrom"), Upgrade: briefing.Decode[Upgrade]([]byte(kept.Data["upgrade"])),
+	if pins.Version == 0 {
+		pins = o.copiedPins()
 	}
 	if pins.Version == 0 || o.Resource.Status.Version == 0 && (!pins.Initialized || o.lastVolume(mostMembers) < 0) {
-		return fresh
+		return o.evidentPins()
+	}
+	return pins
+}
+
+func pinsIn(data map[string]string) Pins {
+	number := func(key string) int {
+		value, _ := strconv.Atoi(data[key])
+		return value
+	}
+	return Pins{
+		Version: number("version"), Image: data["image"], Resolved: briefing.Decode[Resolved]([]byte(data["resolved"])),
+		Initialized: data["initialized"] == "true", Members: min(number("members"), mostMembers),
+		Installation: data["installation"], Standby: data["standby"],
+		UpgradedFrom: number("upgradedFrom"), Upgrade: briefing.Decode[Upgrade]([]byte(data["upgrade"])),
+	}
+}
+
+// copiedPins are those that the StatefulSet was last applied with.
+func (o *Observed) copiedPins() Pins {
+	if o.StatefulSet != nil {
+		if data := briefing.Decode[map[string]string]([]byte(o.StatefulSet.Annotations[pinsAnnotation])); data != nil {
+			return pinsIn(*data)
+		}
+	}
+	return Pins{}
+}
+
+// evidentPins are for a cluster that has none stored: a new one, or one that has lost the copy too.
+func (o *Observed) evidentPins() Pins {
+	status := o.Resource.Status
+	pins := Pins{
+		Version:     cmp.Or(int(status.Version), o.Resource.Spec.Version.IntValue()),
+		Initialized: status.Initialized, Installation: status.Installation,
+	}
+	if status.Standby != nil {
+		pins.Standby = following
+	}
+	if status.Version != 0 && o.StatefulSet != nil {
+		pins.Image = databaseImage(&o.StatefulSet.Spec.Template.Spec)
 	}
 	return pins
 }
@@ -57,21 +85,13 @@ func (o *Observed) pins() Pins {
 // nextPins are those to store in this pass.
 func (o *Observed) nextPins() Pins {
 	pins := o.pins()
-	if pins.AgentLevel < neededLevel(o.Resource.Spec, pins.Version) {
-		// The operator's own takes its place. That gives other pods, which are held.
-		pins.AgentImage, pins.AgentLevel = "", bulletin.Level
-	}
 	if o.NeedsOrigin() {
 		pins.Installation = o.installation(pins.Installation)
 	}
-	pins.Standby = o.nextStandby(pins)
-	return o.advanceUpgrade(pins)
-}
-
-// neededLevel is the oldest agent that can do all that a spec asks.
-func neededLevel(spec v1.PostgresSpec, version int) int {
-	if spec.Pooler != nil || spec.TLS.SecretName != "" || spec.Monitoring.Enabled || spec.Backup != nil || spec.Version.IntValue() > version {
-		return 1
+	pins.Standby, pins.Resolved = o.nextStandby(pins), cmp.Or(o.resolve(pins), pins.Resolved)
+	next := o.advanceUpgrade(pins)
+	if next.Version != pins.Version {
+		next.Resolved = nil // The same name may stand for the new version now.
 	}
-	return 0
+	return next
 }

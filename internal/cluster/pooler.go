@@ -25,9 +25,19 @@ func (o *Observed) PoolerNames() []string {
 
 // MayHold reports whether new pods of a pooler would have to wait, unless the spec asked for them.
 func (o *Observed) MayHold(name string) bool {
-	wait, hasWindow := o.nextWindow()
 	live := o.Poolers[name]
-	return live != nil && live.Status.ReadyReplicas > 0 && !o.Resource.Status.Rollout.Released && (!hasWindow || wait > 0)
+	// One that is not paused yet waits for a pass too, which shows whether the members have a new template.
+	return live != nil && live.Status.ReadyReplicas > 0 && (!live.Spec.Paused || !o.isPoolersTurn())
+}
+
+// isPoolersTurn is true once a release is through with the members. A pooler's pod that starts during
+// a switchover misses the request to pause, and its clients would see errors.
+func (o *Observed) isPoolersTurn() bool {
+	return o.isReleased() && o.isRevisionKnown() && !slices.ContainsFunc(o.pods(), o.needsRestart) && len(o.troubles()) == 0
+}
+
+func (o *Observed) hasPausedPooler() bool {
+	return slices.ContainsFunc(o.PoolerNames(), func(name string) bool { return o.Poolers[name] != nil && o.Poolers[name].Spec.Paused })
 }
 
 // heldPoolers are those that stay paused. A person who has resumed one is not overruled.
@@ -49,7 +59,7 @@ func (o *Observed) poolersUnderWay() (engine.Verdict, bool) {
 		case at > 0 && o.Resource.Spec.Instances == 1: // It has no replica to log in to.
 		case live == nil || !isSeen(live) || live.Status.ReadyReplicas < wanted:
 			return engine.Reconciling("PoolerNotReady", "%s", o.describePooler(name)), true
-		case !live.Spec.Paused && live.Status.UpdatedReplicas < live.Status.Replicas:
+		case (!live.Spec.Paused || o.isPoolersTurn()) && live.Status.UpdatedReplicas < live.Status.Replicas:
 			return engine.Reconciling("PoolerRollingOut", "%s", o.describePooler(name)), true
 		}
 	}

@@ -27,7 +27,11 @@ func (o *Observed) isRevisionKnown() bool {
 // isOutdated trusts the StatefulSet's revision, which is computed after defaulting: spelling cannot matter.
 func (o *Observed) isOutdated(pod *corev1.Pod) bool {
 	set := o.StatefulSet
-	return set != nil && set.Status.UpdateRevision != "" && revisionOf(pod) != set.Status.UpdateRevision
+	return set != nil && set.Status.UpdateRevision != "" && !o.isCurrent(revisionOf(pod))
+}
+
+func (o *Observed) isCurrent(revision string) bool {
+	return revision == o.StatefulSet.Status.UpdateRevision || o.lacksOnlyTheDigest(revision)
 }
 
 func (o *Observed) needsRestart(pod *corev1.Pod) bool {
@@ -58,17 +62,21 @@ func (o *Observed) ReviewRollout() {
 	rollout, pods := &o.Resource.Status.Rollout, o.pods()
 	rollout.Superseded = slices.DeleteFunc(slices.Clone(rollout.Superseded), func(revision string) bool {
 		inUse := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == revision })
-		return revision == o.StatefulSet.Status.UpdateRevision || !inUse && len(pods) >= int(*o.StatefulSet.Spec.Replicas)
+		return o.isCurrent(revision) || !inUse && len(pods) >= int(*o.StatefulSet.Spec.Replicas)
 	})
 	if !slices.ContainsFunc(pods, o.needsRestart) {
-		// A member that comes back may yet need a restart for a lowered limit.
-		rollout.Released = rollout.Released && len(o.troubles()) > 0
+		// A member that comes back may yet need a restart for a lowered limit, and the poolers follow the members.
+		rollout.Released = rollout.Released && (len(o.troubles()) > 0 || o.hasPausedPooler())
 		return
 	}
 	request := o.StatefulSet.Spec.Template.Annotations[restartedAt]
 	requested := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return request != "" && pod.Annotations[restartedAt] != request })
+	rollout.Released = requested || o.isReleased()
+}
+
+func (o *Observed) isReleased() bool {
 	wait, hasWindow := o.nextWindow()
-	rollout.Released = rollout.Released || requested || hasWindow && wait == 0
+	return o.Resource.Status.Rollout.Released || hasWindow && wait == 0
 }
 
 func (o *Observed) nextWindow() (wait time.Duration, exists bool) {
@@ -106,7 +114,7 @@ func (o *Observed) RestartPending() (reason, message string, wait time.Duration)
 		if len(outdated)+len(waiting) == 0 {
 			release = "kubectl rollout resume -n " + o.Resource.Namespace + " deployment " + strings.Join(poolers, " ")
 		}
-		outdated, held = append(outdated, poolers...), true
+		outdated, held = append(outdated, poolers...), held || !o.isReleased()
 	}
 	parameters = slices.Compact(slices.Sorted(slices.Values(parameters)))
 	switch {

@@ -5,15 +5,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/kubetest"
-	"github.com/pgsteady/pgsteady/testenv"
 )
 
 func (s shop) poolerPods() []corev1.Pod {
@@ -104,19 +101,4 @@ func (s shop) requireAPodMonitorToFollowItsKind() {
 	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
 	s.delete(foreground)
 	s.awaitDeleted()
-}
-
-func TestAnOldAgentIsKeptUntilTheSpecNeedsANewerOne(t *testing.T) {
-	t.Parallel()
-	s := runningShop(t)
-	s.operator.Stop()
-	s.Merge(&corev1.ConfigMap{}, "shop-pins", "data: {agentImage: 'old:1', agentLevel: null}")
-	s.operator.Start()
-	agentIs := func(image string) {
-		kubetest.AwaitObject(s.Space, "shop", "to have "+image, func(set *appsv1.StatefulSet) bool { return set.Spec.Template.Spec.InitContainers[0].Image == image })
-	}
-	agentIs("old:1")
-	s.Patch("shop", "monitoring: {enabled: true}")
-	agentIs(testenv.OperatorImage)
-	require.Empty(t, s.resource().Status.Rollout.Superseded, "the new pods are held")
 }

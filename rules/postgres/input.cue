@@ -142,10 +142,9 @@ facts: #Facts
 
 #Facts: {
 	// What the cluster keeps from its creation; see pins.cue.
-	version:       *strconv.Atoi("\(resource.spec.version)") | int
-	image?:        string
-	agentImage?:   string
-	agentLevel:    *1 | int
+	version: *strconv.Atoi("\(resource.spec.version)") | int
+	image?:  string
+	resolved?: {image: string, digest: string, revision: string, template: string}
 	initialized:   *false | bool
 	members?:      int
 	installation?: string

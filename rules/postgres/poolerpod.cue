@@ -28,7 +28,9 @@ _poolerPodOf: {
 				image: [
 					if _wanted.image != _|_ {_wanted.image},
 					if settings.images["\(facts.version)"] != _|_ {settings.images["\(facts.version)"]},
-					_image,
+
+					// Without the digest, since learning that must not replace a pooler's pods.
+					_imageName,
 				][0]
 				command: [_paths.agent, "pooler", "--role=\(_role)", "--service=\(_serviceOf[_role])"]
 				ports: [

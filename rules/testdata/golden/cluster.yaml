@@ -174,8 +174,6 @@ metadata:
 ---
 apiVersion: v1
 data:
-  agentImage: localhost/pgsteady:dev
-  agentLevel: "1"
   image: localhost/pgsteady-postgres:17
   version: "17"
 kind: ConfigMap
@@ -743,6 +741,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    pgsteady.io/pins: '{"image":"localhost/pgsteady-postgres:17","version":"17"}'
     pgsteady.io/resource: Postgres/shop
   labels:
     app.kubernetes.io/managed-by: pgsteady
