@@ -35,7 +35,7 @@ func StartInstalled(ctx context.Context, root string, opts ClusterOptions) (*Clu
 		return nil, err
 	}
 	// The operator starts while the far larger database images load.
-	group.Go(func() error { return c.installOperator(ctx, root) })
+	group.Go(func() error { return c.InstallOperator(ctx, root) })
 	group.Go(func() error {
 		for _, major := range versionsOrDefault(opts.PostgresVersions) {
 			if err := c.LoadImage(ctx, PostgresImage(major)); err != nil {
@@ -76,8 +76,9 @@ func Prepare(ctx context.Context, root string) error {
 	return buildPostgresImages(ctx, root, ImageOptions{})
 }
 
-func (c *Cluster) installOperator(ctx context.Context, root string) error {
-	progress("Installing the operator")
+// InstallOperator applies deploy/ of the repository at root, and waits for the Deployment. StartInstalled
+// has loaded its image.
+func (c *Cluster) InstallOperator(ctx context.Context, root string) error {
 	image, err := inspectImage(ctx, OperatorImage)
 	if err != nil {
 		return err
@@ -86,14 +87,22 @@ func (c *Cluster) installOperator(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	commands := [][]string{
-		// Forced, to undo what an earlier test did to the Deployment.
-		{"apply", "--server-side", "--force-conflicts", "--kustomize", filepath.Join(root, "deploy")},
-		{"wait", "--for=condition=Established", "--timeout=1m", "customresourcedefinitions", "--all"},
-	}
 	// A rebuilt image keeps its name, so the apply alone would leave the old pod running.
 	note := c.path("operator.running")
-	if existing != "" && !fileHolds(note, image.FromImageID) {
+	if err := c.deploy(ctx, filepath.Join(root, "deploy"), existing != "" && !fileHolds(note, image.FromImageID)); err != nil {
+		return err
+	}
+	return os.WriteFile(note, []byte(image.FromImageID), 0o600)
+}
+
+func (c *Cluster) deploy(ctx context.Context, kustomization string, restart bool) error {
+	progress("Installing the operator")
+	commands := [][]string{
+		// Forced, to undo what an earlier test did to the Deployment.
+		{"apply", "--server-side", "--force-conflicts", "--kustomize", kustomization},
+		{"wait", "--for=condition=Established", "--timeout=1m", "customresourcedefinitions", "--all"},
+	}
+	if restart {
 		commands = append(commands, []string{"rollout", "restart", operatorNamespace, operatorDeployment})
 	}
 	commands = append(commands, []string{"rollout", "status", "--timeout=3m", operatorNamespace, operatorDeployment})
@@ -102,7 +111,7 @@ func (c *Cluster) installOperator(ctx context.Context, root string) error {
 			return fmt.Errorf("installing the operator: %w\n%s", err, c.describeOperator(ctx))
 		}
 	}
-	return os.WriteFile(note, []byte(image.FromImageID), 0o600)
+	return nil
 }
 
 // describeOperator gathers what it can about an operator that did not start.
