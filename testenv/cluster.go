@@ -185,7 +185,7 @@ func (c *Cluster) writeConfig(tools programs) error {
 		CNIDir: cniDir(), PauseImage: PauseImage, Programs: tools,
 	}
 	for _, s.Node = range c.nodes {
-		if err := s.write(s.Node.Dir, "node.sh", "runc.sh", "containerd.toml", "pods.conflist", "kubelet.yaml"); err != nil {
+		if err := s.write(s.Node.Dir, "node.sh", "disks.sh", "kubelet.sh", "runc.sh", "containerd.toml", "pods.conflist", "kubelet.yaml"); err != nil {
 			return err
 		}
 	}
@@ -215,8 +215,14 @@ func (c *Cluster) attach(ctx context.Context, tools programs) error {
 }
 
 func (c *Cluster) startNodes(ctx context.Context) error {
-	return c.onEachNode(func(n node) error {
+	// One at a time, since two nodes share each link.
+	for _, n := range c.nodes {
 		if err := c.HealNode(ctx, n.Name); err != nil {
+			return err
+		}
+	}
+	return c.onEachNode(func(n node) error {
+		if err := c.StartKubelet(ctx, n.Name); err != nil {
 			return err
 		}
 		return c.StartNode(ctx, n.Name)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -80,19 +79,4 @@ func (d daemon) kill(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// startTime returns "" for a process that has ended.
-func startTime(pid int) string {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return ""
-	}
-	// The fields of proc_pid_stat(5), from the third on: the second may hold spaces.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	const state, started = 0, 19
-	if len(fields) <= started || fields[state] == "Z" {
-		return ""
-	}
-	return fields[started]
 }

@@ -34,6 +34,7 @@ var nodePackages = hostPackages{
 	"conntrack":                   provides("conntrack"),
 	"containerd":                  provides("containerd", "ctr"),
 	"containernetworking-plugins": func() bool { return cniDir() != "" },
+	"e2fsprogs":                   provides("mkfs.ext4"),
 	"iproute2":                    provides("ip"),
 	"iptables":                    provides("iptables"),
 	"runc":                        provides("runc"),

@@ -21,6 +21,19 @@ const (
 // Dial connects from inside the cluster's network. The host is the IP address
 // of a pod or a Service, or a name that ends in .svc or .svc.cluster.local.
 func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return c.dialIn(ctx, c.network(), network, address)
+}
+
+// DialFrom is Dial from inside a node. It reaches that node's pods by address, whatever links are cut.
+func (c *Cluster) DialFrom(ctx context.Context, nodeName, network, address string) (net.Conn, error) {
+	n, err := c.node(nodeName)
+	if err != nil {
+		return nil, err
+	}
+	return c.dialIn(ctx, n.network, network, address)
+}
+
+func (c *Cluster) dialIn(ctx context.Context, namespace, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -31,7 +44,7 @@ func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, 
 		}
 	}
 	var conn net.Conn
-	err = inNetwork(networkPath(c.network()), func() error {
+	err = inNetwork(networkPath(namespace), func() error {
 		conn, err = new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(host, port))
 		return err
 	})
@@ -58,24 +71,6 @@ func (c *Cluster) Listen(port int) (listener net.Listener, err error) {
 		return err
 	})
 	return listener, err
-}
-
-// CutNode unplugs a node from the network. Its processes keep running.
-func (c *Cluster) CutNode(ctx context.Context, name string) error {
-	return c.plug(ctx, name, "nomaster")
-}
-
-// HealNode undoes CutNode.
-func (c *Cluster) HealNode(ctx context.Context, name string) error {
-	return c.plug(ctx, name, "master br0")
-}
-
-func (c *Cluster) plug(ctx context.Context, name, where string) error {
-	n, err := c.node(name)
-	if err != nil {
-		return err
-	}
-	return configureNetwork(ctx, c.network(), "link set "+n.Name+" "+where)
 }
 
 // network names the namespace of the control plane. Its bridge joins the nodes, and has no route out.

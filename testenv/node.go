@@ -51,6 +51,15 @@ func (c *Cluster) StopNode(ctx context.Context, name string) error {
 	return n.init.kill(ctx)
 }
 
+// PowerOn undoes StopNode, and does not wait for the node to be Ready.
+func (c *Cluster) PowerOn(ctx context.Context, name string) error {
+	n, err := c.node(name)
+	if err != nil || n.init.running() {
+		return err
+	}
+	return n.init.start(ctx, daemonAttributes(true), "nsenter", "--net="+networkPath(n.network), filepath.Join(n.Dir, "node.sh"))
+}
+
 // StartNode powers a node on, unless it is running, and waits until it is Ready.
 func (c *Cluster) StartNode(ctx context.Context, name string) error {
 	n, err := c.node(name)
@@ -60,9 +69,7 @@ func (c *Cluster) StartNode(ctx context.Context, name string) error {
 	var started time.Time
 	if !n.init.running() {
 		started = time.Now()
-		err := n.init.start(ctx, daemonAttributes(true),
-			"nsenter", "--net="+networkPath(n.network), filepath.Join(n.Dir, "node.sh"))
-		if err != nil {
+		if err := c.PowerOn(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -70,7 +77,7 @@ func (c *Cluster) StartNode(ctx context.Context, name string) error {
 	return withLog(err, n.init.logPath())
 }
 
-// checkReady ignores a report from before since, because a stopped node stays Ready for most of a minute.
+// checkReady ignores a report from before since, because a stopped node stays Ready for the grace period.
 func (c *Cluster) checkReady(ctx context.Context, name string, since time.Time) error {
 	live, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
@@ -88,11 +95,11 @@ func (c *Cluster) checkReady(ctx context.Context, name string, since time.Time) 
 	return fmt.Errorf("%s has not reported yet", name)
 }
 
-// run runs a command with the node's mounts.
+// run runs a command in the node's namespaces.
 func (n node) run(ctx context.Context, command ...string) error {
 	pid, running := n.init.pid()
 	if !running {
 		return fmt.Errorf("%s is not running; see %s", n.Name, n.init.logPath())
 	}
-	return run(ctx, "nsenter", append([]string{"--target", strconv.Itoa(pid), "--mount", "--pid"}, command...)...)
+	return run(ctx, "nsenter", append([]string{"--target", strconv.Itoa(pid), "--mount", "--pid", "--net", "--uts", "--ipc"}, command...)...)
 }

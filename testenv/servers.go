@@ -103,6 +103,8 @@ func (c *Cluster) startControllers(ctx context.Context, tools programs) error {
 	manager := []string{
 		tools["kube-controller-manager"], "--service-account-private-key-file=signing.key", "--root-ca-file=tls.crt",
 		"--flex-volume-plugin-dir=" + c.path("plugins"),
+		// Half the default, to keep faults of nodes short. It is still longer than Patroni's ttl.
+		"--node-monitor-grace-period=25s", "--node-monitor-period=2s",
 	}
 	err := errors.Join(
 		c.startServer(ctx, "controllers", append(manager, shared...)...),

@@ -7,6 +7,12 @@ clusterDNS: ["{{.HostIP}}"]
 resolvConf: ""
 syncFrequency: 10s
 
+# A container that faults end again and again would otherwise wait for up to five minutes.
+crashLoopBackOff: {maxContainerRestartPeriod: 5s}
+
+# The lease is renewed four times in this period, which suits the controllers' grace period.
+nodeLeaseDurationSeconds: 20
+
 # Only the cluster's own network reaches the kubelet.
 authentication:
   anonymous: {enabled: true}
@@ -14,7 +20,7 @@ authentication:
 authorization: {mode: AlwaysAllow}
 
 # The machine's cgroups, swap and disk are not the kubelet's to manage.
-featureGates: {KubeletInUserNamespace: true}
+featureGates: {KubeletInUserNamespace: true, KubeletCrashLoopBackOffMax: true}
 cgroupsPerQOS: false
 enforceNodeAllocatable: []
 failSwapOn: false

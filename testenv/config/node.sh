@@ -30,10 +30,9 @@ mkdir -p lib log
 mount --bind lib /var/lib
 mount --bind log /var/log
 mount --make-rshared /
+./disks.sh
 
 containerd --config containerd.toml &
 ../proxy.sh {{.Node.Name}} &
-until ctr version >/dev/null 2>&1; do sleep 0.1; done
-{{quote .Programs.kubelet}} --config=kubelet.yaml --kubeconfig={{quote .Kubeconfig}} \
-  --node-ip={{.Node.IP}} --node-labels=topology.kubernetes.io/zone={{.Node.Zone}} &
+./kubelet.sh &
 wait
