@@ -42,6 +42,10 @@ parameters: {
 	max_wal_senders:       *"70" | string
 	max_replication_slots: *"70" | string
 
+	// Commits wait this long for a synchronous replica that hangs.
+	wal_sender_timeout:   *_replicationTimeout | string
+	wal_receiver_timeout: *_replicationTimeout | string
+
 	// WAL leaves room for the data, also when a replica is away and its slot holds on.
 	max_slot_wal_keep_size: *"\(_walMegabytes)MB" | string
 	if _walMegabytes < 1024 {
@@ -54,6 +58,8 @@ parameters: {
 		effective_cache_size: *"\(div(_megabytes*3, 4))MB" | string
 	}
 }
+
+_replicationTimeout: "\(div(_ttl*3, 4))s"
 
 _walMegabytes: list.Max([div((kube.#Quantity & {text: facts.storageSize}).value, 4Mi), 32])
 
