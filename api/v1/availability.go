@@ -1,6 +1,9 @@
 package v1
 
-import "k8s.io/apimachinery/pkg/api/resource"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+)
 
 // ConditionDurable is true while every acknowledged commit is on a replica too, and outlasts a failover.
 const ConditionDurable = "Durable"
@@ -21,8 +24,11 @@ type Replication struct {
 	Strict bool `json:"strict,omitempty"`
 }
 
-// IsSynchronous reports whether commits wait for replicas, as far as there are any.
-func (r Replication) IsSynchronous() bool { return r.Synchronous == nil || *r.Synchronous > 0 }
+// Replicas is how many a commit waits for, as far as there are any.
+func (r Replication) Replicas() int { return int(ptr.Deref(r.Synchronous, 1)) }
+
+// IsSynchronous reports whether commits wait for replicas at all.
+func (r Replication) IsSynchronous() bool { return r.Replicas() > 0 }
 
 // Failover says when a replica takes over.
 type Failover struct {

@@ -45,12 +45,12 @@ var (
 	ClaimKind       = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
 	ConfigMapKind   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 	secretKind      = corev1.SchemeGroupVersion.WithKind("Secret")
+	accountKind     = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
 
 	// Children are the kinds that every cluster has.
 	Children = []schema.GroupVersionKind{
-		StatefulSetKind, DeploymentKind, jobKind, PodKind, ClaimKind, ConfigMapKind, secretKind,
+		StatefulSetKind, DeploymentKind, jobKind, PodKind, ClaimKind, ConfigMapKind, secretKind, accountKind,
 		corev1.SchemeGroupVersion.WithKind("Service"),
-		corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
 		policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
 		rbacv1.SchemeGroupVersion.WithKind("Role"),
 		rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
@@ -91,6 +91,7 @@ type Observed struct {
 
 	configMaps map[string]*corev1.ConfigMap
 	secrets    map[string]*corev1.Secret
+	accounts   map[string]*corev1.ServiceAccount
 	inline     []*inline
 	jobs       map[string]*batchv1.Job
 	// otherPods are those of poolers and Jobs.
@@ -104,14 +105,15 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time
 	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, ClaimKind)
 	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, ConfigMapKind)
 	secrets, secretsErr := byName[corev1.Secret](ctx, lister, secretKind)
+	accounts, accountsErr := byName[corev1.ServiceAccount](ctx, lister, accountKind)
 	poolers, poolersErr := byName[appsv1.Deployment](ctx, lister, DeploymentKind)
 	jobs, jobsErr := byName[batchv1.Job](ctx, lister, jobKind)
 	inline, inlineErr := observeInline(ctx, lister, resource)
-	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, poolersErr, jobsErr, inlineErr); err != nil {
+	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, accountsErr, poolersErr, jobsErr, inlineErr); err != nil {
 		return nil, err
 	}
 	o := &Observed{
-		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, inline: inline, Poolers: poolers, jobs: jobs,
+		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, inline: inline, Poolers: poolers, jobs: jobs,
 		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, claimPrefix+resource.Name+"-"),
 	}
 	maps.DeleteFunc(o.Poolers, func(_ string, pooler *appsv1.Deployment) bool { return !isOrphanOr(pooler, resource.UID) })

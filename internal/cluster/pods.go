@@ -58,10 +58,15 @@ func trouble(pod *corev1.Pod) string {
 		return "does not stream from the source"
 	case status.Running() && status.Role != patroni.Primary && !status.Streaming():
 		return "does not stream from the primary"
-	case status.Running() && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready }) && !isReady(pod):
+	case status.Running() && isOnSilentNode(pod):
 		return "is on the node " + pod.Spec.NodeName + ", which does not answer"
 	}
 	return starting
+}
+
+// isOnSilentNode recognises the node controller's work: it takes a pod's readiness, and leaves that of its containers.
+func isOnSilentNode(pod *corev1.Pod) bool {
+	return !isReady(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
 }
 
 const starting = "is starting"

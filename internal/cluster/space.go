@@ -52,9 +52,13 @@ func (o *Observed) StorageWarning() (reason, message string) {
 			found["OldDataKept"] = append(found["OldDataKept"], fmt.Sprintf("%s was rebuilt, and %s may hold commits that the primary lacks; "+
 				"remove it when you no longer need it", pod.Name, news.Kept))
 		}
+		if news.Diverged != "" {
+			found["DivergedWALKept"] = append(found["DivergedWALKept"], fmt.Sprintf("%s was rewound, and %s has its WAL with transactions "+
+				"that the primary lacks; remove it when you no longer need it", pod.Name, news.Diverged))
+		}
 	}
 	var all []string
-	for _, name := range []string{"DiskFull", "WALGivenUp", "OldDataKept"} {
+	for _, name := range []string{"DiskFull", "WALGivenUp", "OldDataKept", "DivergedWALKept"} {
 		if len(found[name]) > 0 {
 			reason, all = cmp.Or(reason, name), append(all, found[name]...)
 		}

@@ -72,6 +72,7 @@ func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
 		"none":                    {nil, "", "^$"},
 		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt, and /data/17.kept"},
 		"WAL":                     {[]edit{kept, news(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
+		"WAL from a rewind":       {[]edit{news(1, bulletin.Bulletin{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
 		"a former primary's word": {[]edit{news(1, overrun)}, "", "^$"},
 		"a full disk":             {[]edit{news(0, overrun), news(2, bulletin.Bulletin{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
 	} {

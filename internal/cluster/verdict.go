@@ -5,7 +5,6 @@ import (
 
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/planner"
 	"github.com/pgsteady/pgsteady/internal/start"
 )
@@ -31,7 +30,7 @@ func (o *Observed) Verdict() engine.Verdict {
 		}
 		return o.startVerdict(decision)
 	}
-	if verdict, applies := firstOf(o.versionPending, o.needsPerson, o.brokenCertificate, o.brokenBackups, o.standingBy, o.underWay, o.catchingUp,
+	if verdict, applies := firstOf(o.versionPending, o.refusedMembers, o.needsPerson, o.brokenCertificate, o.brokenBackups, o.standingBy, o.underWay, o.catchingUp,
 		o.resizing, o.poolersUnderWay, o.changingCertificate); applies {
 		return verdict
 	}
@@ -77,7 +76,9 @@ func (o *Observed) underWay() (engine.Verdict, bool) {
 			troubles = append(troubles, "its last attempt failed: "+failure)
 		}
 	}
-	switch {
+	switch blocked := o.blockedElection(); {
+	case blocked != "" && !isReady(o.Primary()):
+		return engine.Stalled("NoPrimary", "%s", strings.Join(append(troubles, blocked), "; ")), true
 	case step.Action != "":
 		return engine.Reconciling(string(step.Goal), "%s", strings.Join(append([]string{step.Why}, troubles...), "; ")), true
 	case o.Primary() == nil:
@@ -94,10 +95,7 @@ func (o *Observed) underWay() (engine.Verdict, bool) {
 
 // catchingUp covers the moments in which a change has been written, and has yet to take effect.
 func (o *Observed) catchingUp() (engine.Verdict, bool) {
-	spec, voters := o.Resource.Spec, 0
-	if sync := o.patroniState("sync"); sync != nil {
-		voters = len(patroni.SyncOf(sync).Voters)
-	}
+	spec := o.Resource.Spec
 	switch {
 	case o.trial().isOpen():
 		return engine.Reconciling("Reloading", "the members are trying the new settings"), true
@@ -105,7 +103,7 @@ func (o *Observed) catchingUp() (engine.Verdict, bool) {
 		return engine.Reconciling("Reloading", "the members are reading the new settings"), true
 	case len(o.Resource.Status.Rollout.Superseded) > 0 && !o.isRevisionKnown():
 		return engine.Reconciling(string(planner.RollingOut), "Kubernetes has yet to see the new pod template"), true
-	case spec.Replication.IsSynchronous() && o.pins().Standby == "" && voters < int(spec.Instances)-1:
+	case spec.Replication.IsSynchronous() && o.pins().Standby == "" && len(o.sync().Voters) < int(spec.Instances)-1:
 		return engine.Reconciling("Synchronizing", "not every replica confirms commits yet"), true
 	}
 	return engine.Verdict{}, false

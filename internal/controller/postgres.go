@@ -173,6 +173,7 @@ func report(pass *engine.Pass, observed *cluster.Observed) (engine.Verdict, erro
 	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, "UpToDate"), message)
 	reason, message = observed.StorageWarning()
 	pass.SetCondition(v1.ConditionStorageWarning, reason != "", cmp.Or(reason, "None"), message)
+	setFinding(pass, v1.ConditionDurable, observed.Durability())
 	archiving, backedUp := observed.BackupFindings()
 	setFinding(pass, v1.ConditionArchiving, archiving)
 	setFinding(pass, v1.ConditionBackedUp, backedUp)

@@ -90,12 +90,16 @@ func (o Overview) memberNotes() (notes []Note) {
 // alarming is the status at which a condition needs attention.
 var alarming = map[string]metav1.ConditionStatus{
 	v1.ConditionStalled: metav1.ConditionTrue, v1.ConditionRestartPending: metav1.ConditionTrue, v1.ConditionStorageWarning: metav1.ConditionTrue,
-	v1.ConditionArchiving: metav1.ConditionFalse, v1.ConditionBackedUp: metav1.ConditionFalse,
+	v1.ConditionArchiving: metav1.ConditionFalse, v1.ConditionBackedUp: metav1.ConditionFalse, v1.ConditionDurable: metav1.ConditionFalse,
 }
+
+// chosen are the reasons that only repeat what the spec asks for.
+var chosen = []string{"SingleMember", "Asynchronous"}
 
 func conditionNotes(conditions []metav1.Condition) (notes []Note) {
 	for _, condition := range conditions {
-		if note := (Note{condition.Reason, condition.Message}); condition.Status == alarming[condition.Type] && !slices.Contains(notes, note) {
+		note := Note{condition.Reason, condition.Message}
+		if condition.Status == alarming[condition.Type] && !slices.Contains(chosen, note.Reason) && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
 	}

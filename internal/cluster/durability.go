@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/planner"
+)
+
+// Durability is the condition Durable. It does not apply to a cluster that takes no writes by design.
+func (o *Observed) Durability() Finding {
+	if o.isStopped() || o.pins().Standby != "" || !o.Status().Initialized {
+		return Finding{}
+	}
+	spec, sync := o.Resource.Spec, o.sync()
+	switch parameter, unfenced := o.unsafeParameter(), o.unfencedMembers(); {
+	case parameter != "":
+		return Finding{false, "UnsafeParameter", "with " + parameter + " in spec.parameters, a commit is acknowledged before it is safe"}
+	case spec.Instances == 1:
+		return Finding{false, "SingleMember", "the one member has the only copy; raise spec.instances for another"}
+	case !spec.Replication.IsSynchronous():
+		return Finding{false, "Asynchronous", "spec.replication.synchronous is 0, so a failover can lose the last commits"}
+	case spec.Replication.Strict && len(sync.Voters) < spec.Replication.Replicas():
+		return Finding{true, "CommitsWait", fmt.Sprintf("%d of the %d replicas that spec.replication asks for confirm commits, so those wait",
+			len(sync.Voters), spec.Replication.Replicas())}
+	case len(sync.Voters) == 0:
+		return Finding{false, "OneCopy", "no replica confirms commits, so there is one copy of new ones, and no replica takes over by itself"}
+	case len(unfenced) > 0:
+		return Finding{false, "Unfenced", "no watchdog stops " + strings.Join(unfenced, ", ") + " if Patroni hangs; " +
+			"restart the members with the current agent, on an image with Patroni 4"}
+	}
+	return Finding{true, "Synchronous", fmt.Sprintf("a commit waits for %d of %s", len(sync.Voters)-sync.Quorum, strings.Join(sync.Voters, ", "))}
+}
+
+func (o *Observed) sync() patroni.Sync {
+	if state := o.patroniState("sync"); state != nil {
+		return patroni.SyncOf(state)
+	}
+	return patroni.Sync{}
+}
+
+// unsafeParameter knows PostgreSQL's spellings of false, which include every unambiguous prefix.
+func (o *Observed) unsafeParameter() string {
+	var unsafe []string
+	for name, value := range o.liveParameters() {
+		name, value = strings.ToLower(name), strings.ToLower(value)
+		isOff := value == "0" || value == "of" || value == "off" || value != "" && (strings.HasPrefix("false", value) || strings.HasPrefix("no", value))
+		if name == "synchronous_commit" && (isOff || value == "local") || name == "fsync" && isOff {
+			unsafe = append(unsafe, name+": "+value)
+		}
+	}
+	slices.Sort(unsafe)
+	return strings.Join(unsafe, " and ")
+}
+
+func (o *Observed) unfencedMembers() (names []string) {
+	for _, pod := range o.pods() {
+		if news := bulletin.In(pod.Annotations); news.Unfenced || news.Level > 0 && news.Level < bulletin.FencingLevel {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
+}
+
+// blockedElection says why no replica takes over although the lock has expired, and the ways out. It
+// returns "" unless that is so.
+func (o *Observed) blockedElection() string {
+	var standing []string
+	for _, pod := range o.pods() {
+		if bulletin.In(pod.Annotations).Lock == bulletin.Expired && o.phase(pod) != planner.Away && !isOnSilentNode(pod) {
+			standing = append(standing, pod.Name)
+		}
+	}
+	if len(standing) == 0 {
+		return ""
+	}
+	cause, sync := "the primary's lock has expired, and no replica is known to be close enough behind it to take over; bring the primary back", o.sync()
+	missing := slices.DeleteFunc(append([]string{sync.Leader}, sync.Voters...), func(name string) bool { return slices.Contains(standing, name) })
+	if sync.Leader != "" && len(missing) > 0 {
+		cause = fmt.Sprintf("no replica takes over, because an acknowledged commit may be only on %s; bring back %s",
+			strings.Join(missing, " and "), strings.Join(missing, " or "))
+	}
+	return fmt.Sprintf("%s, or accept the loss with: kubectl exec -n %s %s -c postgres -- patronictl failover --force --candidate %[3]s",
+		cause, o.Resource.Namespace, o.mostAdvanced(standing))
+}
+
+func (o *Observed) mostAdvanced(names []string) string {
+	return slices.MaxFunc(names, func(a, b string) int {
+		return cmp.Compare(patroni.PositionOf(o.Named(a)), patroni.PositionOf(o.Named(b)))
+	})
+}
