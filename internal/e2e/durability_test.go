@@ -127,7 +127,7 @@ func TestAPrimaryWhosePatroniHangsIsFencedAndWhatItAloneHadIsSaved(t *testing.T)
 	require.Contains(t, s.Kubectl("logs", "--previous", primary, "--container=postgres"), "PostgreSQL was killed")
 	warned := s.AwaitCondition(shop, v1.ConditionStorageWarning, "True", "DivergedWALKept")
 	require.Contains(t, fmt.Sprint(warned.Status.Conditions), primary+" was rewound, and /pgsteady/data/diverged has")
-	require.Contains(t, s.shell(primary, `pg_waldump --rmgr=Transaction "$(ls /pgsteady/data/diverged/*/0* | head -1)" || true`), "COMMIT")
+	require.Contains(t, s.shell(primary, `pg_waldump --rmgr=Transaction "$(ls /pgsteady/data/diverged/*/0* | grep -v history | head -1)" 2>&1 || true`), "COMMIT")
 	s.shell(primary, "rm -r /pgsteady/data/diverged")
 	s.AwaitCondition(shop, v1.ConditionStorageWarning, "False", "None")
 }

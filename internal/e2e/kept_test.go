@@ -76,7 +76,7 @@ func TestTheMostAdvancedVolumeLeadsAfterACrashAndAfterMembersDiverged(t *testing
 
 	// The old primary gets more WAL, and the replica a newer timeline.
 	s.shell(primary, "kill -STOP "+s.sql(primary, "SELECT pid FROM pg_stat_replication"))
-	s.sql(primary, "INSERT INTO ledger SELECT -generate_series(1, 3000)")
+	s.sql(primary, "SET synchronous_commit = local; INSERT INTO ledger SELECT -generate_series(1, 3000)")
 	abandoned := s.sql(primary, "SELECT pg_current_wal_flush_lsn()")
 	s.kill(primary)
 	s.awaitAnswer(replica, "SELECT pg_is_in_recovery()", "f")

@@ -59,7 +59,7 @@ const localWriter = `(id=0; while [ ! -e /tmp/stop ]; do id=$((id - 1))
 
 func TestSynchronousCommitsSurviveTheLossOfNodes(t *testing.T) {
 	s := newSite(t)
-	primary := s.start("instances: 3", "replication: {synchronous: 1}", "pooler: {instances: 3, parameters: {default_pool_size: 1}}", application).Status.Primary
+	primary := s.start("instances: 3", "pooler: {instances: 3, parameters: {default_pool_size: 1}}", application).Status.Primary
 	w := s.startWriter()
 	pooled := s.poolerAwayFrom(s.nodeOf(primary))
 
