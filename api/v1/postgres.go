@@ -11,7 +11,7 @@ import (
 const (
 	// ConditionRestartPending is true while a member runs with an outdated pod or setting.
 	ConditionRestartPending = "RestartPending"
-	// ConditionStorageWarning is true while a disk is full, WAL was given up, or old data waits for a person.
+	// ConditionStorageWarning is true while a disk is full, WAL was given up, or old data or WAL waits for a person.
 	ConditionStorageWarning = "StorageWarning"
 )
 

@@ -39,6 +39,13 @@ groups:
         annotations:
           summary: '{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} has waited a day for a restart.'
           action: At a quiet time, run kubectl rollout restart on its StatefulSet, or set spec.rollout.windows.
+      - alert: PgsteadyNotDurable
+        expr: max by (resource_namespace, name) (pgsteady_resource_condition{condition="Durable", reason!~"SingleMember|Asynchronous"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Commits of {{ $labels.resource_namespace }}/{{ $labels.name }} are less safe than its spec asks for.'
+          action: Run kubectl describe on it; its condition Durable says why.
       - alert: PgsteadyDropBlocked
         expr: max(pgsteady_blocked_drops) > 0
         for: 15m

@@ -334,3 +334,18 @@ tests:
             exp_annotations:
               summary: The last backup of team/shop is more than eight days old.
               action: Check spec.backup.schedule and the condition BackedUp, and create a PostgresBackup.
+
+  - interval: 1m
+    input_series:
+      - {series: 'pgsteady_resource_condition{resource_namespace="team", name="shop", condition="Durable", reason="OneCopy"}', values: 0+0x17}
+      - {series: 'pgsteady_resource_condition{resource_namespace="team", name="lone", condition="Durable", reason="SingleMember"}', values: 0+0x17}
+      - {series: 'pgsteady_resource_condition{resource_namespace="team", name="well", condition="Durable", reason="Synchronous"}', values: 1+0x17}
+    alert_rule_test:
+      - {alertname: PgsteadyNotDurable, eval_time: 14m}
+      - alertname: PgsteadyNotDurable
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, resource_namespace: team, name: shop}
+            exp_annotations:
+              summary: Commits of team/shop are less safe than its spec asks for.
+              action: Run kubectl describe on it; its condition Durable says why.

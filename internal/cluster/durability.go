@@ -1,14 +1,12 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
-	"github.com/pgsteady/pgsteady/internal/planner"
 )
 
 // Durability is the condition Durable. It does not apply to a cluster that takes no writes by design.
@@ -64,32 +62,4 @@ func (o *Observed) unfencedMembers() (names []string) {
 		}
 	}
 	return names
-}
-
-// blockedElection says why no replica takes over although the lock has expired, and the ways out. It
-// returns "" unless that is so.
-func (o *Observed) blockedElection() string {
-	var standing []string
-	for _, pod := range o.pods() {
-		if bulletin.In(pod.Annotations).Lock == bulletin.Expired && o.phase(pod) != planner.Away && !isOnSilentNode(pod) {
-			standing = append(standing, pod.Name)
-		}
-	}
-	if len(standing) == 0 {
-		return ""
-	}
-	cause, sync := "the primary's lock has expired, and no replica is known to be close enough behind it to take over; bring the primary back", o.sync()
-	missing := slices.DeleteFunc(append([]string{sync.Leader}, sync.Voters...), func(name string) bool { return slices.Contains(standing, name) })
-	if sync.Leader != "" && len(missing) > 0 {
-		cause = fmt.Sprintf("no replica takes over, because an acknowledged commit may be only on %s; bring back %s",
-			strings.Join(missing, " and "), strings.Join(missing, " or "))
-	}
-	return fmt.Sprintf("%s, or accept the loss with: kubectl exec -n %s %s -c postgres -- patronictl failover --force --candidate %[3]s",
-		cause, o.Resource.Namespace, o.mostAdvanced(standing))
-}
-
-func (o *Observed) mostAdvanced(names []string) string {
-	return slices.MaxFunc(names, func(a, b string) int {
-		return cmp.Compare(patroni.PositionOf(o.Named(a)), patroni.PositionOf(o.Named(b)))
-	})
 }

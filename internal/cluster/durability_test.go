@@ -59,6 +59,9 @@ func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
 	account := func(o *Observed) {
 		o.accounts = map[string]*corev1.ServiceAccount{"": {ObjectMeta: metav1.ObjectMeta{UID: "new"}}}
 	}
+	recovering := podStatus(0, corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+		{Name: "postgres", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
+	}})
 	const wayOut = ", or accept the loss with: kubectl exec -n data shop-1 -c postgres -- patronictl failover --force --candidate shop-1"
 	for name, test := range map[string]struct {
 		edits            []edit
@@ -67,6 +70,7 @@ func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
 		"a voter is missing":     {[]edit{noPod(0), noPod(2), expired(1)}, "Stalled/NoPrimary", "only on shop-0 and shop-2; bring back shop-0 or shop-2" + wayOut},
 		"there was one copy":     {[]edit{voters("0"), noPod(0), expired(1)}, "Stalled/NoPrimary", "only on shop-0; bring back shop-0" + wayOut},
 		"replicas lag":           {[]edit{asynchronous, noPod(0), expired(1)}, "Stalled/NoPrimary", "bring the primary back" + wayOut},
+		"the primary recovers":   {[]edit{voters("0"), noLeader, recovering, expired(1)}, "Reconciling/NoPrimary", "only on shop-0"},
 		"the lock has some time": {[]edit{noPod(0), noPod(2)}, "Reconciling/NoPrimary", "no member is the primary"},
 		"an outdated bulletin":   {[]edit{expired(1)}, "Ready/Ready", ""},
 		"failsafe mode":          {[]edit{news(1, bulletin.Bulletin{Lock: bulletin.NotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},

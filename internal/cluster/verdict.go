@@ -30,8 +30,8 @@ func (o *Observed) Verdict() engine.Verdict {
 		}
 		return o.startVerdict(decision)
 	}
-	if verdict, applies := firstOf(o.versionPending, o.refusedMembers, o.needsPerson, o.brokenCertificate, o.brokenBackups, o.standingBy, o.underWay, o.catchingUp,
-		o.resizing, o.poolersUnderWay, o.changingCertificate); applies {
+	if verdict, applies := firstOf(o.versionPending, o.refusedMembers, o.needsPerson, o.brokenCertificate, o.brokenBackups, o.standingBy,
+		o.blockedElection, o.underWay, o.catchingUp, o.resizing, o.poolersUnderWay, o.changingCertificate); applies {
 		return verdict
 	}
 	if o.pins().Standby != "" {
@@ -76,9 +76,7 @@ func (o *Observed) underWay() (engine.Verdict, bool) {
 			troubles = append(troubles, "its last attempt failed: "+failure)
 		}
 	}
-	switch blocked := o.blockedElection(); {
-	case blocked != "" && !isReady(o.Primary()):
-		return engine.Stalled("NoPrimary", "%s", strings.Join(append(troubles, blocked), "; ")), true
+	switch {
 	case step.Action != "":
 		return engine.Reconciling(string(step.Goal), "%s", strings.Join(append([]string{step.Why}, troubles...), "; ")), true
 	case o.Primary() == nil:

@@ -128,10 +128,12 @@ func createExample(ctx context.Context, cluster *testenv.Cluster) error {
 	if _, err := cluster.Kubectl(ctx, "", "apply", "--server-side", "--force-conflicts", "--filename", example); err != nil {
 		return err
 	}
-	fmt.Println("==> Waiting for it to be Ready")
-	if _, err := cluster.Kubectl(ctx, "", "wait", "--for=condition=Ready", "--timeout=5m", "--filename", example); err != nil {
-		description, _ := cluster.Kubectl(ctx, "", "describe", "--filename", example)
-		return fmt.Errorf("%w\n%s", err, description)
+	for _, condition := range []string{"Ready", "Durable"} {
+		fmt.Println("==> Waiting for it to be", condition)
+		if _, err := cluster.Kubectl(ctx, "", "wait", "--for=condition="+condition, "--timeout=5m", "--filename", example); err != nil {
+			description, _ := cluster.Kubectl(ctx, "", "describe", "--filename", example)
+			return fmt.Errorf("%w\n%s", err, description)
+		}
 	}
 	table, err := cluster.Kubectl(ctx, "", "get", "pgs,pods", "--label-columns=pgsteady.io/role")
 	fmt.Print(table)
