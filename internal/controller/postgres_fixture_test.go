@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,9 +55,13 @@ func (s shop) run(spec ...string) {
 // serve reports, in the place of kubelets and Patroni, that all members serve.
 func (s shop) serve() {
 	s.T.Helper()
+	var members []string
 	for ordinal := range int(s.resource().Spec.Instances) {
 		s.runMember(ordinal)
+		members = append(members, "shop-"+strconv.Itoa(ordinal))
 	}
+	s.Merge(&corev1.ConfigMap{}, "shop-patroni-sync", fmt.Sprintf("metadata: {annotations: {leader: shop-0, sync_standby: '%s', quorum: '%d'}}",
+		strings.Join(members[1:], ","), max(len(members)-2, 0)))
 	s.Merge(&corev1.ConfigMap{}, "shop-patroni-leader", "metadata: {annotations: {leader: shop-0}}")
 	s.settle()
 	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
