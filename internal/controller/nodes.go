@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -17,7 +18,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cluster"
 )
 
-// NodeKind is the kind whose cordon moves a primary.
+// NodeKind is the kind whose drain moves a primary.
 var NodeKind = corev1.SchemeGroupVersion.WithKind("Node")
 
 // NodeOfPod is the field by which the cache finds the members on a node.
@@ -25,15 +26,19 @@ var NodeOfPod = []string{"spec", "nodeName"}
 
 const onNode = "on node"
 
-// TrimNode leaves of a Node, for the cache, only whether it is cordoned.
+// TrimNode leaves of a Node, for the cache, only whether it is about to be drained.
 func TrimNode(node *unstructured.Unstructured) *unstructured.Unstructured {
+	var typed corev1.Node
+	spec, _ := node.Object["spec"].(map[string]any)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &typed.Spec) // The API server has validated it.
 	trimmed := blank(NodeKind)
 	trimmed.SetName(node.GetName())
 	trimmed.SetResourceVersion(node.GetResourceVersion())
-	trimmed.Object["spec"] = map[string]any{"unschedulable": isCordoned(node)}
+	trimmed.Object["spec"] = map[string]any{"unschedulable": cluster.IsDraining(&typed)}
 	return trimmed
 }
 
+// isCordoned takes a trimmed Node.
 func isCordoned(node client.Object) bool {
 	cordoned, _, _ := unstructured.NestedBool(node.(*unstructured.Unstructured).Object, "spec", "unschedulable")
 	return cordoned

@@ -81,7 +81,7 @@ func (r Requester) canSwitchOver(ctx context.Context, observed *cluster.Observed
 	for _, pod := range observed.Pods {
 		var node corev1.Node
 		if pod.Spec.NodeName != "" && r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node) == nil {
-			observed.Cordoned[node.Name] = node.Spec.Unschedulable
+			observed.Cordoned[node.Name] = cluster.IsDraining(&node)
 		}
 	}
 	return observed.CanSwitchOver(to)
