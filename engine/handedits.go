@@ -16,6 +16,19 @@ var (
 	restartedAtPath = fieldpath.MakePathOrDie("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
 )
 
+// kubectlHosts are the programs that have kubectl built in. Most of its commands call their field manager
+// kubectl-edit or the like, but some, such as rollout undo, leave that to the name of the binary.
+var kubectlHosts = []string{"k3s", "k0s", "oc"}
+
+func isByHand(entry metav1.ManagedFieldsEntry) bool {
+	isKubectl := strings.HasPrefix(entry.Manager, "kubectl") || slices.Contains(kubectlHosts, strings.TrimSuffix(entry.Manager, ".exe"))
+	return isKubectl && entry.Subresource == ""
+}
+
+func (c *change) editsToUndo() *fieldpath.Set {
+	return handEdits(c.live).Union(renumberedItems(c.live, c.desired))
+}
+
 // handEdits are the fields that kubectl put into a spec. An apply alone would leave them there.
 // Data is exempt: a claim that a person restored cannot lose any part of its spec.
 func handEdits(live *unstructured.Unstructured) *fieldpath.Set {
@@ -23,10 +36,7 @@ func handEdits(live *unstructured.Unstructured) *fieldpath.Set {
 	if isData(live) {
 		return edits
 	}
-	byHand := fieldsWhere(live, func(entry metav1.ManagedFieldsEntry) bool {
-		return strings.HasPrefix(entry.Manager, "kubectl") && entry.Subresource == ""
-	})
-	for path := range byHand.All() {
+	for path := range fieldsWhere(live, isByHand).All() {
 		if hasPrefix(path, specPath) && !hasPrefix(restartedAtPath, path) {
 			edits.Insert(path)
 		}

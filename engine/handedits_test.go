@@ -2,7 +2,12 @@ package engine_test
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +62,7 @@ func TestHandEditsAreUndone(t *testing.T) {
 		{"a renamed container", statefulSet, jsonPatch("statefulset/web", "{op: replace, path: "+container+"/name, value: other}")},
 		{"a changed container port", statefulSet, jsonPatch("statefulset/web", "{op: replace, path: "+container+"/ports/0/containerPort, value: 81}")},
 		{"reordered variables", statefulSet, jsonPatch("statefulset/web", "{op: move, from: "+container+"/env/1, path: "+container+"/env/0}")},
+		{"a variable added by k3s", statefulSet, []string{"set", "env", "statefulset/web", "D=d", "--field-manager=k3s"}},
 		{"an added variable", statefulSet, []string{"set", "env", "statefulset/web", "C=c"}},
 		{"a scale", statefulSet, []string{"scale", "statefulset/web", "--replicas=1"}},
 		{"an added field of a custom kind", part("bulb"), jsonPatch("part/bulb", "{op: add, path: /spec/more, value: {deep: 1}}")},
@@ -109,4 +115,45 @@ func TestWhatAPersonAddsToDataStays(t *testing.T) {
 	b.want(strings.Replace(kept, "size: 1", "size: 2", 1))
 	b.await("Applied")
 	require.Equal(t, map[string]any{"size": int64(2), "source": "snapshot"}, b.read(kept).Object["spec"])
+}
+
+func TestHandEditsAreUndoneWhateverKubectlIsCalled(t *testing.T) {
+	t.Parallel()
+	withVariable := strings.Replace(statefulSet, "name: A,", "name: OLD,", 1)
+	require.NotEqual(t, statefulSet, withVariable)
+	b := startWith(t, withVariable)
+	kubetest.AwaitObject(b.Space, "web", "to have a revision", func(set *appsv1.StatefulSet) bool { return set.Status.UpdateRevision != "" })
+	b.want(statefulSet)
+	b.await("Applied")
+	before := b.essence(statefulSet)
+	for _, program := range []string{"k3s", "any-name"} {
+		renamed := filepath.Join(t.TempDir(), program)
+		require.NoError(t, os.Symlink(b.API.KubectlPath, renamed))
+		for _, edit := range [][]string{
+			{"set", "env", "statefulset/web", "C=c"},
+			{"patch", "statefulset/web", "--patch", "spec: {minReadySeconds: 5}"},
+			{"rollout", "undo", "statefulset/web", "--to-revision=" + b.revisionWith("OLD")},
+		} {
+			command := exec.CommandContext(t.Context(), renamed, append(edit, "--kubeconfig", b.API.Kubeconfig, "--namespace", b.Name, "--cache-dir", filepath.Dir(renamed))...)
+			output, err := command.CombinedOutput()
+			require.NoError(t, err, string(output))
+			b.Await(fmt.Sprint(program, edit, " to be undone"), func() error {
+				if now := b.essence(statefulSet); !reflect.DeepEqual(now, before) {
+					return fmt.Errorf("it is\n%v, not\n%v; %v", now, before, b.read(statefulSet).GetManagedFields())
+				}
+				return nil
+			})
+		}
+	}
+}
+
+// revisionWith is the number of the StatefulSet's revision that has this text.
+func (b *bench) revisionWith(text string) string {
+	var revisions appsv1.ControllerRevisionList
+	require.NoError(b.T, b.Client.List(b.T.Context(), &revisions))
+	at := slices.IndexFunc(revisions.Items, func(revision appsv1.ControllerRevision) bool {
+		return strings.Contains(string(revision.Data.Raw), text)
+	})
+	require.GreaterOrEqual(b.T, at, 0)
+	return strconv.FormatInt(revisions.Items[at].Revision, 10)
 }

@@ -66,11 +66,14 @@ func with(entries map[string]string, key, value string) map[string]string {
 	return entries
 }
 
+// controllerManagers are the names under which Kubernetes' controllers write: that of their binary.
+var controllerManagers = []string{"kube-controller-manager", "k3s", "kubelite"}
+
 // isOriginal tells an object that we made, or that Kubernetes made from our template, from a copy
 // that a person made of it, marks and all.
 func isOriginal(object metav1.Object) bool {
 	record := fieldpath.MakePathOrDie("metadata", "annotations", RecordAnnotation)
 	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == FieldManager || entry.Manager == "kube-controller-manager" && fieldsOf(entry).Has(record)
+		return entry.Manager == FieldManager || slices.Contains(controllerManagers, entry.Manager) && fieldsOf(entry).Has(record)
 	})
 }
