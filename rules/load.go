@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/load"
 	"cuelang.org/go/cue/parser"
@@ -42,10 +43,10 @@ func Load(settings Settings, extraDir string) (*Rules, error) {
 	if err := addBuiltIn(overlay); err != nil {
 		return nil, err
 	}
-	var extended []string
+	var extra map[string][]*ast.File
 	if extraDir != "" {
 		var err error
-		if extended, err = addExtra(overlay, extraDir); err != nil {
+		if extra, err = addExtra(overlay, extraDir); err != nil {
 			return nil, fmt.Errorf("extra rules: %w", err)
 		}
 	}
@@ -54,10 +55,13 @@ func Load(settings Settings, extraDir string) (*Rules, error) {
 	for _, name := range packages {
 		rules.packages[name] = sync.OnceValues(func() (cue.Value, error) { return compile(context, overlay, name) })
 		// Most operators never translate, and so need not hold those rules.
-		if !slices.Contains(predecessors, name) || slices.Contains(extended, name) {
+		if !slices.Contains(predecessors, name) || len(extra[name]) > 0 {
 			if _, err := rules.packages[name](); err != nil {
 				return nil, err
 			}
+		}
+		if err := checkNames(name, extra[name]); err != nil {
+			return nil, fmt.Errorf("extra rules: %w", err)
 		}
 	}
 	return rules, nil
@@ -87,13 +91,14 @@ func addBuiltIn(overlay map[string]load.Source) error {
 	})
 }
 
-// addExtra reads a flat directory, which is what a mounted ConfigMap gives. It returns the packages that were joined.
-func addExtra(overlay map[string]load.Source, dir string) (extended []string, err error) {
+// addExtra reads a flat directory, which is what a mounted ConfigMap gives. It returns the files by their package.
+func addExtra(overlay map[string]load.Source, dir string) (map[string][]*ast.File, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
 	var size int64
+	files := map[string][]*ast.File{}
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".cue" {
 			continue
@@ -113,10 +118,10 @@ func addExtra(overlay map[string]load.Source, dir string) (extended []string, er
 			return nil, fmt.Errorf("%s must start with the package of a kind, such as \"package postgres\"", name)
 		}
 		overlay[path.Join(moduleRoot, file.PackageName(), "extra-"+entry.Name())] = load.FromFile(file)
-		extended = append(extended, file.PackageName())
+		files[file.PackageName()] = append(files[file.PackageName()], file)
 	}
-	if len(extended) == 0 {
+	if len(files) == 0 {
 		return nil, fmt.Errorf("%s holds no *.cue file", dir)
 	}
-	return extended, nil
+	return files, nil
 }
