@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -79,11 +80,13 @@ func (o *Observed) CanRestart() error {
 	if err := o.canTakeSteps(); err != nil {
 		return err
 	}
-	return o.stalledBy(slices.Concat(ofMembers, ofObjects))
+	_, stoppers := o.inEffect()
+	return o.stalledBy(slices.Concat(ofMembers, stoppers))
 }
 
 // CanBackUp fails if the primary would not get to a backup by waiting.
 func (o *Observed) CanBackUp() error {
+	o, stoppers := o.inEffect()
 	if o.Resource.Spec.Backup == nil {
 		return errors.New("it has no spec.backup")
 	}
@@ -95,9 +98,26 @@ func (o *Observed) CanBackUp() error {
 	}
 	if o.backupNews() == nil {
 		// There are no last good settings to go on with.
-		return o.stalledBy(append([]string{"InvalidBackup"}, ofObjects...))
+		return o.stalledBy(append([]string{"InvalidBackup"}, stoppers...))
 	}
-	return o.stalledBy(ofObjects)
+	return o.stalledBy(stoppers)
+}
+
+// inEffect is the cluster with its last applied spec while an edit is refused, since the operator goes on with
+// that. It also returns the reasons of Stalled that keep the operator from applying the spec in effect.
+func (o *Observed) inEffect() (*Observed, []string) {
+	var applied v1.PostgresSpec
+	wanted := o.Resource.Spec
+	wanted.Databases, wanted.Roles, wanted.Tenants = nil, nil, nil
+	if o.stalledBy(ofObjects) == nil || json.Unmarshal([]byte(o.Resource.Status.Rollout.AppliedSpec), &applied) != nil ||
+		equality.Semantic.DeepEqual(applied, wanted) {
+		return o, ofObjects
+	}
+	kept := *o
+	kept.Resource = o.Resource.DeepCopy()
+	applied.Paused = wanted.Paused
+	kept.Resource.Spec = applied
+	return &kept, []string{"InternalError"}
 }
 
 // The reasons of Stalled that a member gives, and those that keep the operator from applying the

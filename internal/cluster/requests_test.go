@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,6 +56,16 @@ func TestWhatCannotHappenIsRefusedWithItsCause(t *testing.T) {
 		"a bad spec":       {stalled("InvalidSpec"), "", invalid, invalid},
 		"a corrected spec": {func(o *Observed) { stalled("InvalidSpec")(o); o.Resource.Generation++ }, "", "", ""},
 		"a bad repository": {stalled("InvalidBackup"), "", "", "it is stalled (InvalidBackup): why"},
+		"a bad edit": {func(o *Observed) {
+			stalled("InvalidSpec")(o)
+			news(0, bulletin.Bulletin{Backups: &bulletin.Backups{}})(o)
+			o.Resource.Spec.Backup, o.Resource.Status.Rollout.AppliedSpec = nil, `{"backup": {}}`
+		}, "", "", ""},
+		"an applied spec that is bad now": {func(o *Observed) {
+			stalled("InvalidSpec")(o)
+			applied, _ := json.Marshal(o.Resource.Spec)
+			o.Resource.Status.Rollout.AppliedSpec = string(applied)
+		}, "", invalid, invalid},
 		"a last good one": {func(o *Observed) {
 			stalled("InvalidBackup")(o)
 			news(0, bulletin.Bulletin{Backups: &bulletin.Backups{}})(o)
