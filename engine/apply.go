@@ -38,30 +38,39 @@ func (p *Pass) ApplySome(ctx context.Context, objects []*unstructured.Unstructur
 }
 
 func (p *Pass) apply(ctx context.Context, objects []*unstructured.Unstructured) error {
-	if isDying(p.Resource) {
-		return fmt.Errorf("%s is being deleted, and gets no objects", identify(p.Resource))
-	}
-	desired := map[identity]bool{}
-	for _, object := range objects {
-		if desired[identify(object)] {
-			return Stalled("InvalidObject", "%s is described twice", identify(object))
-		}
-		desired[identify(object)] = true
-		if err := p.stamp(object); err != nil {
-			return err
-		}
-	}
-	changes, err := p.plan(ctx, objects)
+	changes, err := p.prepare(ctx, objects)
 	if err != nil {
 		return err
 	}
 	p.count(ctx, telemetry.Skipped, len(objects)-len(changes))
-	for _, c := range changes {
-		if err := check(c.desired); err != nil {
-			return Stalled("InvalidObject", "%s: %v", identify(c.desired), err)
+	return p.carryOut(ctx, changes)
+}
+
+// prepare stamps the objects, and returns the changes that they need, unless one fails a check.
+func (p *Pass) prepare(ctx context.Context, objects []*unstructured.Unstructured) ([]change, error) {
+	if isDying(p.Resource) {
+		return nil, fmt.Errorf("%s is being deleted, and gets no objects", identify(p.Resource))
+	}
+	desired := map[identity]bool{}
+	for _, object := range objects {
+		if desired[identify(object)] {
+			return nil, Stalled("InvalidObject", "%s is described twice", identify(object))
+		}
+		desired[identify(object)] = true
+		if err := p.stamp(object); err != nil {
+			return nil, err
 		}
 	}
-	return p.carryOut(ctx, changes)
+	changes, err := p.plan(ctx, objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		if err := check(c.desired); err != nil {
+			return nil, Stalled("InvalidObject", "%s: %v", identify(c.desired), err)
+		}
+	}
+	return changes, nil
 }
 
 // Changed reports whether Apply has created or changed an object of one of these kinds in this pass.
@@ -157,6 +166,9 @@ func (p *Pass) write(ctx context.Context, c *change) (bool, error) {
 	return c.live == nil || stored.GetResourceVersion() != c.live.GetResourceVersion(), nil
 }
 
+// With a version that no object has, an apply creates a missing object and fails on an existing one.
+var absent = &metav1.ObjectMeta{ResourceVersion: "1"}
+
 func (p *Pass) create(ctx context.Context, c *change) (*unstructured.Unstructured, error) {
 	if !slices.Contains(p.kinds(), c.desired.GroupVersionKind()) {
 		// A successor of this process would not know where to look for this object.
@@ -165,8 +177,7 @@ func (p *Pass) create(ctx context.Context, c *change) (*unstructured.Unstructure
 			return nil, err
 		}
 	}
-	// With a version that no object has, an apply creates a missing object and fails on an existing one.
-	stored, err := p.send(ctx, c.desired, &metav1.ObjectMeta{ResourceVersion: "1"})
+	stored, err := p.send(ctx, c.desired, absent)
 	if !apierrors.IsConflict(err) {
 		return stored, err
 	}
@@ -176,7 +187,7 @@ func (p *Pass) create(ctx context.Context, c *change) (*unstructured.Unstructure
 }
 
 func (p *Pass) update(ctx context.Context, c *change) (*unstructured.Unstructured, error) {
-	live, err := p.takeOver(ctx, c.live, handEdits(c.live).Union(renumberedItems(c.live, c.desired)))
+	live, err := p.takeOver(ctx, c.live, c.editsToUndo())
 	if err != nil {
 		return nil, err
 	}
@@ -188,11 +199,11 @@ func (p *Pass) update(ctx context.Context, c *change) (*unstructured.Unstructure
 }
 
 // send applies desired on the condition that the stored object is still the given one.
-func (p *Pass) send(ctx context.Context, desired *unstructured.Unstructured, expected metav1.Object) (*unstructured.Unstructured, error) {
+func (p *Pass) send(ctx context.Context, desired *unstructured.Unstructured, expected metav1.Object, options ...client.ApplyOption) (*unstructured.Unstructured, error) {
 	object := desired.DeepCopy()
 	object.SetUID(expected.GetUID())
 	object.SetResourceVersion(expected.GetResourceVersion())
-	if err := p.engine.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership); err != nil {
+	if err := p.engine.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), append(options, client.ForceOwnership)...); err != nil {
 		return nil, fmt.Errorf("applying %s: %w", identify(desired), err)
 	}
 	return object, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
@@ -25,6 +26,15 @@ func fieldsWhere(object metav1.Object, matches func(metav1.ManagedFieldsEntry) b
 		}
 	}
 	return fields
+}
+
+// Owners returns the managed fields entries that own the field at a path.
+func Owners(object *unstructured.Unstructured, path ...string) []metav1.ManagedFieldsEntry {
+	field := make(fieldpath.Path, len(path))
+	for i := range path {
+		field[i].FieldName = &path[i]
+	}
+	return slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return !fieldsOf(entry).Has(field) })
 }
 
 func isOurApply(entry metav1.ManagedFieldsEntry) bool {

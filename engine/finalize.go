@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -39,6 +41,19 @@ func (p *Pass) Hold(ctx context.Context, wanted bool) error {
 	}
 	p.confirmed = true
 	return nil
+}
+
+// HoldAfter applies an object that the resource owns, and only then adds the finalizer. An orphaning
+// deletion leaves no trace but such an object without its owner, and Spared may look only afterwards.
+func (p *Pass) HoldAfter(ctx context.Context, witness *unstructured.Unstructured) error {
+	if p.Held() {
+		return nil
+	}
+	if err := p.ApplySome(ctx, []*unstructured.Unstructured{witness.DeepCopy()}); err != nil {
+		return err
+	}
+	p.witness = identify(witness)
+	return p.Hold(ctx, true)
 }
 
 // Spared says why this deletion must destroy nothing, or returns "" if it may.
@@ -102,11 +117,13 @@ func (p *Pass) isDefinitionDying(ctx context.Context, kind schema.GroupKind) (bo
 
 // DeleteData removes what the resource owns, then, once the pods have gone, its data. It returns a
 // Verdict as its error until that is done. It needs no owned object, no valid spec and no render.
-func (p *Pass) DeleteData(ctx context.Context) error {
+// Data for which keep is true stays, unless keep is nil, and an Event names it.
+func (p *Pass) DeleteData(ctx context.Context, keep func(*unstructured.Unstructured) bool) error {
 	objects, err := p.everything(ctx)
 	if err != nil {
 		return err
 	}
+	var kept []string
 	var owned, pods, data []*unstructured.Unstructured
 	for _, live := range objects {
 		switch {
@@ -114,7 +131,10 @@ func (p *Pass) DeleteData(ctx context.Context) error {
 			pods = append(pods, live)
 		case p.controls(live) && !isDying(live):
 			owned = append(owned, live)
-		case isData(live) && isOriginal(live):
+		case !isData(live) || !isOriginal(live):
+		case keep != nil && keep(live):
+			kept = append(kept, identify(live).String())
+		default:
 			data = append(data, live)
 		}
 	}
@@ -129,6 +149,9 @@ func (p *Pass) DeleteData(ctx context.Context) error {
 			identify(pods[0])).After(10 * time.Second)
 	}
 	if len(data) == 0 {
+		if len(kept) > 0 {
+			p.Event(ctx, corev1.EventTypeWarning, "DataKept", "Kept what an earlier resource of this name left, and this one never used: "+strings.Join(kept, ", "))
+		}
 		return nil
 	}
 	if err := p.remove(ctx, "Deleted", data); err != nil {

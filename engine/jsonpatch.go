@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +20,18 @@ type operation struct {
 func test(path, value string) operation    { return operation{"test", path, value} }
 func set(path string, value any) operation { return operation{"add", path, value} }
 func remove(path string) operation         { return operation{Op: "remove", Path: path} }
+
+// RemoveField takes a field, given as a JSON pointer, out of the resource as this pass saw it. A resource
+// that has changed meanwhile stays as it is, without an error: that change brings another pass.
+func (p *Pass) RemoveField(ctx context.Context, pointer string) error {
+	err := p.engine.client.Patch(ctx, p.Resource, jsonPatch(test("/metadata/resourceVersion", p.Resource.GetResourceVersion()), remove(pointer)))
+	if err == nil {
+		p.confirmed = true
+	} else if !errors.Is(staleIfTestFailed(err), errStale) {
+		return fmt.Errorf("removing %s from %s: %w", pointer, identify(p.Resource), err)
+	}
+	return nil
+}
 
 type operations []operation
 

@@ -28,6 +28,8 @@ type Pass struct {
 	details   map[string]any
 	confirmed bool
 	changed   []schema.GroupVersionKind
+	// witness is the object that HoldAfter has applied, and that the snapshot may lack.
+	witness identity
 
 	liveObjects []*unstructured.Unstructured
 }

@@ -44,6 +44,9 @@ func (p *Pass) plan(ctx context.Context, objects []*unstructured.Unstructured) (
 
 // compare returns nil for an object that needs nothing.
 func (p *Pass) compare(ctx context.Context, desired *unstructured.Unstructured) (*change, error) {
+	if identify(desired) == p.witness {
+		return nil, nil
+	}
 	cached, err := p.List(ctx, desired.GroupVersionKind())
 	if err != nil {
 		return nil, err

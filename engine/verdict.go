@@ -49,6 +49,9 @@ func (v Verdict) After(delay time.Duration) Verdict {
 
 func (v Verdict) Error() string { return v.Message }
 
+// RequestRefused is the reason of a resource for which the API server refuses a request.
+const RequestRefused = "RequestRefused"
+
 const nameConflictReason = "NameConflict"
 
 // nameConflict asks for another look, since the objects of others are not watched.
@@ -64,6 +67,15 @@ func isNameConflict(err error) bool {
 
 var errPanic = errors.New("the operator ran into a fault of its own; its log has the details")
 
+// Refusal returns the verdict for an error that only a person can end, and false for any other.
+func Refusal(err error) (Verdict, bool) {
+	if err == nil || isDeferral(err) {
+		return Verdict{}, false
+	}
+	verdict, _ := judge(err)
+	return verdict, verdict.Condition == v1.ConditionStalled
+}
+
 // judge turns the error of a pass into a verdict, and returns it too if it is to be logged and retried.
 func judge(err error) (Verdict, error) {
 	if verdict, ok := errors.AsType[Verdict](err); ok {
@@ -75,7 +87,7 @@ func judge(err error) (Verdict, error) {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return Reconciling("Deleting", "the namespace is being deleted"), nil
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), meta.IsNoMatchError(err):
-		return Stalled("RequestRefused", "%v", err), err
+		return Stalled(RequestRefused, "%v", err), err
 	}
 	return Reconciling("Retrying", "%v", err), err
 }

@@ -99,7 +99,7 @@ func (o *Observed) NextLook() time.Duration {
 	return sooner(wait, o.settling())
 }
 
-// retiredClaims are those that the pins no longer count, and that no pod uses.
+// retiredClaims are those that the pins no longer count, and that no pod uses. One that a predecessor retired stays.
 func (o *Observed) retiredClaims() []string {
 	spec := o.Resource.Spec
 	if spec.DeletionPolicy != v1.Delete || spec.DeletionProtection {
@@ -107,7 +107,8 @@ func (o *Observed) retiredClaims() []string {
 	}
 	var retired []string
 	for _, ordinal := range slices.Sorted(maps.Keys(o.Claims)) {
-		if claim := o.Claims[ordinal]; ordinal >= max(o.countedVolumes(), o.replicas()) && o.Pods[ordinal] == nil && claim.DeletionTimestamp == nil {
+		if claim := o.Claims[ordinal]; ordinal >= max(o.countedVolumes(), o.replicas()) && o.Pods[ordinal] == nil && claim.DeletionTimestamp == nil &&
+			!NeverUsed(o.Resource, ClaimKind, claim) {
 			retired = append(retired, claim.Name)
 		}
 	}

@@ -104,11 +104,12 @@ func (r *Postgres) outcomeOf(ctx context.Context, backup *v1.PostgresBackup) (*v
 	return taken, verdict, nil
 }
 
-// cachedCluster returns nil for one that does not exist.
+// cachedCluster returns a cluster with the spec that is in effect, or nil for one that does not exist.
 func (r *Postgres) cachedCluster(ctx context.Context, name client.ObjectKey) (*v1.Postgres, *unstructured.Unstructured, error) {
 	stored, resource := blank(cluster.Kind), &v1.Postgres{}
 	err := r.cache.Get(ctx, name, stored)
 	if err == nil {
+		stored = inEffect(stored)
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, resource)
 	}
 	if err != nil {

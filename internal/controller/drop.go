@@ -38,14 +38,18 @@ func (r *SQL) followPolicy(ctx context.Context, pass *engine.Pass, status *v1.SQ
 	if err != nil {
 		return err
 	}
-	// Without its #Witness, in rules/kube/sql.cue, an orphaning deletion could pass for an ordinary one.
-	witness := slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-		return object.GroupVersionKind() != cluster.ConfigMapKind || !strings.HasSuffix(object.GetName(), "."+strings.ToLower(pass.Resource.GetKind()))
+	return holdIf(ctx, pass, true, objects)
+}
+
+// holdIf sets or removes the finalizer. The objects have a #Witness, from rules/kube/sql.cue, whenever it is wanted.
+func holdIf(ctx context.Context, pass *engine.Pass, wanted bool, objects []*unstructured.Unstructured) error {
+	at := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool {
+		return object.GroupVersionKind() == cluster.ConfigMapKind && strings.HasSuffix(object.GetName(), "."+strings.ToLower(pass.Resource.GetKind()))
 	})
-	if err := pass.ApplySome(ctx, witness); err != nil {
-		return err
+	if !wanted || at < 0 {
+		return pass.Hold(ctx, wanted)
 	}
-	return pass.Hold(ctx, true)
+	return pass.HoldAfter(ctx, objects[at])
 }
 
 type drop func(sqlServer, context.Context, catalog.Identity, string) (catalog.Changes, error)
@@ -65,7 +69,7 @@ func (r *SQL) finalize(ctx context.Context, pass *engine.Pass, drop drop) error 
 	if err := r.dropFromServer(ctx, pass, drop); err != nil {
 		return err
 	}
-	err = pass.DeleteData(ctx)
+	err = pass.DeleteData(ctx, nil)
 	if waiting, ok := errors.AsType[engine.Verdict](err); ok {
 		return engine.Reconciling(removingObjects, "nothing is left to drop; waiting for the objects in status.inventory to go").After(waiting.Recheck)
 	}

@@ -22,7 +22,7 @@ import (
 func decode[Resource any](pass *engine.Pass) (*Resource, error) {
 	resource := new(Resource)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(pass.Resource.Object, resource); err != nil {
-		return nil, engine.Stalled("InvalidSpec", "%v", err)
+		return nil, engine.Stalled(invalidSpec, "%v", err)
 	}
 	return resource, nil
 }

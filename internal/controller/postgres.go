@@ -9,7 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -39,6 +42,9 @@ type Postgres struct {
 
 	newcomers turns.Turns[struct{}, waiter]
 	wake      waker
+	// lateRefusals has, for each edit, the refusal that its dry runs did not foresee.
+	lateRefusals *expiring.Expiring
+	definition   definitionCheck
 	// stepped is told of each step of a Preview.
 	stepped func(planner.Step)
 }
@@ -46,6 +52,7 @@ type Postgres struct {
 // Register adds the reconciler to a manager.
 func (r *Postgres) Register(ctx context.Context, mgr manager.Manager) error {
 	r.cache, r.client, r.live = mgr.GetCache(), client.WithFieldOwner(mgr.GetClient(), engine.FieldManager), mgr.GetAPIReader()
+	r.lateRefusals = expiring.NewExpiring()
 	r.newcomers.Limit, r.newcomers.Longest, r.newcomers.Call = newcomersAtOnce, newcomersTurn, r.wake.wake
 	clusters, err := engine.Register(ctx, mgr, engine.Options{Kind: cluster.Kind, Children: cluster.Children, Reconcile: r.reconcileInTurn})
 	if err != nil {
@@ -59,20 +66,45 @@ func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Ver
 	if pass.Deleting() {
 		return engine.Verdict{}, finalize(ctx, pass)
 	}
-	if err := pass.Hold(ctx, wantsDeletion(pass.Resource)); err != nil {
+	// A resource that has no objects yet gets its finalizer with the first of them.
+	if wanted := wantsDeletion(pass.Resource); !wanted || appliedSpec(pass.Resource) != "" {
+		if err := pass.Hold(ctx, wanted); err != nil {
+			return engine.Verdict{}, err
+		}
+	}
+	if isPaused(pass.Resource) {
+		return r.reportPaused(ctx, pass)
+	}
+	recheck := r.removeOldDefault(ctx, pass)
+	observed, err := r.observe(ctx, pass)
+	var unlabelling error
+	if err == nil {
+		// No fault in the spec may keep clients on a lost primary.
+		unlabelling = r.unlabel(ctx, pass, observed)
+		err = r.converge(ctx, pass, observed, r.applyEdit)
+	}
+	if refusal, isRefused := engine.Refusal(err); isRefused && appliedSpec(pass.Resource) != "" {
+		return engine.Verdict{}, r.keepUp(ctx, pass, refusal.After(recheck))
+	}
+	if observed == nil {
 		return engine.Verdict{}, err
 	}
+	verdict, err := r.stepAndReport(ctx, pass, observed, cmp.Or(unlabelling, err))
+	return verdict.After(recheck), err
+}
+
+func (r *Postgres) reportPaused(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
 	observed, err := r.observe(ctx, pass)
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	if observed.Resource.Spec.Paused {
-		verdict, err := report(pass, observed)
-		verdict.Reason, verdict.Message = "Paused", "the operator changes nothing while spec.paused is set; "+verdict.Message
-		return verdict, err
-	}
-	// No fault in the spec may keep clients on a lost primary.
-	failure := cmp.Or(r.unlabel(ctx, pass, observed), r.converge(ctx, pass, observed))
+	verdict, err := report(pass, observed)
+	verdict.Reason, verdict.Message = "Paused", "the operator changes nothing while spec.paused is set; "+verdict.Message
+	return verdict, err
+}
+
+// stepAndReport ends a pass. failure is why the objects may not be in place.
+func (r *Postgres) stepAndReport(ctx context.Context, pass *engine.Pass, observed *cluster.Observed, failure error) (engine.Verdict, error) {
 	if failure == nil && !pass.Changed(cluster.StatefulSetKind, cluster.ConfigMapKind) {
 		observed.ReviewRollout()
 		failure = r.takeStep(ctx, pass, observed)
@@ -99,11 +131,17 @@ func (r *Postgres) observe(ctx context.Context, pass *engine.Pass) (*cluster.Obs
 	if err == nil {
 		observed.Source, err = r.sourceCluster(ctx, observed)
 	}
-	return observed, err
+	if err != nil {
+		return nil, err
+	}
+	return observed, nil
 }
 
+// applier puts a cluster's rendered objects in place.
+type applier func(context.Context, *engine.Pass, *cluster.Observed, []*unstructured.Unstructured) error
+
 // converge applies the objects, and then notes in the observed status what has taken effect.
-func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cluster.Observed) error {
+func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cluster.Observed, apply applier) error {
 	if err := yieldToOthers(ctx, pass, observed); err != nil {
 		return err
 	}
@@ -136,8 +174,12 @@ func (r *Postgres) converge(ctx context.Context, pass *engine.Pass, observed *cl
 	if err == nil {
 		objects, err = r.holdPoolers(ctx, pass, observed, facts, former, objects)
 	}
+	if err == nil && wantsDeletion(pass.Resource) {
+		// Every cluster has this object, and it depends on no fact.
+		err = pass.HoldAfter(ctx, objectIn(objects, corev1.SchemeGroupVersion.WithKind("ServiceAccount"), pass.Resource.GetName()+"-members"))
+	}
 	if err == nil {
-		err = pass.Apply(ctx, objects)
+		err = apply(ctx, pass, observed, objects)
 	}
 	if err != nil {
 		return explainRefusal(err, observed)
@@ -188,17 +230,25 @@ func setFinding(pass *engine.Pass, name string, finding cluster.Finding) {
 	pass.SetCondition(name, finding.Holds, finding.Reason, finding.Message)
 }
 
+// The reasons of a spec that gives no objects.
+const invalidSpec, renderFailed = "InvalidSpec", "RenderFailed"
+
 func renderVerdict(err error) engine.Verdict {
 	if errors.Is(err, rules.ErrRefused) {
-		return engine.Stalled("InvalidSpec", "%v", err)
+		return engine.Stalled(invalidSpec, "%v", err)
 	}
-	return engine.Stalled("RenderFailed", "%v", err)
+	return engine.Stalled(renderFailed, "%v", err)
 }
 
 // wantsDeletion reads the one field by itself, so that a resource that is no longer valid can be deleted.
 func wantsDeletion(resource *unstructured.Unstructured) bool {
 	policy, _, _ := unstructured.NestedString(resource.Object, "spec", "deletionPolicy")
 	return policy == string(v1.Delete)
+}
+
+func isPaused(resource *unstructured.Unstructured) bool {
+	paused, _, _ := unstructured.NestedBool(resource.Object, "spec", "paused")
+	return paused
 }
 
 func finalize(ctx context.Context, pass *engine.Pass) error {
@@ -216,11 +266,18 @@ func finalize(ctx context.Context, pass *engine.Pass) error {
 		pass.Event(ctx, corev1.EventTypeWarning, "DataKept", "Volumes and credentials are kept, because "+spared)
 		return pass.Hold(ctx, false)
 	}
-	if paused, _, _ := unstructured.NestedBool(pass.Resource.Object, "spec", "paused"); paused {
+	if isPaused(pass.Resource) {
 		return engine.Stalled("Paused", "unset spec.paused to delete the data, or set spec.deletionPolicy to Retain to keep it").
 			After(10 * time.Second)
 	}
-	if err := pass.DeleteData(ctx); err != nil {
+	// The spec may not decode. Neither may the status, and then the resource counts as one that never ran.
+	resource := &v1.Postgres{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: pass.Resource.GetCreationTimestamp()}}
+	status, _ := pass.Resource.Object["status"].(map[string]any)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &resource.Status)
+	err = pass.DeleteData(ctx, func(data *unstructured.Unstructured) bool {
+		return cluster.NeverUsed(resource, data.GroupVersionKind(), data)
+	})
+	if err != nil {
 		return err
 	}
 	return pass.Hold(ctx, false)

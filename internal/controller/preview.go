@@ -65,7 +65,8 @@ func (p Preview) clusters(outcome *Outcome) *Postgres {
 	return &Postgres{
 		Rules: p.Rules, Secrets: secrets.Unwatched(p.Sandbox), Namespaces: p.Namespaces, AssignedIDs: p.AssignedIDs,
 		cache: readingCache{Reader: p.Sandbox}, client: client.WithFieldOwner(p.Sandbox, engine.FieldManager), live: p.Sandbox,
-		stepped: func(step planner.Step) { outcome.Step = step },
+		lateRefusals: expiring.NewExpiring(),
+		stepped:      func(step planner.Step) { outcome.Step = step },
 	}
 }
 

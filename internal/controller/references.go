@@ -56,7 +56,8 @@ func (r *Postgres) sourceCluster(ctx context.Context, observed *cluster.Observed
 }
 
 func clusterDependencies(object client.Object) (keys []string) {
-	for _, name := range cluster.SecretsNamedBy(object.(*unstructured.Unstructured)) {
+	resource := object.(*unstructured.Unstructured)
+	for _, name := range append(cluster.SecretsNamedBy(resource), cluster.SecretsNamedBy(inEffect(resource))...) {
 		keys = append(keys, key(secrets.Kind.Kind, object.GetNamespace(), name))
 	}
 	return keys

@@ -113,7 +113,7 @@ func (r *SQL) applyRole(ctx context.Context, pass *engine.Pass, facts roleFacts)
 		return err
 	}
 	// The finalizer comes first, as nothing else would remove the Secret.
-	if err := pass.Hold(ctx, declared.Drops(pass.Resource, facts.Adopted)); err != nil {
+	if err := holdIf(ctx, pass, declared.Drops(pass.Resource, facts.Adopted), objects); err != nil {
 		return err
 	}
 	if err := pass.Apply(ctx, objects); err != nil {

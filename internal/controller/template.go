@@ -19,11 +19,13 @@ import (
 	"github.com/pgsteady/pgsteady/rules"
 )
 
+var longLists = []string{"databases", "roles", "tenants"}
+
 // memberSpec is a cluster's spec without the long lists that cannot concern its members.
 func memberSpec(resource *unstructured.Unstructured) (string, error) {
 	spec, _ := resource.Object["spec"].(map[string]any)
 	spec = maps.Clone(spec)
-	for _, field := range []string{"databases", "roles", "tenants"} {
+	for _, field := range longLists {
 		delete(spec, field)
 	}
 	text, err := json.Marshal(spec)
