@@ -117,7 +117,7 @@ func TestWhatAPersonAddsToDataStays(t *testing.T) {
 	require.Equal(t, map[string]any{"size": int64(2), "source": "snapshot"}, b.read(kept).Object["spec"])
 }
 
-func TestHandEditsAreUndoneWhateverKubectlIsCalled(t *testing.T) {
+func TestHandEditsOfARenamedKubectlAreUndone(t *testing.T) {
 	t.Parallel()
 	withVariable := strings.Replace(statefulSet, "name: A,", "name: OLD,", 1)
 	require.NotEqual(t, statefulSet, withVariable)
@@ -129,11 +129,15 @@ func TestHandEditsAreUndoneWhateverKubectlIsCalled(t *testing.T) {
 	for _, program := range []string{"k3s", "any-name"} {
 		renamed := filepath.Join(t.TempDir(), program)
 		require.NoError(t, os.Symlink(b.API.KubectlPath, renamed))
-		for _, edit := range [][]string{
+		edits := [][]string{
 			{"set", "env", "statefulset/web", "C=c"},
 			{"patch", "statefulset/web", "--patch", "spec: {minReadySeconds: 5}"},
-			{"rollout", "undo", "statefulset/web", "--to-revision=" + b.revisionWith("OLD")},
-		} {
+		}
+		// This command writes under the name of its binary, and an unknown name could be a controller's.
+		if program == "k3s" {
+			edits = append(edits, []string{"rollout", "undo", "statefulset/web", "--to-revision=" + b.revisionWith("OLD")})
+		}
+		for _, edit := range edits {
 			command := exec.CommandContext(t.Context(), renamed, append(edit, "--kubeconfig", b.API.Kubeconfig, "--namespace", b.Name, "--cache-dir", filepath.Dir(renamed))...)
 			output, err := command.CombinedOutput()
 			require.NoError(t, err, string(output))
