@@ -49,6 +49,7 @@ func TestMemorySizesSharedBuffers(t *testing.T) {
 // withWALDefaults adds what a volume of 1Gi gets.
 func withWALDefaults(parameters map[string]string) map[string]string {
 	maps.Copy(parameters, map[string]string{"max_slot_wal_keep_size": "256MB", "max_wal_senders": "70", "max_replication_slots": "70", "max_wal_size": "256MB", "min_wal_size": "80MB", "wal_keep_size": "128MB"})
+	parameters["wal_sender_timeout"], parameters["wal_receiver_timeout"] = "15s", "15s"
 	return parameters
 }
 

@@ -97,7 +97,9 @@ metadata:
             "log_line_prefix": "%m [%p] %q%u@%d ",
             "max_replication_slots": "70",
             "max_slot_wal_keep_size": "2560MB",
-            "max_wal_senders": "70"
+            "max_wal_senders": "70",
+            "wal_receiver_timeout": "15s",
+            "wal_sender_timeout": "15s"
           },
           "pg_hba": [
             "local all postgres peer",
@@ -117,7 +119,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/vault
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"archive_timeout":"60s","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70"}}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: vault

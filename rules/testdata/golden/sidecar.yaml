@@ -95,7 +95,9 @@ metadata:
             "log_line_prefix": "%m [%p] %q%u@%d ",
             "max_replication_slots": "70",
             "max_slot_wal_keep_size": "1280MB",
-            "max_wal_senders": "70"
+            "max_wal_senders": "70",
+            "wal_receiver_timeout": "15s",
+            "wal_sender_timeout": "15s"
           },
           "pg_hba": [
             "local all postgres peer",
@@ -115,7 +117,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/reports
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"1280MB","max_wal_senders":"70"}}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"1280MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: reports

@@ -64,7 +64,7 @@ data:
     watchdog:
       mode: "off"
   settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","jit":"off","log_line_prefix":"%m
-    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","work_mem":"8MB"}}'
+    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"}}'
 kind: ConfigMap
 metadata:
   annotations:
@@ -103,6 +103,8 @@ metadata:
             "max_wal_senders": "70",
             "random_page_cost": "1.1",
             "shared_buffers": "2048MB",
+            "wal_receiver_timeout": "15s",
+            "wal_sender_timeout": "15s",
             "work_mem": "8MB"
           },
           "pg_hba": [
@@ -123,7 +125,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/ledger
     pgsteady.io/settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","jit":"off","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","work_mem":"8MB"}}'
+      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"}}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: ledger
