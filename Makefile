@@ -29,6 +29,10 @@ STEPS     ?= 30
 POINTS    ?= .
 TOGETHER  ?= 1
 
+# For `make test-random-faults`, which starts at SEED.
+SEEDS  ?= 20
+FAULTS ?= 25
+
 # The operator's image has no C library. One setting for all targets also means one build cache.
 export CGO_ENABLED = 0
 
@@ -50,7 +54,7 @@ LINT         = $(LINT_DIR)/bin/golangci-lint
 .PHONY: help build install images demo demo-down deploy generate lint test-fast test-e2e test test-long fuzz bench test-down $(DEVENV)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/pgsteady
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/pgsteady ./cmd/pgsteady
@@ -114,18 +118,24 @@ bench: ## Measure the operator with 100 and 1,000 clusters (Linux)
 	go test -C internal/fleet -run=NONE -bench=Fleet -benchtime=1x -timeout=3h $(BENCHFLAGS) \
 		$(if $(ZALANDO),-zalando="$(abspath $(ZALANDO))" -zalando-manifests="$(abspath $(ZALANDO_MANIFESTS))")
 
-FAULTS = PGSTEADY_LONG=1 go test -C internal/faulttest -count=1 -timeout=3h -v -seed=$(SEED) -sequences=$(SEQUENCES) -steps=$(STEPS) \
+FAULT_TEST = PGSTEADY_LONG=1 go test -C internal/faulttest -count=1 -timeout=3h -v -seed=$(SEED) -sequences=$(SEQUENCES) -steps=$(STEPS) \
 	-points='$(POINTS)' -together=$(TOGETHER)
 
-.PHONY: test-faults test-model test-points
+.PHONY: test-faults test-model test-points test-random-faults test-planted-bugs
 test-faults: ## Interrupt the operator at every write, run the long model test, and kill a leader
-	$(FAULTS)
+	$(FAULT_TEST)
 
 test-model: ## Run only the long model test
-	$(FAULTS) -run Random
+	$(FAULT_TEST) -run Random
 
 test-points: ## Run only the interruptions, or those that match POINTS
-	$(FAULTS) -run Interruption
+	$(FAULT_TEST) -run Interruption
+
+test-random-faults: ## Run SEEDS timelines of random faults on a cluster with nodes (Linux, as root)
+	PGSTEADY_LONG=1 $(MAKE) test-e2e TIMEOUT=0 TESTFLAGS='-v -run RandomFaults -seed=$(SEED) -seeds=$(SEEDS) -faults=$(FAULTS)'
+
+test-planted-bugs: ## Show that those faults take effect, and that their checker catches three bugs
+	PGSTEADY_LONG=1 $(MAKE) test-e2e TESTFLAGS='-v -run "PlantedBugs|FaultsOfNodes"'
 
 test-down: $(DEVENV) ## Remove a test cluster that PGSTEADY_KEEP_CLUSTER=1 kept
 	@$(DEVENV) test-down

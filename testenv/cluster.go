@@ -207,10 +207,17 @@ func (c *Cluster) attach(ctx context.Context, tools programs) error {
 	}
 	return inOrder(
 		func() error { return c.connect(c.dir, tools["kubectl"]) },
+		func() error { return c.Heal(ctx) },
+		func() error { return c.RecycleVolumes(ctx) },
+	)
+}
+
+// Heal undoes every fault of the API server, the nodes and their links, and waits until the nodes are Ready.
+func (c *Cluster) Heal(ctx context.Context) error {
+	return inOrder(
 		c.ThawAPIServer,
 		func() error { return c.awaitAPIServer(ctx, 30*time.Second) },
 		func() error { return c.startNodes(ctx) },
-		func() error { return c.RecycleVolumes(ctx) },
 	)
 }
 
