@@ -60,6 +60,9 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := withholdInheritedFiles(); err != nil {
+		return nil, err
+	}
 	unlock, err := lock(ctx, "cluster-"+c.name)
 	if err != nil {
 		return nil, err

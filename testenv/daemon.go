@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -79,4 +80,16 @@ func (d daemon) kill(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// withholdInheritedFiles keeps the files that this process was started with from its children. A daemon
+// would hold them for ever, and with them any lock that the caller took around one test.
+func withholdInheritedFiles() error {
+	open, err := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if descriptor, _ := strconv.Atoi(entry.Name()); descriptor > syscall.Stderr {
+			syscall.CloseOnExec(descriptor)
+		}
+	}
+	return err
 }
