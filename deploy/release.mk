@@ -10,7 +10,7 @@ comma  := ,
 MAJORS  = $(subst $(comma), ,$(POSTGRES_VERSIONS))
 CHART   = $(DIST)/pgsteady-$(VERSION:v%=%).tgz
 
-# A cluster pins its image by name, so no release may reuse the tag of another.
+# A cluster may know its image only by name, so no release may reuse the tag of another.
 RELEASED_OPERATOR = $(REGISTRY)/pgsteady:$(VERSION)
 released_postgres = $(REGISTRY)/pgsteady-postgres:$(1)-$(VERSION)
 RELEASED_IMAGES   = $(RELEASED_OPERATOR) $(foreach major,$(MAJORS),$(call released_postgres,$(major)))

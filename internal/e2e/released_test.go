@@ -23,6 +23,7 @@ import (
 const releasedCommit = "b1330ce"
 
 func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) {
+	testenv.LongOnly(t)
 	s, tenant, kept, clone := newSite(t), newSite(t), newSite(t), newSite(t)
 	t.Cleanup(func() { require.NoError(t, nodes.InstallOperator(context.Background(), kubetest.Root())) })
 	released, err := nodes.InstallCommit(t.Context(), kubetest.Root(), releasedCommit)
@@ -54,6 +55,8 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	require.Contains(t, tenantLogins, tenant.secretValue("billing-app", "uri"))
 	pooled := s.startRenewingWriter(s.secretValue("shop-app", "pooler-uri"))
 
+	planned := s.outputOf(s.everyday("plan", "--all", "--agent-image="+testenv.OperatorImage, "--fail-on=restart,data-loss"))
+	require.Contains(t, planned, "shop-0, shop-1, shop-pooler; the spec did not ask for that")
 	require.NoError(t, nodes.InstallOperator(t.Context(), kubetest.Root()))
 	s.awaitOperator(testenv.OperatorImage)
 	s.AwaitCondition(shop, v1.ConditionRestartPending, "True", "PodOutdated")

@@ -89,11 +89,12 @@ func (s site) secretValue(name, key string) string {
 }
 
 // revision is the StatefulSet's, once both the operator and Kubernetes have seen the newest spec.
+// It also waits for the image's digest, which can follow Ready and gives another revision.
 func (s site) revision() string {
 	s.T.Helper()
 	kubetest.AwaitObject(s.Space, shop, "to be seen", func(p *v1.Postgres) bool { return p.Status.ObservedGeneration == p.Generation })
 	return kubetest.AwaitObject(s.Space, shop, "to be seen", func(set *appsv1.StatefulSet) bool {
-		return set.Status.ObservedGeneration == set.Generation
+		return set.Status.ObservedGeneration == set.Generation && strings.Contains(set.Spec.Template.Spec.Containers[0].Image, "@")
 	}).Status.UpdateRevision
 }
 
