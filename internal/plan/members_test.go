@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -65,16 +66,16 @@ func (m *members) converge(isDone func() error) {
 
 func (m *members) act() error {
 	var (
-		config, orders, lock corev1.ConfigMap
-		pods                 corev1.PodList
-		claims               corev1.PersistentVolumeClaimList
+		config, orders, lock, sync corev1.ConfigMap
+		pods                       corev1.PodList
+		claims                     corev1.PersistentVolumeClaimList
 	)
 	ctx := m.T.Context()
 	get := func(name string, into client.Object) error {
 		return m.Client.Get(ctx, client.ObjectKey{Name: name}, into)
 	}
 	if err := errors.Join(get("shop-patroni-config", &config), get("shop-members", &orders), get("shop-patroni-leader", &lock),
-		m.Client.List(ctx, &pods), m.Client.List(ctx, &claims)); err != nil {
+		get("shop-patroni-sync", &sync), m.Client.List(ctx, &pods), m.Client.List(ctx, &claims)); err != nil {
 		return err
 	}
 	var failures []error
@@ -92,8 +93,10 @@ func (m *members) act() error {
 		"max_connections": cmp.Or(dynamic.PostgreSQL.Parameters["max_connections"], "100"),
 		"shared_buffers":  cmp.Or(dynamic.PostgreSQL.Parameters["shared_buffers"], "128MB"),
 	}
+	var members []string
 	for _, pod := range pods.Items {
 		if pod.Labels["pgsteady.io/component"] == "postgres" {
+			members = append(members, pod.Name)
 			failures = append(failures, m.runMember(&pod, wanted, orders.Data[bulletin.SettingsKey]))
 		}
 		failures = append(failures, m.change(&pod, true, func() {
@@ -101,6 +104,8 @@ func (m *members) act() error {
 		}))
 	}
 	failures = append(failures, m.change(&lock, false, func() { metav1.SetMetaDataAnnotation(&lock.ObjectMeta, "leader", m.primary) }))
+	voters := slices.DeleteFunc(members, func(name string) bool { return name == m.primary })
+	failures = append(failures, m.change(&sync, false, func() { metav1.SetMetaDataAnnotation(&sync.ObjectMeta, "sync_standby", strings.Join(voters, ",")) }))
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
