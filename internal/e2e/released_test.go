@@ -24,7 +24,8 @@ const releasedCommit = "b1330ce"
 
 func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) {
 	testenv.LongOnly(t)
-	s, tenant, kept, clone := newSite(t), newSite(t), newSite(t), newSite(t)
+	const synchronousStandbys = "SHOW synchronous_standby_names"
+	s, tenant, kept, clone, asynchronous := newSite(t), newSite(t), newSite(t), newSite(t), newSite(t)
 	t.Cleanup(func() { require.NoError(t, nodes.InstallOperator(context.Background(), kubetest.Root())) })
 	released, err := nodes.InstallCommit(t.Context(), kubetest.Root(), releasedCommit)
 	require.NoError(t, err)
@@ -32,6 +33,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 
 	r, keptManifest := s.newRepository(), kubetest.Cluster(shop, "instances: 2", application)
 	kept.Apply(keptManifest)
+	asynchronous.Apply(kubetest.Cluster(shop, "instances: 2", "replication: {synchronous: 0}"))
 	s.Apply(kubetest.Cluster(shop, "instances: 2", "pooler: {}", application, r.backup(),
 		fmt.Sprintf("tenants: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}}]", tenant.Name)))
 	tenant.applyApplication(s)
@@ -53,6 +55,10 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	lives, logins, tenantLogins := s.everyLife(), s.logins(), tenant.logins()
 	require.Subset(t, logins, []string{s.secretValue("shop-superuser", "uri"), s.secretValue("shop-app", "pooler-uri")})
 	require.Contains(t, tenantLogins, tenant.secretValue("billing-app", "uri"))
+	asynchronous.awaitReady()
+	asynchronousLives := asynchronous.everyLife()
+	require.Equal(t, new(int32(0)), s.awaitReady().Spec.Replication.Synchronous, "the release stores its default")
+	require.Empty(t, s.sql(primary, synchronousStandbys))
 	pooled := s.startRenewingWriter(s.secretValue("shop-app", "pooler-uri"))
 
 	planned := s.outputOf(s.everyday("plan", "--all", "--agent-image="+testenv.OperatorImage, "--fail-on=restart,data-loss"))
@@ -72,6 +78,13 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	clone.awaitReady()
 	require.Equal(t, "a b", clone.asApplication(allNotes))
 
+	// Only the 0 that nobody wrote goes. The released agent has no watchdog, and status says so.
+	require.Nil(t, s.AwaitCondition(shop, v1.ConditionDurable, "False", "Unfenced").Spec.Replication.Synchronous)
+	s.awaitAnswer(primary, synchronousStandbys, `ANY 1 ("`+other(primary)+`")`)
+	unchanged := asynchronous.AwaitCondition(shop, v1.ConditionDurable, "False", "Asynchronous")
+	require.Equal(t, new(int32(0)), unchanged.Spec.Replication.Synchronous)
+	require.Empty(t, asynchronous.sql(unchanged.Status.Primary, synchronousStandbys))
+
 	// The released agents still do what the new operator asks.
 	s.Patch(shop, "parameters: {work_mem: 5MB}")
 	s.awaitAnswer(primary, "SHOW work_mem", "5MB")
@@ -81,6 +94,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	tenant.requireLogins(tenantLogins)
 	s.AwaitRest()
 	require.Equal(t, lives, s.everyLife(), "the upgrade restarts nothing")
+	require.Equal(t, asynchronousLives, asynchronous.everyLife())
 
 	require.Contains(t, s.outputOf(s.everyday("restart", shop, "--timeout=5m")), other(primary)+" is the primary")
 	s.Await("every pod to have the new agent", func() error {
@@ -88,6 +102,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	})
 	s.awaitReady()
 	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")
+	s.AwaitCondition(shop, v1.ConditionDurable, "True", "Synchronous")
 	pooled.requireAllKept()
 	s.requireLogins(logins)
 	tenant.requireLogins(tenantLogins)
