@@ -58,9 +58,8 @@ func (d DataDir) CheckPrograms(ctx context.Context) error {
 }
 
 func (d DataDir) initdb(ctx context.Context, encoding, locale string) error {
-	_, err := pgrun.Output(ctx, "initdb", "--pgdata="+string(d), "--username=postgres", "--auth-local=peer", "--auth-host=reject",
+	return pgrun.Initdb(ctx, "initdb", nil, "--pgdata="+string(d), "--username=postgres", "--auth-local=peer", "--auth-host=reject",
 		"--data-checksums", "--encoding="+encoding, "--locale="+locale)
-	return err
 }
 
 // prepare makes a stopped primary fit for Patroni, which starts every member as a standby, and needs
@@ -69,7 +68,7 @@ func (d DataDir) initdb(ctx context.Context, encoding, locale string) error {
 func (d DataDir) prepare(ctx context.Context, archiveMode string) error {
 	prepared, _ := os.ReadDir(d.path("pg_twophase"))
 	_, err := pgrun.Feed(ctx, ownRoles, "postgres", "--single", "-j", "-D", string(d), "--exit_on_error=on", "--archive_mode="+archiveMode,
-		"--search_path=pg_catalog", "--default_transaction_read_only=off", "--wal_log_hints=on",
+		"--search_path=pg_catalog", "--default_transaction_read_only=off", "--wal_log_hints=on", "--"+pgrun.NoHugePages,
 		"--max_connections=25", "--max_wal_senders=3", "--max_worker_processes=2", "--max_locks_per_transaction=32",
 		"--max_prepared_transactions="+strconv.Itoa(len(prepared)), "postgres")
 	return err

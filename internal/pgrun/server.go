@@ -70,6 +70,7 @@ func (s *Server) launch(ctx context.Context, postgres, data string, settings []s
 		"-D", data, "--config_file=" + configuration, "--data_directory=" + data, "--hba_file=" + hba, "--ident_file=" + configuration,
 		"--listen_addresses=", "--unix_socket_directories=" + s.Socket, "--port=5432", "--archive_mode=off", "--ssl=off",
 		"--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=", "--lc_messages=C", "--wal_log_hints=on",
+		"--" + NoHugePages,
 	}
 	for _, setting := range settings {
 		args = append(args, "--"+setting)

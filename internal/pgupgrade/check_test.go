@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -36,6 +37,7 @@ func TestCheckPassesWithExportedPrograms(t *testing.T) {
 	require.Contains(t, share, moved)
 
 	scratch := f.shortDir()
+	pgtest.DieOfHugePages(t)
 	require.NoError(t, Check(t.Context(), "postgresql://pgsteady@/postgres?host="+s.sockets, s.oldBin, s.newBin, scratch, 18))
 	left, err := os.ReadDir(scratch)
 	require.NoError(t, err)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/pgrun"
 )
 
 // cluster is what a new data directory must have in common with the old one.
@@ -105,8 +107,7 @@ func (c cluster) initialize(ctx context.Context, p programs, data string) error 
 	} else if p.major >= 18 {
 		args = append(args, "--no-data-checksums")
 	}
-	_, err := run(p.local(ctx, "initdb", args...), "")
-	return refuseIfFailed(ctx, err)
+	return refuseIfFailed(ctx, pgrun.Initdb(ctx, p.path("initdb"), nil, args...))
 }
 
 // lockRoom gives a server with the default of 100 connections at least as many locks as the cluster has.

@@ -81,7 +81,10 @@ func run(command *exec.Cmd, input string) (string, error) {
 
 // alone runs statements in single-user mode, which starts no autovacuum and no worker.
 func (p programs) alone(ctx context.Context, data, statements string, settings ...string) error {
-	args := []string{"--single", "-D", data, "--exit_on_error=on", "--fsync=off", "--shared_buffers=16MB", "--lc_messages=C", "--cluster_name=" + marker}
+	args := []string{
+		"--single", "-D", data, "--exit_on_error=on", "--fsync=off", "--shared_buffers=16MB", "--" + pgrun.NoHugePages,
+		"--lc_messages=C", "--cluster_name=" + marker,
+	}
 	for _, setting := range settings {
 		args = append(args, "--"+setting)
 	}

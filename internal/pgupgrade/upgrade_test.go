@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -32,6 +33,7 @@ func TestUpgradeOfACrashedMemberStartsAsAStandby(t *testing.T) {
 	waiting, _ := filepath.Glob(filepath.Join(f.oldData, "pg_wal", "archive_status", "*.ready"))
 	require.NotEmpty(t, waiting)
 
+	pgtest.DieOfHugePages(t)
 	require.NoError(t, Upgrade(t.Context(), f.oldData, f.newData, f.oldBin, f.newBin, func(partial, oldSystemID string) error {
 		require.NoDirExists(t, f.newData)
 		return os.WriteFile(filepath.Join(partial, "from-"+oldSystemID), nil, 0o600)
