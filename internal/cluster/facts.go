@@ -17,6 +17,7 @@ type Facts struct {
 	Pins        `json:",inline"`
 	Credentials `json:",inline"`
 
+	PinsUID          string             `json:"pinsUID,omitempty"`
 	Replicas         int                `json:"replicas"`
 	Gate             start.Gate         `json:"gate"`
 	Claims           map[string]Storage `json:"claims,omitempty"`
@@ -48,7 +49,7 @@ func (o *Observed) Facts() (*Facts, error) {
 		facts.Initialized, facts.Members = true, facts.Replicas
 	}
 	facts.HeldPoolers, facts.Briefing, facts.StandbyLogin = o.heldPoolers(), o.briefing(), o.standbyFact()
-	facts.Claims, facts.ClaimTemplate = o.claimFacts(), o.claimTemplateFact()
+	facts.Claims, facts.ClaimTemplate, facts.PinsUID = o.claimFacts(), o.claimTemplateFact(), o.pinsUID()
 	facts.Stopped, facts.StorageSize, facts.SettingsInEffect = o.isStopped(), o.storageSize(), o.settingsInEffect()
 	if trial := o.trial(); trial.accepted && facts.Gate.State == start.Open {
 		facts.SettingsAccepted = trial.proposed
@@ -82,7 +83,7 @@ func (o *Observed) decideStart() start.Decision {
 
 func (o *Observed) startInput() start.Cluster {
 	input := start.Cluster{
-		UID: string(o.Resource.UID), Gate: o.gate(), HadData: o.Resource.Status.Initialized,
+		UID: string(o.Resource.UID), Gate: o.gate(), HadData: o.Resource.Status.Initialized || o.inheritsData(),
 		AcceptedLoss: o.Resource.Annotations[AcceptLossAnnotation],
 	}
 	if config := o.patroniState("config"); config != nil {

@@ -37,7 +37,7 @@ func (o *Observed) pins() Pins {
 	if pins.Version == 0 {
 		pins = o.copiedPins()
 	}
-	if pins.Version == 0 || o.Resource.Status.Version == 0 && (!pins.Initialized || o.lastVolume(mostMembers) < 0) {
+	if pins.Version == 0 || o.Resource.Status.Version == 0 && (!pins.Initialized || o.lastVolume(mostMembers) < 0 && !o.inheritsData()) {
 		return o.evidentPins()
 	}
 	return pins

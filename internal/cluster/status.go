@@ -21,7 +21,7 @@ func (o *Observed) Status() *v1.PostgresStatus {
 		Standby:        o.standbyStatus(),
 		Installation:   o.pins().Installation,
 		StorageSize:    o.storageSize(),
-		Initialized:    o.Resource.Status.Initialized || gate == start.Open || gate == start.Lead,
+		Initialized:    o.Resource.Status.Initialized || o.hasRestoredPins() || gate == start.Open || gate == start.Lead,
 	}
 	status.Certificates, _ = o.certificates()
 	for _, pod := range o.Pods {

@@ -28,7 +28,7 @@ type Cluster struct {
 	UID     string
 	Gate    Gate
 	Members []Member
-	// HadData is true if this very resource has had a database.
+	// HadData is true if this resource has had a database, or came with the objects of one.
 	HadData bool
 	// AcceptedLoss is the token with which a person accepted a loss.
 	AcceptedLoss string
@@ -132,6 +132,11 @@ func (c Cluster) token(blocked Decision, survivors []Member) string {
 	for _, member := range survivors {
 		parts = append(parts, fmt.Sprint(member.Report.Timeline, member.Report.LastRecord))
 	}
+	return LossToken(parts...)
+}
+
+// LossToken is what a person sets to accept the one loss that the parts describe.
+func LossToken(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, " ")))
 	return "loss-" + hex.EncodeToString(sum[:4])
 }

@@ -152,6 +152,9 @@ facts: #Facts
 	upgradedFrom?: int
 	upgrade?: {attempt: string, version: int, image: string, member?: string, claim?: string, refusal?: string}
 
+	// The uid that the ConfigMap of the pins stores.
+	pinsUID?: string
+
 	// The check that precedes an upgrade, and its client certificate.
 	rehearsal?: {attempt: string, login: #KeyPair}
 

@@ -27,6 +27,9 @@ if facts.version != _|_ if _imageName == "" {
 objects: ConfigMap: "\(cluster.name)-pins": kube.Data & {
 	apiVersion: "v1"
 	data:       _pins
+
+	// A copy that a backup tool restored has another uid than this one; see internal/cluster/restored.go.
+	if facts.initialized if facts.pinsUID != _|_ {metadata: annotations: "pgsteady.io/uid": facts.pinsUID}
 }
 
 // The copy restores that ConfigMap if it is deleted. Its keys are sorted, so that its text is stable.
