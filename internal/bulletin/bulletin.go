@@ -79,12 +79,16 @@ type Trial struct {
 	Digest string `json:"digest"`
 	// Problem is empty if it does.
 	Problem string `json:"problem,omitempty"`
+	// Retrying is true, and the rest empty, while trials fail for a reason other than the settings.
+	Retrying bool `json:"retrying,omitempty"`
 }
 
 // Settings are the user's part of PostgreSQL's configuration.
 type Settings struct {
 	Parameters map[string]string `json:"parameters"`
 	HBA        []string          `json:"hba"`
+	// MemoryMegabytes is the memory limit that the spec gives a member, with its huge pages, or zero.
+	MemoryMegabytes int64 `json:"memoryMegabytes,omitempty"`
 }
 
 // Digest names the text of some Settings.

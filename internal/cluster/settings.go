@@ -23,9 +23,20 @@ type trial struct {
 	accepted bool
 	// problem is what a member has against them.
 	problem string
+	// retrying is a member whose trials fail for another reason.
+	retrying string
 }
 
-func (t trial) isOpen() bool { return t.proposed != "" && t.problem == "" }
+// isOpen is false while a member is retrying, so that no rollout waits for it: a new pod may be the cure.
+func (t trial) isOpen() bool { return t.proposed != "" && t.problem == "" && t.retrying == "" }
+
+// notTried is the problem that an agent without Trial.Retrying reports in its place.
+const notTried = "the settings could not be tried; the member's log says why"
+
+func (o *Observed) retryingTrial() (engine.Verdict, bool) {
+	member := o.trial().retrying
+	return engine.Reconciling("Reloading", "%s could not try the settings, and tries again; its log says why", member), member != ""
+}
 
 // trial accepts settings once every member that serves has, and at least one: images can differ in a rollout.
 func (o *Observed) trial() trial {
@@ -37,6 +48,8 @@ func (o *Observed) trial() trial {
 	digest, silent := bulletin.Digest(t.proposed), false
 	for _, pod := range o.pods() {
 		switch outcome := bulletin.In(pod.Annotations).Trial; {
+		case outcome.Retrying || outcome.Digest == digest && outcome.Problem == notTried:
+			silent, t.retrying = silent || isReady(pod), pod.Name
 		case outcome.Digest != digest:
 			silent = silent || isReady(pod)
 		case outcome.Problem != "":
@@ -46,6 +59,9 @@ func (o *Observed) trial() trial {
 		}
 	}
 	t.accepted = t.accepted && !silent
+	if t.accepted && o.gate().State == start.Open {
+		t.retrying = ""
+	}
 	return t
 }
 

@@ -78,3 +78,15 @@ func TestARolloutWaitsForSettingsSoThatOneRestartBringsBoth(t *testing.T) {
 		})
 	}
 }
+
+func TestATrialThatCouldNotRunRejectsNothingAndHoldsNoRollout(t *testing.T) {
+	for name, failed := range map[string]edit{
+		"this agent":   news(1, bulletin.Bulletin{Trial: bulletin.Trial{Retrying: true}}),
+		"an older one": tried("new", notTried, 1),
+	} {
+		o := observed(proposed, tried("new", "", 0, 2), failed)
+		require.False(t, o.trial().accepted, name)
+		require.Equal(t, engine.Reconciling("Reloading", "shop-1 could not try the settings, and tries again; its log says why"), o.Verdict(), name)
+		require.Equal(t, "ReplacePod shop-2", stepOf(observed(proposed, failed, edited("new"))), name)
+	}
+}

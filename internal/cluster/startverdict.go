@@ -12,6 +12,9 @@ import (
 
 func (o *Observed) startVerdict(decision start.Decision) engine.Verdict {
 	if decision.Obstacle == "" {
+		if verdict, applies := o.retryingTrial(); applies && o.trial().retrying == decision.Gate.Member {
+			return verdict
+		}
 		what := map[start.State]string{start.Initialize: o.creation(), start.Lead: "has the most advanced volume, and leads"}
 		ordinal, _ := ordinalOf(decision.Gate.Member, o.Resource.Name+"-")
 		verdict := engine.Reconciling("Starting", "%s %s; it %s", decision.Gate.Member, what[decision.Gate.State], trouble(o.Pods[ordinal]))
@@ -31,8 +34,7 @@ func (o *Observed) startVerdict(decision start.Decision) engine.Verdict {
 		}
 	}
 	reason := string(decision.Obstacle)
-	accept := fmt.Sprintf("kubectl annotate --overwrite -n %s postgres.pgsteady.io %s %s=%s",
-		o.Resource.Namespace, o.Resource.Name, AcceptLossAnnotation, decision.Token)
+	accept := o.acceptCommand(decision.Token)
 	switch {
 	case decision.Obstacle == start.VolumesDiffer:
 		return engine.Stalled(reason, "the volumes hold different databases (%s); delete the claims and pods of those that do not belong",
@@ -46,6 +48,8 @@ func (o *Observed) startVerdict(decision start.Decision) engine.Verdict {
 	case decision.Obstacle == start.DataLost && len(retired) > 0:
 		return engine.Stalled(reason, "only volumes that a scale-down retired may hold data (%s); to go on from them, raise spec.instances "+
 			"to include them; then, or to start empty, run: %s", strings.Join(retired, ", "), accept)
+	case decision.Obstacle == start.DataLost && o.Resource.Spec.Backup != nil && o.Resource.Spec.Backup.RestoreIfPresent:
+		return engine.Stalled(reason, "no volume holds the database; restore the volumes, or go on from what the repository has with: %s", accept)
 	case decision.Obstacle == start.DataLost:
 		return engine.Stalled(reason, "no volume holds the database; restore the volumes, or start empty with: %s", accept)
 	case decision.Obstacle == start.VolumeUnreadable:
@@ -55,6 +59,10 @@ func (o *Observed) startVerdict(decision start.Decision) engine.Verdict {
 	}
 	return engine.Reconciling(reason, "no member leads until every volume is read: %s. If one is lost for good, go on without it with: %s",
 		strings.Join(troubles, "; "), accept)
+}
+
+func (o *Observed) acceptCommand(token string) string {
+	return fmt.Sprintf("kubectl annotate --overwrite -n %s postgres.pgsteady.io %s %s=%s", o.Resource.Namespace, o.Resource.Name, AcceptLossAnnotation, token)
 }
 
 func isOutdated(member start.Member) bool {

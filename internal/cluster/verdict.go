@@ -31,7 +31,7 @@ func (o *Observed) Verdict() engine.Verdict {
 		return o.startVerdict(decision)
 	}
 	if verdict, applies := firstOf(o.versionPending, o.refusedMembers, o.needsPerson, o.brokenCertificate, o.brokenBackups, o.standingBy,
-		o.blockedElection, o.underWay, o.catchingUp, o.resizing, o.poolersUnderWay, o.changingCertificate); applies {
+		o.blockedElection, o.underWay, o.catchingUp, o.retryingTrial, o.resizing, o.poolersUnderWay, o.changingCertificate); applies {
 		return verdict
 	}
 	if o.pins().Standby != "" {

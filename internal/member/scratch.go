@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,17 +26,47 @@ import (
 // scratchServer is an empty data directory, whose server listens only on a socket inside it.
 type scratchServer struct{ dir, certificates string }
 
-// try starts the server and logs in. It returns what went wrong with that, in PostgreSQL's words.
+// try returns what is wrong with some settings, or "".
 func (s scratchServer) try(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+	needed, complaint, err := s.measure(ctx, settings)
+	if complaint != "" || err != nil {
+		return complaint, err
+	}
+	available, err := availableMegabytes(settings)
+	if err != nil {
+		return "", err
+	}
+	if needed > available {
+		return fmt.Sprintf("the server would need %d MB of shared memory, and a member has %d MB in all", needed, available), nil
+	}
+	small, err := s.shrink(ctx, settings)
+	if err != nil {
+		return "", err
+	}
+	return s.start(ctx, small)
+}
+
+func (s scratchServer) postgres(ctx context.Context, args ...string) *exec.Cmd {
+	// The file's values of these are still checked. The real server has the huge pages and the log.
+	return pgrun.Command(ctx, "postgres", append(args, "-D", s.dir, "--listen_addresses=", "--unix_socket_directories="+s.dir, "--port=5432",
+		"--"+pgrun.NoHugePages, "--fsync=off", "--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=",
+		"--log_min_messages=warning", "--log_error_verbosity=default", "--lc_messages=C", "--ssl=on",
+		"--ssl_ca_file="+filepath.Join(s.certificates, "ca.crt"), "--ssl_cert_file="+filepath.Join(s.certificates, "tls.crt"),
+		"--ssl_key_file="+filepath.Join(s.certificates, "tls.key"))...)
+}
+
+// wasKilled is true for a process that the kernel ended for lack of memory, or that ran out of time.
+func wasKilled(process *os.ProcessState) bool {
+	status, _ := process.Sys().(syscall.WaitStatus)
+	return status.Signaled() && status.Signal() == syscall.SIGKILL
+}
+
+// start starts the server and logs in. It returns what went wrong with that, in PostgreSQL's words.
+func (s scratchServer) start(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
 	if err := s.configure(settings); err != nil {
 		return "", err
 	}
-	// The file's values of these are still checked. The real server has the huge pages and the log.
-	server := pgrun.Command(ctx, "postgres", "-D", s.dir, "--listen_addresses=", "--unix_socket_directories="+s.dir, "--port=5432",
-		"--huge_pages=off", "--fsync=off", "--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=",
-		"--log_min_messages=warning", "--log_error_verbosity=default", "--lc_messages=C", "--ssl=on",
-		"--ssl_ca_file="+filepath.Join(s.certificates, "ca.crt"), "--ssl_cert_file="+filepath.Join(s.certificates, "tls.crt"),
-		"--ssl_key_file="+filepath.Join(s.certificates, "tls.key"))
+	server := s.postgres(ctx)
 	var log bytes.Buffer
 	server.Stderr = &log
 	if err := server.Start(); err != nil {
@@ -53,6 +84,9 @@ func (s scratchServer) try(ctx context.Context, settings bulletin.Settings) (com
 	<-stopped
 	if refusal == nil || ctx.Err() != nil {
 		return "", ctx.Err()
+	}
+	if wasKilled(server.ProcessState) {
+		return "", errors.New("the server was killed")
 	}
 	if fatal, ok := errors.AsType[*pgconn.PgError](refusal); ok && fatal.Code != cannotConnectNow {
 		return "no login succeeds: " + fatal.Message, nil

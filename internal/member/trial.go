@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,42 +28,46 @@ const trialTimeout = 2 * time.Minute
 
 // trySettings tries whatever the operator proposes. It tries rejected settings again now and then,
 // as they may name a file that has yet to be mounted.
-func (a *agent) trySettings(ctx context.Context) {
+func (a *agent) trySettings(ctx context.Context) { a.trySettingsWith(ctx, inpod.SecretsDir) }
+
+func (a *agent) trySettingsWith(ctx context.Context, certificates string) {
 	var tried string
 	var again time.Time
+	var pause time.Duration
 	for a.orders.await(ctx, func(orders *corev1.ConfigMap) bool {
 		proposed := orders.Data[bulletin.SettingsKey]
 		return proposed != "" && (proposed != tried || !again.IsZero() && time.Now().After(again))
 	}) {
-		tried, again = a.orders.get().Data[bulletin.SettingsKey], time.Time{}
-		trial := tryText(ctx, tried)
-		if ctx.Err() != nil {
+		tried = a.orders.get().Data[bulletin.SettingsKey]
+		problem, err := tryText(ctx, tried, certificates)
+		trial := bulletin.Trial{Digest: bulletin.Digest(tried), Problem: problem}
+		switch {
+		case ctx.Err() != nil:
 			return
-		}
-		if trial.Problem != "" {
-			slog.Warn("the settings are rejected", "problem", trial.Problem)
-			again = time.Now().Add(5 * time.Minute)
+		case err != nil:
+			slog.Warn("cannot try the settings", "error", err)
+			pause = min(2*pause+time.Second, time.Minute)
+			trial, again = bulletin.Trial{Retrying: true}, time.Now().Add(pause)
+		case problem != "":
+			slog.Warn("the settings are rejected", "problem", problem)
+			pause, again = 0, time.Now().Add(5*time.Minute)
+		default:
+			pause, again = 0, time.Time{}
 		}
 		a.board.post(func(b *bulletin.Bulletin) { b.Trial = trial })
 	}
 }
 
-func tryText(ctx context.Context, text string) bulletin.Trial {
-	trial := bulletin.Trial{Digest: bulletin.Digest(text)}
+func tryText(ctx context.Context, text, certificates string) (problem string, err error) {
 	var settings bulletin.Settings
-	err := json.Unmarshal([]byte(text), &settings)
-	if err == nil {
-		trial.Problem, err = Try(ctx, settings, inpod.SecretsDir)
+	if err := json.Unmarshal([]byte(text), &settings); err != nil {
+		return "", err
 	}
-	if err != nil {
-		slog.Warn("cannot try the settings", "error", err)
-		trial.Problem = "the settings could not be tried; the member's log says why"
-	}
-	return trial
+	return Try(ctx, settings, certificates)
 }
 
-// Try says what PostgreSQL has against some settings, by the field at fault, or returns "".
-// certificates is a directory with ca.crt, tls.crt and tls.key.
+// Try says what PostgreSQL has against some settings, by the field at fault, or returns "". An error
+// says nothing of the settings. certificates is a directory with ca.crt, tls.crt and tls.key.
 func Try(ctx context.Context, settings bulletin.Settings, certificates string) (problem string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
@@ -71,14 +76,27 @@ func Try(ctx context.Context, settings bulletin.Settings, certificates string) (
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if _, err := pgrun.Output(ctx, "initdb", "--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8"); err != nil {
+	err = pgrun.Initdb(ctx, "initdb", []string{"shared_buffers=" + trialSizes["shared_buffers"]},
+		"--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8")
+	if err != nil {
 		return "", err
 	}
-	server := scratchServer{dir, certificates}
-	if problem, err = server.try(ctx, settings); problem == "" || err != nil {
+	return scratchServer{dir, certificates}.judge(ctx, settings)
+}
+
+// judge holds a failure against the settings only if a server starts without them, and then fails with them again.
+func (s scratchServer) judge(ctx context.Context, settings bulletin.Settings) (problem string, err error) {
+	if complaint, err := s.try(ctx, settings); complaint == "" || err != nil {
 		return "", err
 	}
-	return server.blame(ctx, settings, problem)
+	if complaint, err := s.start(ctx, bulletin.Settings{Parameters: trialSizes}); complaint != "" || err != nil {
+		return "", cmp.Or(err, fmt.Errorf("no server starts, whatever its settings: %s", complaint))
+	}
+	complaint, err := s.try(ctx, settings)
+	if complaint == "" || err != nil {
+		return "", err
+	}
+	return s.blame(ctx, settings, complaint)
 }
 
 var hbaLine = regexp.MustCompile(`;? ?line (\d+) of configuration file "pg_hba.conf"`)
@@ -94,9 +112,7 @@ func (s scratchServer) blame(ctx context.Context, settings bulletin.Settings, co
 		return "spec.parameters." + names[at] + ": " + complaint, nil
 	}
 	for _, name := range names {
-		fewer := bulletin.Settings{Parameters: maps.Clone(settings.Parameters), HBA: settings.HBA}
-		delete(fewer.Parameters, name)
-		if other, err := s.try(ctx, fewer); digits.ReplaceAllString(other, "") != digits.ReplaceAllString(complaint, "") || err != nil {
+		if other, err := s.try(ctx, without(settings, name)); digits.ReplaceAllString(other, "") != digits.ReplaceAllString(complaint, "") || err != nil {
 			return "spec.parameters." + name + ": " + complaint, err
 		}
 	}

@@ -41,7 +41,9 @@ func (u Upgrade) Check(ctx context.Context, service, settings string) error {
 	if err != nil {
 		return err
 	}
-	if problem := tryText(ctx, settings).Problem; problem != "" {
+	if problem, err := tryText(ctx, settings, inpod.SecretsDir); err != nil {
+		return fmt.Errorf("trying the settings: %w", err)
+	} else if problem != "" {
 		return fmt.Errorf("%w: %s", pgupgrade.ErrRefused, problem)
 	}
 	return pgupgrade.Check(ctx, "host="+service+" user=pgsteady dbname=postgres "+inpod.Login, oldBin, newBin, os.TempDir(), u.To)
