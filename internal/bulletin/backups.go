@@ -60,6 +60,26 @@ type Backup struct {
 type Standby struct {
 	Streaming  bool  `json:"streaming"`
 	LagSeconds int64 `json:"lagSeconds"`
-	// Lost is true once it has not streamed for a while.
+	// Lost is true once the source has neither streamed nor answered for a while.
 	Lost bool `json:"lost,omitempty"`
+	// Source is empty from an agent that never asks the source, and whose Lost goes by the stream alone.
+	Source SourceState `json:"source,omitempty"`
 }
+
+// PromoteKey, in the ConfigMap of the gate, is there while a standby cluster waits for its promotion.
+const PromoteKey = "promote"
+
+// SourceState is how a standby compares with its source, since its promotion was asked for.
+type SourceState string
+
+// The states of a source.
+const (
+	// SourceUnasked holds until the leader has seen PromoteKey.
+	SourceUnasked SourceState = "Unasked"
+	// SourceSilent does not answer.
+	SourceSilent SourceState = "Silent"
+	// SourceAhead is alive, and has or may have WAL that the standby lacks.
+	SourceAhead SourceState = "Ahead"
+	// SourceReached has no WAL that the standby has not replayed.
+	SourceReached SourceState = "Reached"
+)

@@ -67,25 +67,43 @@ func TestOnlyANewClusterFollowsAndOnlyPromoteEndsThat(t *testing.T) {
 	lag := func(streaming bool, seconds int64) edit {
 		return news(0, bulletin.Bulletin{Standby: &bulletin.Standby{Streaming: streaming, LagSeconds: seconds}})
 	}
+	asked := func(standby bulletin.Standby) edit { return news(0, bulletin.Bulletin{Standby: &standby}) }
+	accepted := func(token string) edit {
+		return func(o *Observed) { o.Resource.Annotations = map[string]string{AcceptLossAnnotation: token} }
+	}
+	ahead, copying := asked(bulletin.Standby{Source: bulletin.SourceAhead}), []edit{successor, pin("initialized", ""), atGate(empty, empty, empty), source(true)}
 	follows := pin("standby", following)
 	notYet := func(o *Observed) { o.Pods[0].Annotations["status"] = `{"state": "running", "role": "standby_leader"}` }
 	for name, test := range map[string]struct {
 		edits []edit
 		want  string
 	}{
-		"a new cluster":              {[]edit{successor, noClaims, atGate(), source(false)}, following},
-		"one that takes writes":      {[]edit{source(false)}, ""},
-		"the same, on kept volumes":  {[]edit{successor, atGate(holding(1), holding(1), holding(1)), source(false)}, ""},
-		"the same, without its pins": {[]edit{func(o *Observed) { delete(o.configMaps, "shop-pins") }, source(false)}, ""},
-		"the field is removed":       {[]edit{follows}, following},
-		"it has more to replay":      {[]edit{follows, source(true), lag(true, 4)}, following},
-		"it has caught up":           {[]edit{follows, source(true), lag(true, 0)}, promoting},
-		"the source is gone":         {[]edit{follows, source(true), news(0, bulletin.Bulletin{Standby: &bulletin.Standby{Lost: true}})}, promoting},
-		"it has yet to connect":      {[]edit{follows, source(true), lag(false, 64)}, following},
-		"no leader reports":          {[]edit{follows, source(true), noLeader}, following},
-		"Patroni has yet to promote": {[]edit{pin("standby", promoting), source(true), notYet}, promoting},
-		"it serves":                  {[]edit{pin("standby", promoting), source(true)}, ""},
+		"a new cluster":                     {[]edit{successor, noClaims, atGate(), source(false)}, following},
+		"one that takes writes":             {[]edit{source(false)}, ""},
+		"the same, on kept volumes":         {[]edit{successor, atGate(holding(1), holding(1), holding(1)), source(false)}, ""},
+		"the same, without its pins":        {[]edit{func(o *Observed) { delete(o.configMaps, "shop-pins") }, source(false)}, ""},
+		"the field is removed":              {[]edit{follows}, following},
+		"it has more to replay":             {[]edit{follows, source(true), lag(true, 4)}, following},
+		"it has caught up":                  {[]edit{follows, source(true), lag(true, 0)}, promoting},
+		"the source is gone":                {[]edit{follows, source(true), news(0, bulletin.Bulletin{Standby: &bulletin.Standby{Lost: true}})}, promoting},
+		"it has yet to connect":             {[]edit{follows, source(true), lag(false, 64)}, following},
+		"the source has been reached":       {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceReached})}, promoting},
+		"the report is older than promote":  {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceUnasked})}, following},
+		"the stream has stalled":            {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceAhead})}, following},
+		"a live source sends nothing":       {[]edit{follows, source(true), ahead}, following},
+		"the source has just fallen silent": {[]edit{follows, source(true), asked(bulletin.Standby{Source: bulletin.SourceSilent})}, following},
+		"the source has long been silent":   {[]edit{follows, source(true), asked(bulletin.Standby{Lost: true, Source: bulletin.SourceSilent})}, promoting},
+		"the loss is accepted":              {[]edit{follows, source(true), ahead, accepted(observed().promotionToken())}, promoting},
+		"the same, without promote":         {[]edit{follows, source(false), ahead, accepted(observed().promotionToken())}, following},
+		"another loss was accepted":         {[]edit{follows, source(true), ahead, accepted("loss-1a2b3c4d")}, following},
+		"promote is set from the start":     {copying, promoting},
+		"promote is set during the copy":    {append(slices.Clone(copying), follows, func(o *Observed) { o.Resource.Status.Version = 17 }), following},
+		"no leader reports":                 {[]edit{follows, source(true), noLeader}, following},
+		"Patroni has yet to promote":        {[]edit{pin("standby", promoting), source(true), notYet}, promoting},
+		"it serves":                         {[]edit{pin("standby", promoting), source(true)}, ""},
 	} {
 		require.Equal(t, test.want, observed(test.edits...).nextPins().Standby, name)
 	}
+	waiting := observed(follows, source(true), ahead)
+	require.Contains(t, waiting.Verdict().Message, AcceptLossAnnotation+"="+waiting.promotionToken())
 }

@@ -38,17 +38,30 @@ func (o *Observed) wantsToFollow() bool {
 
 // nextStandby is the next value of Pins.Standby. A cluster that has taken writes never follows.
 func (o *Observed) nextStandby(pins Pins) string {
-	source, news, primary := o.standbySource(), o.standbyNews(), o.Primary()
+	source, backup, primary := o.standbySource(), o.Resource.Spec.Backup, o.Primary()
 	switch {
 	case o.decideStart().Gate.State == start.Initialize || !pins.Initialized && o.gate().State == start.Closed:
-		return either(o.wantsToFollow(), following, either(o.standbyLoginFor(source != nil) != nil, promoting, ""))
-	case pins.Standby == following && source != nil && source.Promote && (news.Lost || news.Streaming && news.LagSeconds == 0):
+		// A copy that began before promote was set lacks the source's last writes. A restore has no source to follow.
+		mustCatchUp := pins.Standby == following && source != nil && (backup == nil || !backup.RestoreIfPresent)
+		return either(o.wantsToFollow() || mustCatchUp, following, either(o.standbyLoginFor(source != nil) != nil, promoting, ""))
+	case pins.Standby == following && source != nil && source.Promote && (mayPromote(o.standbyNews()) || o.Resource.Annotations[AcceptLossAnnotation] == o.promotionToken()):
 		return promoting
 	case pins.Standby == promoting && isReady(primary) && patroni.StatusOf(primary).Role == patroni.Primary:
 		return ""
 	}
 	return pins.Standby
 }
+
+// mayPromote is true if the source is gone, or has nothing that the standby lacks.
+func mayPromote(news bulletin.Standby) bool {
+	if news.Source == "" { // That agent cannot ask the source.
+		return news.Lost || news.Streaming && news.LagSeconds == 0
+	}
+	return news.Source == bulletin.SourceSilent && news.Lost || news.Source == bulletin.SourceReached && news.Streaming
+}
+
+// promotionToken serves once, since a resource is promoted only once.
+func (o *Observed) promotionToken() string { return start.LossToken(string(o.Resource.UID), promoting) }
 
 func (o *Observed) wantedStandby() (*briefing.Standby, error) {
 	source := o.standbySource()
@@ -108,6 +121,10 @@ func (o *Observed) standingBy() (engine.Verdict, bool) {
 	_, err := o.wantedStandby()
 	switch news := o.standbyStatus(); {
 	case news == nil || o.Primary() == nil:
+	case o.standbySource() != nil && o.standbySource().Promote && o.pins().Standby == following:
+		return engine.Reconciling("Promoting", "%s takes writes once it has replayed all that %s has, or that has not answered for 30 s%s. "+
+			"To give up what it lacks, run: %s", o.Primary().Name, o.standbySource().Host,
+			either(news.Streaming, "", "; no WAL arrives, and its log says why"), o.acceptCommand(o.promotionToken())), true
 	case !o.wantsToFollow():
 		return engine.Reconciling("Promoting", "%s takes writes once it has replayed all that it has got", o.Primary().Name), true
 	case err != nil:

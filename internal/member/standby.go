@@ -99,12 +99,23 @@ SELECT coalesce(status = 'streaming', false),
 	coalesce(latest_end_lsn::text, '')
 FROM (SELECT) once LEFT JOIN pg_stat_wal_receiver ON true`
 
-// lag counts a standby as caught up if it has replayed what its source had one survey ago. It is
-// rounded, since each new value is a write to the API server.
 func (s *survey) lag(ctx context.Context) (*bulletin.Standby, error) {
-	var news bulletin.Standby
+	return s.lagBehind(ctx, briefing.Read[briefing.Standby](briefing.StandbyFile), s.orders.get().Data[bulletin.PromoteKey] != "")
+}
+
+// lagBehind counts a standby as caught up if it has replayed what its source had one survey ago. The lag is
+// rounded, since each new value is a write to the API server.
+func (s *survey) lagBehind(ctx context.Context, source *briefing.Standby, toBePromoted bool) (*bulletin.Standby, error) {
+	news := bulletin.Standby{Source: bulletin.SourceUnasked}
 	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&news.Streaming, &news.LagSeconds, &s.sourcePosition)
-	if news.Streaming || s.streamed.IsZero() {
+	state := bulletin.SourceSilent
+	if err == nil && (toBePromoted || !news.Streaming) {
+		state, err = s.compareWith(ctx, source)
+	}
+	if toBePromoted {
+		news.Source = state
+	}
+	if news.Streaming || state != bulletin.SourceSilent || s.streamed.IsZero() {
 		s.streamed = time.Now()
 	}
 	news.Lost = time.Since(s.streamed) > lostAfter

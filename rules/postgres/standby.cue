@@ -13,6 +13,9 @@ if facts.standby == "Following" {
 			port: source.port
 			if source.slot != _|_ {primary_slot_name: source.slot}
 		}
+
+		// The leader then compares itself with the source.
+		if source.promote {objects: ConfigMap: (_shared): data: promote: "true"}
 	}
 }
 
