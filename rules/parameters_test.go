@@ -46,10 +46,25 @@ func TestMemorySizesSharedBuffers(t *testing.T) {
 	}
 }
 
-// withWALDefaults adds what a volume of 1Gi gets.
+func TestHugePagesAreOffUnlessThePodHasALimitForThem(t *testing.T) {
+	const inTemplate = "podTemplate: {spec: {containers: [{%s, resources: {limits: {hugepages-1Gi: %s}}}]}}"
+	for spec, want := range map[string]string{
+		"": "off",
+		"resources: {limits: {memory: 1Gi, hugepages-2Mi: 0}}":                                         "off",
+		"resources: {limits: {memory: 1Gi, hugepages-2Mi: 512Mi}}":                                     "try",
+		"parameters: {huge_pages: try}":                                                                "try",
+		fmt.Sprintf(inTemplate, "name: postgres", "2Gi"):                                               "try",
+		fmt.Sprintf(inTemplate, "name: other, image: a", "2Gi"):                                        "off",
+		fmt.Sprintf(inTemplate, "name: postgres", "0") + "\nresources: {limits: {hugepages-1Gi: 1Gi}}": "off",
+	} {
+		require.Equal(t, want, render(t, spec).patroni().PostgreSQL.Parameters["huge_pages"], spec)
+	}
+}
+
+// withWALDefaults adds what a volume of 1Gi gets, and the defaults of every cluster.
 func withWALDefaults(parameters map[string]string) map[string]string {
 	maps.Copy(parameters, map[string]string{"max_slot_wal_keep_size": "256MB", "max_wal_senders": "70", "max_replication_slots": "70", "max_wal_size": "256MB", "min_wal_size": "80MB", "wal_keep_size": "128MB"})
-	parameters["wal_sender_timeout"], parameters["wal_receiver_timeout"] = "15s", "15s"
+	maps.Copy(parameters, map[string]string{"wal_sender_timeout": "15s", "wal_receiver_timeout": "15s", "huge_pages": "off"})
 	return parameters
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
 )
 
 func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
@@ -30,6 +32,35 @@ func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
 		r := renderWith(t, builtIn(t), shop(t, test.spec), &test.facts)
 		require.Equal(t, test.workMem, r.patroni().PostgreSQL.Parameters["work_mem"], name)
 		require.Equal(t, test.onTrial, find[corev1.ConfigMap](r, "ConfigMap", "shop-members").Data["settings"], name)
+	}
+}
+
+func TestANewOperatorsOwnDefaultsNeedNoTrial(t *testing.T) {
+	const spec = "parameters: {work_mem: 1MB}\n"
+	// An older operator had fewer defaults, and stored no memory.
+	const older = `{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m [%p] %q%u@%d ",` +
+		`"max_replication_slots":"70","max_slot_wal_keep_size":"256MB","max_wal_senders":"70","max_wal_size":"256MB",` +
+		`"min_wal_size":"80MB","wal_keep_size":"128MB","work_mem":"1MB"}}`
+	onTrial := func(spec, inEffect string) string {
+		return find[corev1.ConfigMap](renderWith(t, builtIn(t), shop(t, spec), &facts{"settingsInEffect": inEffect}), "ConfigMap", "shop-members").Data["settings"]
+	}
+	require.Empty(t, onTrial(spec, older))
+	require.Equal(t, "off", renderWith(t, builtIn(t), shop(t, spec), &facts{"settingsInEffect": older}).patroni().PostgreSQL.Parameters["huge_pages"])
+	for _, changed := range []string{"parameters: {work_mem: 2MB}", "parameters: {work_mem: 1MB, jit: false}", "parameters: {work_mem: 1MB, huge_pages: try}", "parameters: {max_wal_senders: 70}", spec + "hba: []"} {
+		require.NotEmpty(t, onTrial(changed, older), changed)
+	}
+	extended := renderWith(t, extendedBy(t, `parameters: jit: "off"`), shop(t, spec), &facts{"settingsInEffect": older})
+	require.NotEmpty(t, find[corev1.ConfigMap](extended, "ConfigMap", "shop-members").Data["settings"], "a parameter from an extra rule")
+
+	const sized = "parameters: {shared_buffers: 1GB, effective_cache_size: 1GB}\nresources: {limits: {hugepages-2Mi: 2Mi, memory: "
+	before := find[corev1.ConfigMap](render(t, sized+"4Gi}}"), "ConfigMap", "shop-members").Data["settings"]
+	require.Contains(t, onTrial(sized+"1Gi}}", before), `"memoryMegabytes":1026`)
+}
+
+func TestAWaitingPromotionReachesTheMembers(t *testing.T) {
+	for promote, want := range map[string]string{"false": "", "true": "true"} {
+		r := render(t, "source: {standby: {host: old, secretName: login, promote: "+promote+"}}")
+		require.Equal(t, want, find[corev1.ConfigMap](r, "ConfigMap", "shop-members").Data[bulletin.PromoteKey])
 	}
 }
 

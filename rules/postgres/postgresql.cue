@@ -46,6 +46,10 @@ parameters: {
 	wal_sender_timeout:   *_replicationTimeout | string
 	wal_receiver_timeout: *_replicationTimeout | string
 
+	// Without a limit for them, PostgreSQL gets a node's huge pages and dies of a bus error at the first use.
+	if _hugeMegabytes == 0 {huge_pages: *"off" | string}
+	if _hugeMegabytes > 0 {huge_pages: *"try" | string}
+
 	// WAL leaves room for the data, also when a replica is away and its slot holds on.
 	max_slot_wal_keep_size: *"\(_walMegabytes)MB" | string
 	if _walMegabytes < 1024 {
@@ -64,13 +68,23 @@ _replicationTimeout: "\(div(_ttl*3, 4))s"
 _walMegabytes: list.Max([div((kube.#Quantity & {text: facts.storageSize}).value, 4Mi), 32])
 
 // As in the finished pod, podTemplate has the last word.
+_resourceSources: list.Concat([[for container in _templateContainers if container.name == "postgres" {container}], [resource.spec]])
 _memory: [
-	for bound in ["limits", "requests"]
-	for source in list.Concat([[for container in _templateContainers if container.name == "postgres" {container}], [resource.spec]])
+	for bound in ["limits", "requests"] for source in _resourceSources
 	if source.resources[bound].memory != _|_ {source.resources[bound].memory},
 	0,
 ][0]
 _megabytes: div((kube.#Quantity & {text: _memory}).value, 1Mi)
+
+// The limits of the container postgres for memory and each size of huge pages, in megabytes.
+_memoryLimits: {
+	for source in _resourceSources if source.resources.limits != _|_
+	for name, _ in source.resources.limits if name =~ "^(memory$|hugepages-)" {
+		let last = [for other in _resourceSources if other.resources.limits[name] != _|_ {other.resources.limits[name]}][0]
+		(name): div((kube.#Quantity & {text: last}).value, 1Mi)
+	}
+}
+_hugeMegabytes: list.Sum([for name, limit in _memoryLimits if name != "memory" {limit}])
 
 // PostgreSQL ignores the case of names, and Patroni does not always.
 _userParameters: {

@@ -94,6 +94,7 @@ metadata:
           "use_slots": true,
           "parameters": {
             "archive_timeout": "60s",
+            "huge_pages": "off",
             "log_line_prefix": "%m [%p] %q%u@%d ",
             "max_replication_slots": "70",
             "max_slot_wal_keep_size": "2560MB",
@@ -118,8 +119,8 @@ metadata:
         }
       }
     pgsteady.io/resource: Postgres/vault
-    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"archive_timeout":"60s","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"}}'
+    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"archive_timeout":"60s","huge_pages":"off","log_line_prefix":"%m
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: vault

@@ -92,6 +92,7 @@ metadata:
           "use_pg_rewind": true,
           "use_slots": true,
           "parameters": {
+            "huge_pages": "off",
             "log_line_prefix": "%m [%p] %q%u@%d ",
             "max_replication_slots": "70",
             "max_slot_wal_keep_size": "1280MB",
@@ -116,8 +117,8 @@ metadata:
         }
       }
     pgsteady.io/resource: Postgres/reports
-    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"1280MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"}}'
+    pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"huge_pages":"off","log_line_prefix":"%m
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"1280MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: reports

@@ -63,8 +63,8 @@ data:
         unix_socket_directories: /run/postgresql
     watchdog:
       mode: "off"
-  settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","jit":"off","log_line_prefix":"%m
-    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"}}'
+  settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","huge_pages":"off","jit":"off","log_line_prefix":"%m
+    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
 kind: ConfigMap
 metadata:
   annotations:
@@ -95,6 +95,7 @@ metadata:
           "use_slots": true,
           "parameters": {
             "effective_cache_size": "6144MB",
+            "huge_pages": "off",
             "jit": "off",
             "log_line_prefix": "%m [%p] %q%u@%d ",
             "max_connections": "200",
@@ -124,8 +125,8 @@ metadata:
         }
       }
     pgsteady.io/resource: Postgres/ledger
-    pgsteady.io/settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","jit":"off","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"}}'
+    pgsteady.io/settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","huge_pages":"off","jit":"off","log_line_prefix":"%m
+      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: ledger
