@@ -19,6 +19,8 @@ type jobState struct {
 	refused bool
 	// problem is what its last pod ended with, and waiting why its pod does not run.
 	problem, waiting string
+	// node is where it succeeded, while that pod is there.
+	node string
 }
 
 func (o *Observed) job(component, attempt string) (state jobState) {
@@ -33,9 +35,13 @@ func (o *Observed) job(component, attempt string) (state jobState) {
 
 func (o *Observed) stateOf(job *batchv1.Job) jobState {
 	state := jobState{name: job.Name, image: job.Annotations["pgsteady.io/image"]}
-	for _, pod := range o.otherPods {
-		if !metav1.IsControlledBy(pod, job) {
-			continue
+	pods := slices.DeleteFunc(slices.Clone(o.otherPods), func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, job) })
+	if len(pods) == 0 && len(job.Status.Conditions) == 0 {
+		state.waiting = "; the Job " + job.Name + " has no pod yet, and its events say if a quota refuses one"
+	}
+	for _, pod := range pods {
+		if pod.Status.Phase == corev1.PodSucceeded {
+			state.node = pod.Spec.NodeName
 		}
 		if cause := trouble(pod); pod.Status.Phase == corev1.PodPending && cause != starting {
 			state.waiting = "; " + pod.Name + " " + cause

@@ -111,9 +111,14 @@ func (o *Observed) chooseVolume() start.Decision {
 // upgradeObstacle says why the members may not stop now.
 func (o *Observed) upgradeObstacle() string {
 	wait, hasWindow := o.nextWindow()
+	primary, check := o.Primary(), o.job("check", o.attempt())
 	switch {
-	case len(o.troubles()) > 0 || o.Step().Action != "" || slices.ContainsFunc(o.pods(), hasOrder):
+	case primary == nil || len(o.troubles()) > 0 || o.Step().Action != "" || slices.ContainsFunc(o.pods(), hasOrder):
 		return "not all members serve"
+	case o.Cordoned[primary.Spec.NodeName]:
+		return "the upgrade has to run on the node " + primary.Spec.NodeName + ", which takes no new pods"
+	case check.node != "" && check.node != primary.Spec.NodeName:
+		return "the primary has moved since, so it is repeated on its node within ten minutes, or when you delete the Job " + check.name
 	case o.Resource.Spec.Backup != nil && (o.backupNews() == nil || o.backupNews().Archiving.Reason != ""):
 		return "the WAL of the old version has to be archived first"
 	case !o.isAutomatic() && (!hasWindow || wait > 0):

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/briefing"
@@ -34,6 +35,15 @@ func jobEnded(component string, condition batchv1.JobConditionType, reason strin
 	}
 }
 
+// checkedOn gives the check a pod, and puts the primary on the node first.
+func checkedOn(node string) edit {
+	return func(o *Observed) {
+		pod := &corev1.Pod{Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}
+		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(o.jobs["check"], jobKind)}
+		o.otherPods, o.Pods[0].Spec.NodeName = []*corev1.Pod{pod}, "first"
+	}
+}
+
 func pinned(upgrade Upgrade) edit {
 	return func(o *Observed) {
 		upgrade.Attempt, upgrade.Version, upgrade.Image = o.attempt(), 17, "new"
@@ -54,18 +64,23 @@ func TestAnUpgradeGoesOnOnlyWhenItsLastStepIsCertain(t *testing.T) {
 		"a member is down":           {[]edit{checked, downFor(1, time.Second)}, "15", "MembersNotReady"},
 		"Manual":                     {[]edit{checked, func(o *Observed) { o.Resource.Spec.Rollout.Policy = v1.RolloutManual }}, "15", "UpgradeWaiting"},
 		"a standby":                  {[]edit{checked, pin("standby", following)}, "15", "VersionMismatch"},
-		"a passed check":             {[]edit{checked}, "15 stops", "UpgradeWaiting"},
-		"a member still runs":        {[]edit{stopping, atGate(holding(5), holding(9), start.Report{Started: true})}, "15 stops", "Upgrading"},
-		"a member is silent":         {[]edit{stopping, atGate(holding(5), holding(9))}, "15 stops", "WaitingForVolumes"},
-		"all have stopped":           {[]edit{stopping, stopped}, "15 stops shop-1", "Upgrading"},
-		"undone in time":             {[]edit{stopping, stopped, version("15")}, "15", "Upgrading"},
-		"undone too late":            {[]edit{applying, stopped, version("15")}, "15 stops shop-1", "Upgrading"},
-		"hibernated too late":        {[]edit{applying, stopped, func(o *Observed) { o.Resource.Spec.Hibernated = true }}, "15 stops shop-1", "Upgrading"},
-		"a Job that was killed":      {[]edit{applying, stopped, jobEnded("upgrade", batchv1.JobFailed, batchv1.JobReasonBackoffLimitExceeded)}, "15 stops shop-1", "Upgrading"},
-		"a Job that undid it":        {[]edit{applying, stopped, refused}, "15", "Upgrading"},
-		"its volume is given up":     {[]edit{applying, stopped, func(o *Observed) { o.Claims[1].UID = "new" }}, "15", "Upgrading"},
-		"no second outage":           {[]edit{pinned(Upgrade{Member: "shop-1", Refusal: "why"}), checked}, "15", "UpgradeFailed"},
-		"a Job that is through":      {[]edit{applying, stopped, jobEnded("upgrade", batchv1.JobComplete, "")}, "17", "Upgrading"},
+		"a node that takes no Job": {[]edit{checked, func(o *Observed) {
+			o.Cordoned = map[string]bool{"": true}
+		}}, "15", "UpgradeWaiting"},
+		"a check on another node":       {[]edit{checked, checkedOn("other")}, "15", "UpgradeWaiting"},
+		"a check on the primary's node": {[]edit{checked, checkedOn("first")}, "15 stops", "UpgradeWaiting"},
+		"a passed check":                {[]edit{checked}, "15 stops", "UpgradeWaiting"},
+		"a member still runs":           {[]edit{stopping, atGate(holding(5), holding(9), start.Report{Started: true})}, "15 stops", "Upgrading"},
+		"a member is silent":            {[]edit{stopping, atGate(holding(5), holding(9))}, "15 stops", "WaitingForVolumes"},
+		"all have stopped":              {[]edit{stopping, stopped}, "15 stops shop-1", "Upgrading"},
+		"undone in time":                {[]edit{stopping, stopped, version("15")}, "15", "Upgrading"},
+		"undone too late":               {[]edit{applying, stopped, version("15")}, "15 stops shop-1", "Upgrading"},
+		"hibernated too late":           {[]edit{applying, stopped, func(o *Observed) { o.Resource.Spec.Hibernated = true }}, "15 stops shop-1", "Upgrading"},
+		"a Job that was killed":         {[]edit{applying, stopped, jobEnded("upgrade", batchv1.JobFailed, batchv1.JobReasonBackoffLimitExceeded)}, "15 stops shop-1", "Upgrading"},
+		"a Job that undid it":           {[]edit{applying, stopped, refused}, "15", "Upgrading"},
+		"its volume is given up":        {[]edit{applying, stopped, func(o *Observed) { o.Claims[1].UID = "new" }}, "15", "Upgrading"},
+		"no second outage":              {[]edit{pinned(Upgrade{Member: "shop-1", Refusal: "why"}), checked}, "15", "UpgradeFailed"},
+		"a Job that is through":         {[]edit{applying, stopped, jobEnded("upgrade", batchv1.JobComplete, "")}, "17", "Upgrading"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := upgradingFrom15(test.edits...)

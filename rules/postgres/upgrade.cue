@@ -40,7 +40,9 @@ if facts.rehearsal != _|_ {
 		_args: ["check", "--service=\(_serviceOf.primary)", "--settings=\(strings.Replace(_proposedText, "$", "$$", -1))"]
 		_mount: {name: "pgsteady-secrets", mountPath: _paths.secrets, readOnly: true}
 		_volume: {name: "pgsteady-secrets", "secret": {secretName: secret, defaultMode: 0o440}}
-		_place: {}
+
+		// The second Job has to run on the primary's node. If no Job fits there, that shows before anything stops.
+		_beside: cluster.selector & {"pgsteady.io/role": "primary"}
 	}).out
 }
 
@@ -58,10 +60,7 @@ if _halting if facts.upgrade.member != _|_ {
 		_volume: {name: "pgsteady", persistentVolumeClaim: claimName: "pgsteady-\(facts.upgrade.member)"}
 
 		// The member's pod has the volume too.
-		_place: affinity: podAffinity: requiredDuringSchedulingIgnoredDuringExecution: [{
-			topologyKey: "kubernetes.io/hostname"
-			labelSelector: matchLabels: "statefulset.kubernetes.io/pod-name": facts.upgrade.member
-		}]
+		_beside: "statefulset.kubernetes.io/pod-name": facts.upgrade.member
 	}).out
 }
 
@@ -77,11 +76,15 @@ _upgradeJob: {
 	_args: [...string]
 	_mount:  _
 	_volume: _
-	_place:  _
+	_beside: [string]: string
 
 	let marks = {labels: {"pgsteady.io/component": _step.component, "pgsteady.io/attempt": _step.attempt}}
 	let mounts = [{name: "pgsteady-bin", mountPath: "/pgsteady/bin"}, {name: "pgsteady-old", mountPath: "/pgsteady/old"}]
-	let podSpec = _likeMembers & _place & {
+	let podSpec = _likeMembers & {
+		affinity: podAffinity: requiredDuringSchedulingIgnoredDuringExecution: [{
+			topologyKey: "kubernetes.io/hostname"
+			labelSelector: matchLabels: _beside
+		}]
 		restartPolicy:                "Never"
 		automountServiceAccountToken: false
 		enableServiceLinks:           false
