@@ -27,6 +27,15 @@ pod: {
 		terminationGracePeriodSeconds: *120 | int
 		securityContext:               _podSecurity
 		affinity: (_apart & {_of: cluster.selector}).out
+
+		// By itself, the affinity loses to an idle node that has the image. Neither is required: a node may
+		// have no zone, and existing volumes may share one.
+		topologySpreadConstraints: *[{
+			topologyKey:       "topology.kubernetes.io/zone"
+			maxSkew:           1
+			whenUnsatisfiable: "ScheduleAnyway"
+			labelSelector: matchLabels: cluster.selector
+		}] | [...]
 		initContainers: [_installer]
 		containers: [
 			_postgres,

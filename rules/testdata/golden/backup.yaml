@@ -624,6 +624,14 @@ spec:
           type: RuntimeDefault
       serviceAccountName: vault-members
       terminationGracePeriodSeconds: 120
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            pgsteady.io/cluster: vault
+            pgsteady.io/component: postgres
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       volumes:
       - emptyDir: {}
         name: pgsteady-bin

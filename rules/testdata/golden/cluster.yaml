@@ -902,6 +902,14 @@ spec:
           type: RuntimeDefault
       serviceAccountName: shop-members
       terminationGracePeriodSeconds: 120
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            pgsteady.io/cluster: shop
+            pgsteady.io/component: postgres
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       volumes:
       - emptyDir: {}
         name: pgsteady-bin

@@ -610,6 +610,14 @@ spec:
       tolerations:
       - key: db
         operator: Exists
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            pgsteady.io/cluster: reports
+            pgsteady.io/component: postgres
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       volumes:
       - emptyDir: {}
         name: pgsteady-bin

@@ -694,6 +694,14 @@ spec:
           type: RuntimeDefault
       serviceAccountName: ledger-members
       terminationGracePeriodSeconds: 120
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            pgsteady.io/cluster: ledger
+            pgsteady.io/component: postgres
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       volumes:
       - emptyDir: {}
         name: pgsteady-bin
