@@ -67,6 +67,8 @@ func (s *stage) lead(primary string) {
 	for _, name := range replicas {
 		s.follow(name)
 	}
+	s.Merge(&corev1.ConfigMap{}, "shop-patroni-sync", fmt.Sprintf("metadata: {annotations: {leader: %s, sync_standby: '%s', quorum: '%d'}}",
+		primary, strings.Join(replicas, ","), max(len(replicas)-1, 0)))
 	s.post(primary, `{"caughtUp": ["`+strings.Join(replicas, `", "`)+`"]}`)
 	s.serve(primary, "primary", `{"state": "running", "role": "primary", "xlog_location": 2536}`)
 }
