@@ -46,6 +46,7 @@ var (
 
 	patroniProcess   = process{"Patroni", 0.45, regexp.MustCompile(`python.*/patroni\.yaml$`), memberPod}
 	receiverProcess  = process{"WAL receiver", 0.2, regexp.MustCompile(`^postgres: .*walreceiver`), memberPod}
+	startupProcess   = process{"startup process", 0.1, regexp.MustCompile(`^postgres: .*startup`), memberPod}
 	pgbouncerProcess = process{"PgBouncer", 0.1, regexp.MustCompile(`^(\S*/)?pgbouncer `), poolerPods}
 )
 
@@ -71,7 +72,7 @@ func faultKinds() []faultKind {
 		{"WAL sender", 0.1, regexp.MustCompile(`^postgres: .*walsender`), memberPod},
 		receiverProcess,
 		{"checkpointer", 0.1, regexp.MustCompile(`^postgres: .*checkpointer`), memberPod},
-		{"startup process", 0.1, regexp.MustCompile(`^postgres: .*startup`), memberPod},
+		startupProcess,
 		{"backend", 0.1, regexp.MustCompile(`^postgres: .* app orders `), memberPod},
 		{"background process", 0.1, regexp.MustCompile(`^postgres: .*(archiver|walwriter|background writer|launcher)|pgbackrest|exporter`), memberPod},
 		pgbouncerProcess,

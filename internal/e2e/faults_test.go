@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/kubetest"
 	"github.com/pgsteady/pgsteady/internal/ledger"
@@ -113,7 +115,8 @@ func TestPlantedBugsAreNamed(t *testing.T) {
 			faults: []plannedFault{{kind: patroniProcess.frozen(), at: 3 * time.Second, length: 35 * time.Second}},
 		},
 		{
-			name: "asynchronous commits", spec: []string{"replication: {synchronous: 0}"}, want: ledger.LostCommit,
+			// One switch of WAL segments would put the replica beyond the default lag, and nobody would be promoted.
+			name: "asynchronous commits", spec: []string{"replication: {synchronous: 0}", "failover: {maximumLag: 1Gi}"}, want: ledger.LostCommit,
 			faults: []plannedFault{
 				{kind: receiverProcess.frozen(), at: time.Second, length: 10 * time.Second},
 				{kind: nodeOff, at: 4 * time.Second, length: 35 * time.Second},
@@ -129,7 +132,11 @@ func TestPlantedBugsAreNamed(t *testing.T) {
 					_, err := a.query(a.T.Context(), a.subjects[0], replica, "TABLE ledger")
 					return err
 				})
-				a.sql(replica, "SELECT pg_wal_replay_pause()")
+				// Patroni would undo pg_wal_replay_pause.
+				freezes := startupProcess.frozen().options(a, target{member: kubetest.Get[corev1.Pod](a.Space, replica)})
+				require.Len(a.T, freezes, 1)
+				require.NoError(a.T, freezes[0].start(a.T.Context()))
+				a.T.Cleanup(func() { require.NoError(a.T, freezes[0].end(context.Background())) })
 				a.patience = 20 * time.Second
 			},
 			faults: []plannedFault{{kind: pgbouncerProcess.killed(), at: time.Second}},
@@ -145,6 +152,14 @@ func TestPlantedBugsAreNamed(t *testing.T) {
 			run := a.play(timeline{faults: bug.faults})
 			t.Log(run.report())
 			require.True(t, slices.ContainsFunc(run.broken, func(v ledger.Violation) bool { return v.Kind == bug.want }), "the checker must say: %s", bug.want)
+
+			kept := t.TempDir()
+			require.NoError(t, run.save(kept))
+			for _, name := range []string{"report.txt", "objects.yaml", "shop-ledger.jsonl", "shop-0.log", "shop-1.log"} {
+				text, err := os.ReadFile(filepath.Join(kept, name))
+				require.NoError(t, err)
+				require.NotEmpty(t, text, name)
+			}
 		})
 	}
 }
