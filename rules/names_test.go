@@ -12,7 +12,7 @@ func TestAMisspeltNameInExtraRulesIsAnErrorThatNamesIt(t *testing.T) {
 	for text, want := range map[string]string{
 		`poolerpod: spec: priorityClassName: "site"`:                       `site.cue:2.*"poolerpod"`,
 		`object: Service: "\(cluster.name)-rw": metadata: labels: a: "b"`:  `site.cue:2.*"object"`,
-		`if resource.spec.instances > 1 {paramters: jit: "off"}`:           `site.cue:2.*"paramters"`,
+		`if resource.spec.instances > 1 {parameter: jit: "off"}`:           `site.cue:2.*"parameter"`,
 		`objects: Servce: [_]: metadata: labels: a: "b"`:                   `site.cue:2.*"Servce"`,
 		`objects: Service: "\(cluster.name)-wr": metadata: labels: a: "b"`: `objects.Service."shop-wr".apiVersion`,
 		`objects: Statefulset: (cluster.name): metadata: labels: a: "b"`:   `objects.Statefulset.shop.apiVersion`,

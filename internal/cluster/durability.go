@@ -41,12 +41,14 @@ func (o *Observed) sync() patroni.Sync {
 	return patroni.Sync{}
 }
 
-// unsafeParameter knows PostgreSQL's spellings of false, which include every unambiguous prefix.
+// spellingsOfOff include every prefix that PostgreSQL finds unambiguous.
+var spellingsOfOff = []string{"0", "of", "off", "n", "no", "f", "fa", "fal", "fals", "false"}
+
 func (o *Observed) unsafeParameter() string {
 	var unsafe []string
 	for name, value := range o.liveParameters() {
 		name, value = strings.ToLower(name), strings.ToLower(value)
-		isOff := value == "0" || value == "of" || value == "off" || value != "" && (strings.HasPrefix("false", value) || strings.HasPrefix("no", value))
+		isOff := slices.Contains(spellingsOfOff, value)
 		if name == "synchronous_commit" && (isOff || value == "local") || name == "fsync" && isOff {
 			unsafe = append(unsafe, name+": "+value)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -111,7 +112,7 @@ func (a *arena) followPods() {
 			err := errors.Join(everywhere.List(ctx, &ours, client.InNamespace(a.Name)), everywhere.List(ctx, &operators, client.InNamespace(operatorsNamespace)))
 			a.mutex.Lock()
 			if a.logs.Collect(); err == nil {
-				a.pods = append(ours.Items, operators.Items...)
+				a.pods = slices.Concat(ours.Items, operators.Items)
 			}
 			a.mutex.Unlock()
 		}
