@@ -260,11 +260,14 @@ func (r *faultRun) summary(seed uint64) ledger.Summary {
 	summary := ledger.Summary{Seed: seed, Passed: len(r.failure) == 0, Took: time.Since(r.started), Requests: r.granted}
 	for _, landed := range r.landed {
 		// A kill takes a moment to stop writes.
-		fault, end := ledger.Fault{Kind: landed.kind}, landed.end.Add(time.Second)
+		fault, end := ledger.Fault{Kind: landed.kind, Outages: map[ledger.Route]time.Duration{}}, landed.end.Add(time.Second)
 		for _, c := range landed.subjects {
 			writes := c.ledger.Writes()
-			fault.Service = max(fault.Service, ledger.Outage(writes, ledger.Service, landed.start, end))
-			fault.Pooler = max(fault.Pooler, ledger.Outage(writes, ledger.Pooler, landed.start, end))
+			for _, route := range []ledger.Route{ledger.Service, ledger.Pooler} {
+				if ledger.Flowing(writes, route, landed.start) {
+					fault.Outages[route] = max(fault.Outages[route], ledger.Outage(writes, route, landed.start, end))
+				}
+			}
 		}
 		summary.Faults = append(summary.Faults, fault)
 	}

@@ -38,11 +38,18 @@ func Outage(writes []Write, route Route, start, end time.Time) time.Duration {
 	return longest
 }
 
-// Fault is one fault that took effect, with its outage by each route.
+// Flowing reports whether a route acknowledged a write in the second before a moment.
+func Flowing(writes []Write, route Route, moment time.Time) bool {
+	return slices.ContainsFunc(writes, func(write Write) bool {
+		return write.Route == route && write.Outcome == Acknowledged && !write.End.After(moment) && moment.Sub(write.End) <= time.Second
+	})
+}
+
+// Fault is one fault that took effect.
 type Fault struct {
-	Kind    string        `json:"kind"`
-	Service time.Duration `json:"service"`
-	Pooler  time.Duration `json:"pooler"`
+	Kind string `json:"kind"`
+	// Outages lacks a route on which an earlier fault had stopped the writes already.
+	Outages map[Route]time.Duration `json:"outages"`
 }
 
 // Summary is what one seed did.
@@ -75,8 +82,7 @@ func (s *Summary) Count(writes []Write) {
 func Table(seeds []Summary) string {
 	var passed, faults, promotions int
 	var took time.Duration
-	writes, service, pooler := map[Outcome]int{}, map[string][]time.Duration{}, map[string][]time.Duration{}
-	requests := map[string]int{}
+	writes, requests, kinds := map[Outcome]int{}, map[string]int{}, map[string][]Fault{}
 	for _, seed := range seeds {
 		for kind, count := range seed.Requests {
 			requests[kind] += count
@@ -89,7 +95,7 @@ func Table(seeds []Summary) string {
 			writes[outcome] += count
 		}
 		for _, fault := range seed.Faults {
-			service[fault.Kind], pooler[fault.Kind] = append(service[fault.Kind], fault.Service), append(pooler[fault.Kind], fault.Pooler)
+			kinds[fault.Kind] = append(kinds[fault.Kind], fault)
 		}
 	}
 	var table strings.Builder
@@ -101,13 +107,22 @@ func Table(seeds []Summary) string {
 	}
 	fmt.Fprintf(&table, "Requests that succeeded: %s.\n\n", cmp.Or(strings.Join(granted, ", "), "none"))
 	table.WriteString("| Fault | Count | Service, median | Service, worst | Pooler, median | Pooler, worst |\n|---|---|---|---|---|---|\n")
-	for _, kind := range slices.Sorted(maps.Keys(service)) {
-		fmt.Fprintf(&table, "| %s | %d | %s | %s |\n", kind, len(service[kind]), medianAndWorst(service[kind]), medianAndWorst(pooler[kind]))
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		fmt.Fprintf(&table, "| %s | %d | %s | %s |\n", kind, len(kinds[kind]), medianAndWorst(kinds[kind], Service), medianAndWorst(kinds[kind], Pooler))
 	}
 	return table.String()
 }
 
-func medianAndWorst(times []time.Duration) string {
+func medianAndWorst(faults []Fault, route Route) string {
+	var times []time.Duration
+	for _, fault := range faults {
+		if outage, timed := fault.Outages[route]; timed {
+			times = append(times, outage)
+		}
+	}
+	if len(times) == 0 {
+		return "- | -"
+	}
 	slices.Sort(times)
 	median := (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 	return fmt.Sprintf("%.1f s | %.1f s", median.Seconds(), times[len(times)-1].Seconds())
