@@ -69,7 +69,7 @@ func TestAvailabilityReachesPatroniAndChangesNoPod(t *testing.T) {
 	var config map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(find[corev1.ConfigMap](r, "ConfigMap", "shop-patroni-config").Annotations["config"]), &config))
 	delete(config, "postgresql")
-	requireYAML(t, `{ttl: 61, loop_wait: 2, retry_timeout: 27, maximum_lag_on_failover: 2048, check_timeline: true, failsafe_mode: true,
+	requireYAML(t, `{ttl: 61, loop_wait: 2, retry_timeout: 18, maximum_lag_on_failover: 2048, check_timeline: true, failsafe_mode: true,
 		synchronous_mode: quorum, synchronous_node_count: 2, synchronous_mode_strict: true}`, config)
 	require.Zero(t, *find[appsv1.StatefulSet](r, "StatefulSet", "shop").Spec.Replicas)
 	require.Equal(t, render(t, "").pod(), r.pod())

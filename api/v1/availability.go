@@ -39,7 +39,7 @@ type Failover struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}[hms])+$') && duration(self) >= duration('20s') && duration(self) <= duration('1h')",message="must be a time from 20s to 1h, in whole seconds"
 	TTL string `json:"ttl,omitempty"`
 
-	// A replica that is known to lack more WAL than this does not take over.
+	// While commits wait for no replica, one that is known to lack more WAL than this does not take over.
 	// +optional
 	// +kubebuilder:default="1Mi"
 	// +kubebuilder:validation:XValidation:rule="string(self).matches('^[0-9]{1,12}([KMG]i|[kMG])?$')",message="must be a size, such as 1Mi"

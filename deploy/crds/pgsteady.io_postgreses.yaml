@@ -409,8 +409,8 @@ spec:
                     - type: integer
                     - type: string
                     default: 1Mi
-                    description: A replica that is known to lack more WAL than this
-                      does not take over.
+                    description: While commits wait for no replica, one that is known
+                      to lack more WAL than this does not take over.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:

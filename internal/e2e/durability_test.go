@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kubetest"
+	"github.com/pgsteady/pgsteady/testenv"
 )
 
 // signal reaches the processes of a member whose command line matches.
@@ -90,6 +91,24 @@ func TestByDefaultAReplicaThatStoppedReceivingLosesNoCommit(t *testing.T) {
 	readmit()
 	require.Equal(t, primary, s.awaitReady().Status.Primary)
 	s.awaitDurable("True", "Synchronous")
+	w.requireAllKept()
+}
+
+func TestAReplicaThatHasEveryCommitTakesOverHoweverMuchOtherWALItLacks(t *testing.T) {
+	testenv.LongOnly(t)
+	inParallel(t)
+	s := newSite(t)
+	primary := s.start("instances: 2", "parameters: {wal_sender_timeout: 1h}").Status.Primary
+	w := s.startWriter()
+	s.signal(other(primary), "walreceiver", syscall.SIGSTOP)
+	// More than the sockets hold.
+	lacked := s.sql(primary, "BEGIN; CREATE TABLE bulk AS SELECT generate_series(1, 500000); ROLLBACK; SELECT pg_switch_wal() - '0/0'")
+	s.Await("the lock to have that position", func() error {
+		known := s.Kubectl("get", "configmap", "shop-patroni-leader", "--output=jsonpath={.metadata.annotations.optime}")
+		return expect("t")(s.sql(primary, "SELECT "+known+" >= "+lacked), nil)
+	})
+	s.keepAway(primary)
+	s.signal(other(primary), "walreceiver", syscall.SIGKILL)
 	w.requireAllKept()
 }
 

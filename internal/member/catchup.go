@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/pgsteady/pgsteady/internal/pgrun"
 )
 
 // recentEnough is the greatest age of the primary's position at which a replica that reaches it has caught up.
@@ -51,15 +49,4 @@ func (c *catchUp) check(ctx context.Context) error {
 	}
 	c.set = time.Time{}
 	return nil
-}
-
-func queryOnce(ctx context.Context, server, query string, results ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	connection, err := pgrun.Connect(ctx, server)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = connection.Close(ctx) }()
-	return connection.QueryRow(ctx, query).Scan(results...)
 }

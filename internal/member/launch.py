@@ -97,7 +97,7 @@ def outlast_refusals():
 
 
 def guard_elections():
-    from patroni import psycopg
+    from patroni import global_config, psycopg
     from patroni.api import RestApiHandler
     from patroni.exceptions import PostgresConnectionException
     from patroni.ha import Ha, logger
@@ -120,6 +120,13 @@ def guard_elections():
             return is_healthiest(ha)
         finally:
             ha.cluster = cluster
+
+    @wrap(Ha, "is_lagging")
+    def unless_votes_decide(is_lagging, ha, position):
+        """The votes show that a replica has every commit. WAL beyond those, as of an unfinished COPY, is no loss."""
+        parameters = (global_config.get("postgresql") or {}).get("parameters", {})
+        commits_wait = parameters.get("synchronous_commit", "on") in ("on", "remote_write", "remote_apply")
+        return is_lagging(ha, position) and not (commits_wait and ha.cluster.is_unlocked() and ha.quorum_commit_mode_is_active())
 
     def takes_writes(member, credentials):
         login = {**member.conn_kwargs(credentials), "dbname": "postgres", "connect_timeout": 2}

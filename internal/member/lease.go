@@ -18,7 +18,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
-	"github.com/pgsteady/pgsteady/internal/pgrun"
 )
 
 const (
@@ -129,18 +128,6 @@ func closeGate() { _ = pgbackrest.CloseGate(archiveGate) }
 
 // wakeArchiver spares the minute for which it sleeps after a few failures.
 func wakeArchiver(ctx context.Context) { _ = query(ctx, "SELECT pg_reload_conf()", new(bool)) }
-
-// query reads one row from the member's own server.
-func query(ctx context.Context, text string, results ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	connection, err := pgrun.Connect(ctx, localServer)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = connection.Close(ctx) }()
-	return connection.QueryRow(ctx, text).Scan(results...)
-}
 
 var repositoryProblems = map[error]bulletin.Problem{
 	pgbackrest.ErrUnreachable: {Reason: "RepositoryUnreachable"},

@@ -48,16 +48,25 @@ func (p process) link(name string) string {
 
 func (p process) program() string { return filepath.Base(p.link("exe")) }
 
-// server lists PostgreSQL's processes, all of which work in the data directory.
+func (p process) hasArgument(argument string) bool {
+	line, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(p.pid), "cmdline"))
+	return slices.Contains(strings.Split(string(line), "\x00"), argument)
+}
+
+// serves is true for PostgreSQL's processes, all of which work in the data directory.
+func (p process) serves(d DataDir) bool {
+	return p.link("cwd") == string(d) && p.program() == "postgres"
+}
+
 func (d DataDir) server() []process {
-	return slices.DeleteFunc(processes(), func(p process) bool { return p.link("cwd") != string(d) || p.program() != "postgres" })
+	return slices.DeleteFunc(processes(), func(p process) bool { return !p.serves(d) })
 }
 
 // postmaster does not trust the pid file alone, which can be from an earlier container.
 func (d DataDir) postmaster() (pid int, found bool) {
 	number, _, _ := strings.Cut(d.marked("postmaster.pid"), "\n")
 	pid, _ = strconv.Atoi(number)
-	return pid, process{pid: pid}.link("cwd") == string(d) && process{pid: pid}.program() == "postgres"
+	return pid, process{pid: pid}.serves(d)
 }
 
 // killServer works on processes that hang too. The second round finds what the postmaster forked during the first.

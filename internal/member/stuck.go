@@ -69,7 +69,10 @@ type recoveryWatch struct {
 }
 
 func (w *recoveryWatch) advances(ctx context.Context, data DataDir, server string) bool {
-	if slices.ContainsFunc(processes(), func(p process) bool { return p.program() == "pg_rewind" || p.program() == "pg_basebackup" }) {
+	copies := func(p process) bool {
+		return p.program() == "pg_rewind" || p.program() == "pg_basebackup" || p.hasArgument("save-wal")
+	}
+	if slices.ContainsFunc(processes(), copies) {
 		return true
 	}
 	if data.takesConnections() {

@@ -33,13 +33,13 @@ func (w *watchdog) holdsLock() bool {
 // guard returns when Patroni has ended, or with errFenced when it has killed PostgreSQL.
 func (w *watchdog) guard(renewals *os.File, data DataDir) error {
 	defer w.lockExpires.Store(0)
-	var reports, overdue bool
+	var reports, overdue, steppedDown bool
 	for {
 		var seconds float64
 		_ = renewals.SetReadDeadline(time.Now().Add(glance))
 		switch err := binary.Read(renewals, binary.NativeEndian, &seconds); {
 		case err == nil:
-			reports, overdue = true, false
+			reports, overdue, steppedDown = true, false, false
 			w.lockExpires.Store(int64(seconds * float64(time.Second)))
 		case !errors.Is(err, os.ErrDeadlineExceeded) && !reports:
 			return errUnfenced
@@ -48,29 +48,33 @@ func (w *watchdog) guard(renewals *os.File, data DataDir) error {
 		case w.lockExpires.Load() == 0 || w.holdsLock():
 		case !overdue:
 			overdue = true // If the agent itself was held up, a renewal waits in the pipe.
+		case steppedDown && data.isStandby():
 		case data.mayTakeWrites():
 			data.killServer()
 			return errFenced
-		case data.isStandby():
-			w.lockExpires.Store(0) // Only a new lock makes it a primary again.
+		default:
+			steppedDown = data.isStandby()
 		}
 	}
 }
 
-// mayTakeWrites is true unless the volume shows otherwise in good time. It spares a standby, a recovery
-// in single-user mode, and a shutdown that has ended every session.
+// mayTakeWrites is true unless the volume shows otherwise in good time. It spares a standby that was not
+// asked to promote, a recovery in single-user mode, and a shutdown that has ended every session.
 func (d DataDir) mayTakeWrites() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), fenceMargin/2)
 	defer cancel()
 	verdict := make(chan bool, 1)
 	go func() {
+		switch {
 		// A single-user server writes its process id with a minus.
-		if d.isStandby() || strings.HasPrefix(d.marked("postmaster.pid"), "-") || len(d.server()) == 0 {
+		case strings.HasPrefix(d.marked("postmaster.pid"), "-") || len(d.server()) == 0:
 			verdict <- false
-			return
+		case d.isStandby():
+			verdict <- d.has("promote") // pg_ctl's request stays until the backlog is replayed.
+		default:
+			control, err := d.readControl(ctx)
+			verdict <- err != nil || control.inProduction
 		}
-		control, err := d.readControl(ctx)
-		verdict <- err != nil || control.inProduction
 	}()
 	select {
 	case may := <-verdict:
@@ -81,7 +85,9 @@ func (d DataDir) mayTakeWrites() bool {
 }
 
 // isStandby reads the file that PostgreSQL removes before it ends recovery.
-func (d DataDir) isStandby() bool {
-	_, err := os.Stat(d.path("standby.signal"))
+func (d DataDir) isStandby() bool { return d.has("standby.signal") }
+
+func (d DataDir) has(file string) bool {
+	_, err := os.Stat(d.path(file))
 	return err == nil
 }

@@ -5,6 +5,8 @@ package member
 import (
 	"encoding/binary"
 	"os"
+	"os/exec"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -40,6 +42,10 @@ func (g *guarded) lockExpiresIn(left time.Duration) {
 	require.NoError(g, binary.Write(g.reporting, binary.NativeEndian, (time.Duration(now.Nano())+left).Seconds()))
 }
 
+func (s *server) askToPromote() {
+	require.NoError(s, exec.CommandContext(s.Context(), "pg_ctl", "promote", "--no-wait", "-D", string(s.data)).Run())
+}
+
 func TestTheWatchdogKillsAPrimaryAndItsSessionsEvenIfTheyHang(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		primary := f.start(f.newDatabase(), "--update_process_title=off")
@@ -57,18 +63,28 @@ func TestTheWatchdogKillsAPrimaryAndItsSessionsEvenIfTheyHang(t *testing.T) {
 	})
 }
 
-func TestTheWatchdogSparesAPrimaryThatHasSteppedDown(t *testing.T) {
+func TestTheWatchdogSparesAStandbyUnlessItIsPromotedWithoutTheLock(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		data := f.newDatabase()
 		f.write(data.path("standby.signal"), nil)
-		standby, g := f.start(data), f.guard(data)
-		g.lockExpiresIn(time.Hour)
-		f.eventually(g.holdsLock)
-		g.lockExpiresIn(0)
-		f.eventually(func() bool { return g.lockExpires.Load() == 0 })
-		require.Equal(f, "t", standby.sql("SELECT pg_is_in_recovery()"))
-		require.NoError(f, g.reporting.Close())
-		require.NoError(f, <-g.ended)
+		f.run("later", func(f fixture) {
+			standby, g := f.start(data), f.guard(data)
+			g.lockExpiresIn(0)
+			require.Never(f, func() bool { return len(g.ended) > 0 }, 10*glance, glance)
+			standby.askToPromote()
+			require.ErrorIs(f, <-g.ended, errFenced)
+		})
+		f.eventually(func() bool { return len(data.server()) == 0 })
+		f.write(data.path("standby.signal"), nil)
+		f.run("once it has replayed its backlog", func(f fixture) {
+			standby, g := f.start(data), f.guard(data)
+			replayer, err := strconv.Atoi(standby.sql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'"))
+			require.NoError(f, err)
+			require.NoError(f, syscall.Kill(replayer, syscall.SIGSTOP))
+			standby.askToPromote()
+			g.lockExpiresIn(0)
+			require.ErrorIs(f, <-g.ended, errFenced)
+		})
 	})
 }
 

@@ -46,8 +46,8 @@ patroni: {
 	ttl:       *_ttl | int
 	loop_wait: *2 | int
 
-	// Two requests can time out before Patroni turns to failsafe mode. The watchdog fires 2 s before ttl.
-	retry_timeout: *div(ttl-loop_wait-4, 2) | int
+	// A slow renewal and two requests that time out can precede failsafe mode. The watchdog fires 2 s before ttl.
+	retry_timeout: *div(ttl-loop_wait-3, 3) | int
 	maximum_lag_on_failover: *(kube.#Quantity & {text: resource.spec.failover.maximumLag}).value | int
 	check_timeline: true
 

@@ -84,7 +84,7 @@ metadata:
         "synchronous_mode_strict": false,
         "ttl": 20,
         "loop_wait": 2,
-        "retry_timeout": 7,
+        "retry_timeout": 5,
         "maximum_lag_on_failover": 1048576,
         "check_timeline": true,
         "failsafe_mode": true,
