@@ -12,7 +12,7 @@ func TestAReplicaHasCaughtUpWhenItHasReplayedWhatThePrimaryHad(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		primary := f.start(f.newDatabase())
 		replica := f.startReplicaOf(primary)
-		c := &catchUp{replica: replica.address("postgres", "postgres"), source: func(string) string { return primary.address("postgres", "postgres") }}
+		c := &catchUp{replica: replica.address("postgres", "postgres")}
 		replica.sql("SELECT pg_wal_replay_pause()")
 		f.eventually(func() bool {
 			return replica.sql("SELECT pg_get_wal_replay_pause_state() || status FROM pg_stat_wal_receiver") == "pausedstreaming"

@@ -74,7 +74,7 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	a.health.servesAsPrimary = func() bool { return a.watchdog.holdsLock() && a.data.servesAsPrimary() }
-	a.health.hasCaughtUp = (&catchUp{replica: localServer, source: asReplica}).check
+	a.health.hasCaughtUp = (&catchUp{replica: localServer}).check
 	status := inpod.Status{Live: a.health.live, Ready: a.health.readyWithin(probePeriod, a.data), Monitored: a.isMonitored, Metrics: a.metrics()}
 	if err := status.Serve(ctx); err != nil {
 		return err

@@ -77,7 +77,7 @@ func (w *recoveryWatch) advances(ctx context.Context, data DataDir, server strin
 	}
 	if data.takesConnections() {
 		before := w.replayed
-		if queryOnce(ctx, server, readEnd, &w.replayed) == nil {
+		if queryOnce(ctx, server, "SELECT (pg_last_wal_replay_lsn() - '0/0')::bigint", &w.replayed) == nil {
 			return w.replayed > before
 		}
 	}

@@ -24,7 +24,7 @@ data:
     kubernetes: {labels: {app: plain}, scope_label: scope, role_label: role}
     restapi: {listen: "0.0.0.0:8008"}
     bootstrap:
-      dcs: {ttl: 20, loop_wait: 2, retry_timeout: 9, failsafe_mode: true, postgresql: {use_pg_rewind: true}}
+      dcs: {ttl: 20, loop_wait: 2, retry_timeout: 5, failsafe_mode: true, synchronous_mode: quorum, postgresql: {use_pg_rewind: true}}
       initdb: [data-checksums, {encoding: UTF8}]
     postgresql:
       listen: "0.0.0.0:5432"
