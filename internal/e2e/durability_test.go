@@ -136,14 +136,22 @@ func TestAPrimaryWhosePatroniHangsIsFencedAndWhatItAloneHadIsSaved(t *testing.T)
 		return err == nil
 	}
 
+	// Or its container could start again in time to keep the lock.
+	s.shell(primary, "mv /pgsteady/bin/pgsteady /pgsteady/bin/away")
+	log := make(chan string, 1)
+	go func() {
+		lines, _ := s.Try("", "logs", "--follow", primary, "--container=postgres")
+		log <- lines
+	}()
 	s.signal(primary, "bin/patroni", syscall.SIGSTOP)
 	s.signal(primary, "walsender", syscall.SIGSTOP)
 	require.True(t, writes(old))
 	s.Await("the replica to take writes", func() error { return expect("true")(strconv.FormatBool(writes(successor)), nil) })
 	require.False(t, writes(old), "two members take writes")
+	require.Contains(t, <-log, "PostgreSQL was killed")
 
+	s.Kubectl("delete", "pod", primary)
 	s.awaitMessage("all members are ready, and " + other(primary))
-	require.Contains(t, s.Kubectl("logs", "--previous", primary, "--container=postgres"), "PostgreSQL was killed")
 	warned := s.AwaitCondition(shop, v1.ConditionStorageWarning, "True", "DivergedWALKept")
 	require.Contains(t, fmt.Sprint(warned.Status.Conditions), primary+" was rewound, and /pgsteady/data/diverged has")
 	require.Contains(t, s.shell(primary, `pg_waldump --rmgr=Transaction "$(ls /pgsteady/data/diverged/*/0* | grep -v history | head -1)" 2>&1 || true`), "COMMIT")
