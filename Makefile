@@ -92,13 +92,13 @@ GO_TEST_FLAGS = -vet=off -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 
 test-fast: ## Run the tests that need no nodes
 	@trap 'rm -f "$$PGSTEADY_FAST_RUNNING"' EXIT; trap 'exit 130' HUP INT TERM; \
-	TMPDIR="$(TEST_TMPDIR)" nice go test $(GO_TEST_FLAGS) $$(go list ./... | grep -v '/internal/e2e$$')
+	TMPDIR="$(TEST_TMPDIR)" nice go test $(GO_TEST_FLAGS) $$(go list ./... | grep -v '/internal/testing/e2e$$')
 
 # The cluster outlives a test process that dies, so the shell takes it down.
 # With -C and no package, `go test` shows the output as it comes.
 test-e2e: $(DEVENV) ## Run the tests on a cluster with nodes (Linux, as root)
 	@trap '[ "$$PGSTEADY_KEEP_CLUSTER" = 1 ] || $(DEVENV) test-down' EXIT; trap 'exit 130' HUP INT TERM; \
-	go test -C internal/e2e $(GO_TEST_FLAGS)
+	go test -C internal/testing/e2e $(GO_TEST_FLAGS)
 
 # The tests that disturb whole nodes mostly wait, so the other tiers run beside them. The cluster's parallel
 # tests would starve those, and wait until test-fast has removed the file.
@@ -115,10 +115,10 @@ fuzz: ## Run each fuzzer for FUZZTIME
 	done
 
 bench: ## Measure the operator with 100 and 1,000 clusters (Linux)
-	go test -C internal/fleet -run=NONE -bench=Fleet -benchtime=1x -timeout=3h $(BENCHFLAGS) \
+	go test -C internal/testing/fleet -run=NONE -bench=Fleet -benchtime=1x -timeout=3h $(BENCHFLAGS) \
 		$(if $(ZALANDO),-zalando="$(abspath $(ZALANDO))" -zalando-manifests="$(abspath $(ZALANDO_MANIFESTS))")
 
-FAULT_TEST = PGSTEADY_LONG=1 go test -C internal/faulttest -count=1 -timeout=3h -v -seed=$(SEED) -sequences=$(SEQUENCES) -steps=$(STEPS) \
+FAULT_TEST = PGSTEADY_LONG=1 go test -C internal/testing/faulttest -count=1 -timeout=3h -v -seed=$(SEED) -sequences=$(SEQUENCES) -steps=$(STEPS) \
 	-points='$(POINTS)' -together=$(TOGETHER)
 
 .PHONY: test-faults test-model test-points test-random-faults test-planted-bugs

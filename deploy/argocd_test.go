@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/argotest"
-	"github.com/pgsteady/pgsteady/internal/kubetest"
-	"github.com/pgsteady/pgsteady/internal/pgtest"
+	"github.com/pgsteady/pgsteady/internal/testing/argotest"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
+	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -38,7 +38,7 @@ func TestThePatchGivesArgoCDACheckForEveryKind(t *testing.T) {
 	}
 }
 
-// Only a cluster with nodes gets a Postgres or a PostgresBackup to Healthy: see internal/e2e.
+// Only a cluster with nodes gets a Postgres or a PostgresBackup to Healthy: see internal/testing/e2e.
 func TestTheHealthOfClustersAndBackups(t *testing.T) {
 	t.Parallel()
 	s := kubetest.NewSpace(t, kubetest.ControlPlane(t))

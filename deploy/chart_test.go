@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 )
 
 // objects are keyed by "Kind namespace/name".

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/kubetest"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
 func TestTheReleasedChartNamesTheReleasedImages(t *testing.T) {

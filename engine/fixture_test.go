@@ -33,8 +33,8 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/kubetest"
 	"github.com/pgsteady/pgsteady/internal/operator"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
 func TestMain(m *testing.M) { kubetest.Main(m, "testdata/crds.yaml") }

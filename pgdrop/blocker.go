@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgsteady/pgsteady/internal/pgsession"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // Kind says what sort of thing blocks a drop.

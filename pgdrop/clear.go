@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgsteady/pgsteady/internal/pgsession"
-	"github.com/pgsteady/pgsteady/internal/sqltext"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // clear frees one database of the role. It is one transaction, so the memberships that it borrows
@@ -22,7 +22,7 @@ func (r role) clear(ctx context.Context, tx pgx.Tx, database, heir string) error
 		return err
 	}
 	if heir != "" {
-		if _, err := tx.Exec(ctx, "REASSIGN OWNED BY "+sqltext.Ident(r.Name)+" TO "+sqltext.Ident(heir)); err != nil {
+		if _, err := tx.Exec(ctx, "REASSIGN OWNED BY "+postgres.Ident(r.Name)+" TO "+postgres.Ident(heir)); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (r role) dropOwned(ctx context.Context, tx pgx.Tx, database string) error {
 	if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT oid FROM pg_class WHERE relpersistence = 't')`).Scan(&temporary); err != nil {
 		return fmt.Errorf("list temporary tables: %w", err)
 	}
-	if _, err := tx.Exec(ctx, "DROP OWNED BY "+sqltext.Ident(r.Name)); err != nil {
+	if _, err := tx.Exec(ctx, "DROP OWNED BY "+postgres.Ident(r.Name)); err != nil {
 		return err
 	}
 	return blockedByRows(tx.Query(ctx, `
@@ -99,8 +99,8 @@ func (r role) revokeRemaining(ctx context.Context, tx pgx.Tx, database string, r
 		if slices.Contains(refused, grant.Grantor) {
 			return blocked(Blocker{MissingRight, fmt.Sprintf("to revoke what %q granted on %s", grant.Grantor, grant.Object), database})
 		}
-		_, err := tx.Exec(ctx, "SET LOCAL ROLE "+sqltext.Ident(grant.Grantor)+
-			"; REVOKE ALL ON "+grant.Object+" FROM "+sqltext.Ident(r.Name)+" CASCADE; SET LOCAL ROLE NONE")
+		_, err := tx.Exec(ctx, "SET LOCAL ROLE "+postgres.Ident(grant.Grantor)+
+			"; REVOKE ALL ON "+grant.Object+" FROM "+postgres.Ident(r.Name)+" CASCADE; SET LOCAL ROLE NONE")
 		if err != nil {
 			return fmt.Errorf("revoke privileges on %s: %w", grant.Object, err)
 		}

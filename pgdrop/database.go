@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgsteady/pgsteady/internal/pgsession"
-	"github.com/pgsteady/pgsteady/internal/sqltext"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // Database ends the sessions of a database and drops it, with its inactive replication slots.
@@ -95,7 +95,7 @@ func (d database) dropClosed(ctx context.Context, conn *pgx.Conn) error {
 	if err := endSessions(ctx, conn, d.Name, ""); err != nil {
 		return err
 	}
-	_, err := conn.Exec(ctx, "DROP DATABASE IF EXISTS "+sqltext.Ident(d.Name))
+	_, err := conn.Exec(ctx, "DROP DATABASE IF EXISTS "+postgres.Ident(d.Name))
 	return err
 }
 
@@ -124,6 +124,6 @@ func (d database) alter(ctx context.Context, conn *pgx.Conn, options string) err
 	if d.HalfDropped {
 		return nil
 	}
-	_, err := conn.Exec(ctx, "ALTER DATABASE "+sqltext.Ident(d.Name)+" "+options)
+	_, err := conn.Exec(ctx, "ALTER DATABASE "+postgres.Ident(d.Name)+" "+options)
 	return err
 }

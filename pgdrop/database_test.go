@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/pgtest"
+	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 	"github.com/pgsteady/pgsteady/pgdrop"
 )
 

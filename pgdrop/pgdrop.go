@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgsteady/pgsteady/internal/pgsession"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // Connector runs use on an administrator's connection to database, or to the maintenance database

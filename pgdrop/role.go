@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgsteady/pgsteady/internal/pgsession"
-	"github.com/pgsteady/pgsteady/internal/sqltext"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // Role ends a role's login and sessions, clears what depends on it in every database, and drops
@@ -56,7 +56,7 @@ func dropRole(ctx context.Context, connect Connector, name string, heirs map[str
 		return err
 	}
 	return connect(ctx, "", func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "DROP ROLE IF EXISTS "+sqltext.Ident(name))
+		_, err := conn.Exec(ctx, "DROP ROLE IF EXISTS "+postgres.Ident(name))
 		return asBlocker(nameLockHolders(ctx, conn, err, 0, found[0].OID), "")
 	})
 }
@@ -83,7 +83,7 @@ func (r role) retire(ctx context.Context, conn *pgx.Conn) error {
 		if err := endSessions(ctx, conn, "", r.Name); err != nil {
 			return err
 		}
-		if _, err := conn.Exec(ctx, "ALTER ROLE "+sqltext.Ident(r.Name)+" NOLOGIN"); err != nil {
+		if _, err := conn.Exec(ctx, "ALTER ROLE "+postgres.Ident(r.Name)+" NOLOGIN"); err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/pgsteady/pgsteady/internal/declared"
-	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/internal/kube/manifest"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -24,7 +24,7 @@ func set(t *testing.T, resource *unstructured.Unstructured, path string, value a
 
 // attempt renders a resource, or else requires a refusal: no input may make the rules fail.
 func attempt(t *testing.T, resource *unstructured.Unstructured, observed *facts) (objects rendered, accepted bool) {
-	if manifest.Admit(t.Context(), resource, "default") != nil || declared.Check(resource) != nil {
+	if manifest.Admit(t.Context(), resource, "default") != nil || desired.Check(resource) != nil {
 		return rendered{}, false
 	}
 	all, err := rules.Render(builtIn(t), resource, observed)

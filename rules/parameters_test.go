@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
-	"github.com/pgsteady/pgsteady/internal/manifest"
+	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 )
 
 func TestQuantitiesMeanWhatKubernetesSays(t *testing.T) {

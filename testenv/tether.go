@@ -52,7 +52,7 @@ func newTether(ctx context.Context, purpose string) (*tether, error) {
 
 func (t *tether) path(name string) string { return filepath.Join(t.dir, name) }
 
-// wrap returns a stand-in for a program that someone else will start.
+// wrap returns a wrapper for a program that someone else will start.
 // The program's arguments must mention the tether's directory.
 func (t *tether) wrap(program string) (string, error) {
 	wrapper := t.path(filepath.Base(program))

@@ -12,8 +12,8 @@ import (
 )
 
 //go:generate go tool controller-gen object crd:generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../deploy/crds
-//go:generate go run ../../internal/crdgen ../../deploy/crds
-//go:generate go run ../../internal/refgen ../../docs/reference.md
+//go:generate go run ../../deploy/crdgen ../../deploy/crds
+//go:generate go run ../../docs/refgen ../../docs/reference.md
 
 // GroupVersion is the API group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "pgsteady.io", Version: "v1"}

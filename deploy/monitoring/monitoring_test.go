@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/pgsteady/pgsteady/internal/promtest"
+	"github.com/pgsteady/pgsteady/internal/testing/promtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pgsteady/pgsteady/internal/agent/pgimport"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
-	"github.com/pgsteady/pgsteady/internal/pgimport"
 )
 
 // Dir is where members have the Secret.

@@ -11,17 +11,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/cluster"
-	"github.com/pgsteady/pgsteady/internal/controller"
-	"github.com/pgsteady/pgsteady/internal/declared"
-	"github.com/pgsteady/pgsteady/internal/packed"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/controller"
+	"github.com/pgsteady/pgsteady/internal/operator/packed"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/patroni"
-	"github.com/pgsteady/pgsteady/internal/servers"
 )
 
 func cacheOptions(options Options) cache.Options {
 	whole := []schema.GroupVersionKind{
-		cluster.Kind, controller.BackupKind, servers.OutsideKind, declared.DatabaseKind, declared.RoleKind, servers.NamespaceKind, controller.NodeKind,
+		cluster.Kind, controller.BackupKind, servers.OutsideKind, desired.DatabaseKind, desired.RoleKind, servers.NamespaceKind, controller.NodeKind,
 	}
 	for _, predecessor := range options.Serve {
 		whole = append(whole, predecessor.Kinds()...)

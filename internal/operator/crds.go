@@ -18,11 +18,11 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/deploy"
-	"github.com/pgsteady/pgsteady/internal/translate"
+	"github.com/pgsteady/pgsteady/internal/migrate"
 )
 
 // awaitCRDs returns the API server's groups. CRDs that were applied with the operator take a moment to be served.
-func awaitCRDs(ctx context.Context, server *rest.Config, served []translate.Predecessor) ([]string, error) {
+func awaitCRDs(ctx context.Context, server *rest.Config, served []migrate.Predecessor) ([]string, error) {
 	lister, err := discovery.NewDiscoveryClientForConfig(server)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
@@ -74,7 +74,7 @@ func missingCRDs(ctx context.Context, lister *discovery.DiscoveryClient) ([]stri
 	return missing, err
 }
 
-func missingKinds(ctx context.Context, lister *discovery.DiscoveryClient, predecessors []translate.Predecessor) (missing []string, err error) {
+func missingKinds(ctx context.Context, lister *discovery.DiscoveryClient, predecessors []migrate.Predecessor) (missing []string, err error) {
 	for _, predecessor := range predecessors {
 		for _, kind := range predecessor.Kinds() {
 			served, err := resourcesOf(ctx, lister, kind.GroupVersion())

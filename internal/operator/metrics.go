@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/pgsteady/pgsteady/internal/cluster"
-	"github.com/pgsteady/pgsteady/internal/controller"
-	"github.com/pgsteady/pgsteady/internal/declared"
-	"github.com/pgsteady/pgsteady/internal/servers"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/controller"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 )
@@ -23,7 +23,7 @@ import (
 func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipeline, address string) error {
 	controller.ExpectRestarts(ctx)
 	gauges, err := pipeline.Recorder.Gauges(listerOf(mgr.GetCache()), cluster.Kind, controller.BackupKind,
-		servers.OutsideKind, declared.DatabaseKind, declared.RoleKind)
+		servers.OutsideKind, desired.DatabaseKind, desired.RoleKind)
 	if err != nil {
 		return fmt.Errorf("preparing the metrics of resources: %w", err)
 	}

@@ -19,12 +19,12 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/controller"
-	"github.com/pgsteady/pgsteady/internal/secrets"
-	"github.com/pgsteady/pgsteady/internal/servers"
+	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	"github.com/pgsteady/pgsteady/internal/migrate"
+	"github.com/pgsteady/pgsteady/internal/operator/controller"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
-	"github.com/pgsteady/pgsteady/internal/translate"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -57,7 +57,7 @@ type Options struct {
 	// Tunnel reaches clusters through the API server, for an operator that runs outside Kubernetes.
 	Tunnel bool
 	// Serve are the other operators whose resources it runs.
-	Serve []translate.Predecessor
+	Serve []migrate.Predecessor
 	// PublishIn are namespaces. The first that exists gets the settings, for pgsteady plan.
 	PublishIn []string
 }

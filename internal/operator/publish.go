@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/pgsteady/pgsteady/internal/published"
+	"github.com/pgsteady/pgsteady/internal/operator/settings"
 )
 
 // publish has the leader tell pgsteady plan what it renders with. A failure stops nothing else.
@@ -16,11 +16,11 @@ func publish(mgr manager.Manager, options Options, assignedIDs bool) error {
 	if len(options.PublishIn) == 0 {
 		return nil
 	}
-	extra, err := published.ReadRules(options.RulesDir)
+	extra, err := settings.ReadRules(options.RulesDir)
 	if err != nil {
 		return fmt.Errorf("extra rules: %w", err)
 	}
-	own := published.Operator{Version: options.Version, Settings: options.Settings, Rules: extra, Namespaces: options.Namespaces, AssignedIDs: assignedIDs}
+	own := settings.Operator{Version: options.Version, Settings: options.Settings, Rules: extra, Namespaces: options.Namespaces, AssignedIDs: assignedIDs}
 	for _, predecessor := range options.Serve {
 		for _, kind := range predecessor.Kinds() {
 			own.Translates = append(own.Translates, kind.GroupKind().String())
@@ -31,7 +31,7 @@ func publish(mgr manager.Manager, options Options, assignedIDs bool) error {
 		_ = wait.PollUntilContextCancel(ctx, time.Minute, true, func(ctx context.Context) (bool, error) {
 			err := own.Publish(ctx, mgr.GetAPIReader(), mgr.GetClient(), options.PublishIn)
 			if err != nil && ctx.Err() == nil {
-				mgr.GetLogger().Error(err, "Publishing the settings for pgsteady plan", "configMap", published.Name)
+				mgr.GetLogger().Error(err, "Publishing the settings for pgsteady plan", "configMap", settings.Name)
 			}
 			return err == nil, nil
 		})

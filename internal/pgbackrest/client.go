@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pgsteady/pgsteady/internal/pgrun"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 const (
@@ -90,7 +90,7 @@ func (c *Client) work(ctx context.Context, args ...string) (string, error) {
 }
 
 func (c *Client) run(ctx context.Context, config, input string, args ...string) (string, error) {
-	process := pgrun.Command(ctx, program, append([]string{"--config=" + config, "--stanza=" + stanza}, args...)...)
+	process := postgres.Command(ctx, program, append([]string{"--config=" + config, "--stanza=" + stanza}, args...)...)
 	var complaints strings.Builder
 	process.Stdin, process.Stderr = strings.NewReader(input), &complaints
 	// Its workers must end with it.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/pgrun"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -140,7 +140,7 @@ func (f fixture) lose(name string) {
 
 func (f fixture) execute(program string, args ...string) string {
 	f.Helper()
-	output, err := pgrun.Output(f.Context(), program, args...)
+	output, err := postgres.Output(f.Context(), program, args...)
 	require.NoError(f, err)
 	return output
 }
@@ -221,7 +221,7 @@ func (l *link) relay(near net.Conn) {
 // server is a member: PostgreSQL, and a client for it.
 type server struct {
 	fixture
-	*pgrun.Server
+	*postgres.Server
 
 	data, gate string
 	backups    *Client
@@ -234,7 +234,7 @@ func (f fixture) start(data string, settings ...string) *server {
 	ctx, kill := context.WithCancel(f.Context())
 	s := &server{fixture: f, data: data, gate: filepath.Join(f.TempDir(), "archive.conf"), kill: kill}
 	var err error
-	s.Server, err = pgrun.Start(ctx, "postgres", data, append([]string{
+	s.Server, err = postgres.Start(ctx, "postgres", data, append([]string{
 		"archive_mode=on", "archive_command=" + ArchiveCommand(s.gate), "fsync=off", "shared_buffers=8MB", "autovacuum=off", "wal_keep_size=64MB",
 	}, settings...)...)
 	require.NoError(f, err)
@@ -275,7 +275,7 @@ func (s *server) startReplica() *server {
 	require.NoError(s, os.WriteFile(filepath.Join(s.Socket, "pg_hba.conf"), []byte("local all,replication all trust\n"), 0o600))
 	s.sql("SELECT pg_reload_conf()")
 	s.eventually("the replica is cloned", func() bool {
-		_, err := pgrun.Output(s.Context(), "pg_basebackup", "--pgdata="+data, "--dbname="+s.Address(), "--checkpoint=fast", "--no-sync")
+		_, err := postgres.Output(s.Context(), "pg_basebackup", "--pgdata="+data, "--dbname="+s.Address(), "--checkpoint=fast", "--no-sync")
 		return err == nil
 	})
 	require.NoError(s, os.WriteFile(filepath.Join(data, "standby.signal"), nil, 0o600))
@@ -309,7 +309,7 @@ func (s *server) hold(identity string) {
 // sql returns the first value of the last statement, or "".
 func (s *server) sql(statements string) string {
 	s.Helper()
-	connection, err := pgrun.Connect(s.Context(), s.Address())
+	connection, err := postgres.Connect(s.Context(), s.Address())
 	require.NoError(s, err)
 	defer connection.Close(s.Context())
 	results, err := connection.PgConn().Exec(s.Context(), "SET synchronous_commit = on;"+statements).ReadAll()

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgsteady/pgsteady/internal/pgrun"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Mend is Survey for the primary, whose gate must be open. It goes by the server's own timeline and
@@ -126,7 +126,7 @@ func (c *Client) waitingFiles() (map[string]bool, error) {
 func (c *Client) serverPosition(ctx context.Context) (lineage, lsn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	connection, err := pgrun.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+c.options.Socket)
+	connection, err := postgres.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+c.options.Socket)
 	if err != nil {
 		return lineage{}, 0, err
 	}

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pgsteady/pgsteady/internal/pgrun"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // replay recovers dir, promotes it and stops it. It returns the server's log.
-func (c *Client) replay(ctx context.Context, p plan, dir, postgres string) (string, error) {
+func (c *Client) replay(ctx context.Context, p plan, dir, postmaster string) (string, error) {
 	settings := append(p.settings(), "restore_command="+c.restoreCommand(dir),
 		"hot_standby=off", // The server then takes connections only once it is promoted.
 		"log_min_messages=warning", "log_error_verbosity=default",
@@ -25,14 +25,14 @@ func (c *Client) replay(ctx context.Context, p plan, dir, postgres string) (stri
 	var failure error
 	for {
 		// The WAL can raise a limit. That is in the control file by the time recovery fails for it.
-		limits, err := controlSettings(ctx, postgres, dir)
+		limits, err := controlSettings(ctx, postmaster, dir)
 		if err != nil {
 			return "", err
 		}
 		if slices.Equal(limits, tried) {
 			return "", c.explainRecovery(p, failure)
 		}
-		server, err := pgrun.Start(ctx, postgres, dir, slices.Concat(settings, limits)...)
+		server, err := postgres.Start(ctx, postmaster, dir, slices.Concat(settings, limits)...)
 		if err == nil {
 			log := server.Log()
 			return log, server.Stop()
@@ -72,11 +72,11 @@ func (c *Client) restoreCommand(dir string) string {
 var controlSetting = regexp.MustCompile(`(?m)^(max_\w+|wal_level|track_commit_timestamp) setting: +(\w+)$`)
 
 // controlSettings returns the settings that the WAL was written with.
-func controlSettings(ctx context.Context, postgres, dir string) (settings []string, err error) {
-	if postgres, err = exec.LookPath(postgres); err != nil {
+func controlSettings(ctx context.Context, postmaster, dir string) (settings []string, err error) {
+	if postmaster, err = exec.LookPath(postmaster); err != nil {
 		return nil, err
 	}
-	output, err := pgrun.Output(ctx, filepath.Join(filepath.Dir(postgres), "pg_controldata"), "--pgdata="+dir)
+	output, err := postgres.Output(ctx, filepath.Join(filepath.Dir(postmaster), "pg_controldata"), "--pgdata="+dir)
 	for _, found := range controlSetting.FindAllStringSubmatch(output, -1) {
 		settings = append(settings, strings.Replace(found[1], "_xact", "_transaction", 1)+"="+found[2])
 	}
@@ -89,7 +89,7 @@ var (
 )
 
 func (c *Client) explainRecovery(p plan, failure error) error {
-	crash, ok := errors.AsType[*pgrun.Crash](failure)
+	crash, ok := errors.AsType[*postgres.Crash](failure)
 	if !ok {
 		return failure
 	}

@@ -40,7 +40,7 @@ func (c *Client) carryOut(ctx context.Context, p plan, dir, postgres string) err
 	if err := forgetSource(dir); err != nil {
 		return err
 	}
-	standIns, err := reserveTimelines(p, dir)
+	placeholders, err := reserveTimelines(p, dir)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (c *Client) carryOut(ctx context.Context, p plan, dir, postgres string) err
 	if err != nil {
 		return err
 	}
-	for _, path := range standIns {
+	for _, path := range placeholders {
 		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
@@ -76,17 +76,17 @@ func forgetSource(dir string) error {
 }
 
 // reserveTimelines stands in for history files that the archive lacks. PostgreSQL takes the first number that has none.
-func reserveTimelines(p plan, dir string) (standIns []string, err error) {
+func reserveTimelines(p plan, dir string) (placeholders []string, err error) {
 	for timeline := p.lineage.tip().timeline + 1; timeline <= p.newest; timeline++ {
 		if !p.archive.histories[timeline] {
 			path := filepath.Join(dir, "pg_wal", historyName(timeline))
 			if err := os.WriteFile(path, nil, 0o600); err != nil {
 				return nil, err
 			}
-			standIns = append(standIns, path)
+			placeholders = append(placeholders, path)
 		}
 	}
-	return standIns, nil
+	return placeholders, nil
 }
 
 var selectedTimeline = regexp.MustCompile(`(?m)^LOG:  selected new timeline ID: (\d+)$`)

@@ -203,7 +203,7 @@ facts: #Facts
 	pooler:    #KeyPair
 
 	// The last good certificate of spec.tls.secretName, the roots that are trusted for it, and when
-	// either last changed; see Custom in internal/cluster.
+	// either last changed; see Custom in internal/operator/cluster.
 	custom: {
 		served?: #KeyPair
 		roots: [...string]

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/pgsteady/pgsteady/internal/otlptest"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
+	"github.com/pgsteady/pgsteady/internal/testing/otlptest"
 )
 
 func clearVariables(t *testing.T) {

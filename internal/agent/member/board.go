@@ -1,0 +1,61 @@
+package member
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// board collects the bulletin from the agent's loops.
+type board struct {
+	mutex sync.Mutex
+	news  bulletin.Bulletin
+}
+
+func (b *board) post(change func(*bulletin.Bulletin)) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	change(&b.news)
+}
+
+func (b *board) read() bulletin.Bulletin {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.news
+}
+
+// publishBulletin writes only when the pod says something else.
+func (a *agent) publishBulletin(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		text, err := json.Marshal(a.board.read())
+		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[bulletin.Annotation], "{}") == string(text) {
+			return
+		}
+		if err = cmp.Or(err, a.annotate(ctx, bulletin.Annotation, new(string(text)))); err != nil && ctx.Err() == nil {
+			slog.Warn("cannot publish the bulletin", "error", err)
+			inpod.Pause(ctx, 2*time.Second)
+		}
+	}, 250*time.Millisecond)
+}
+
+// annotate sets an annotation of the member's pod, or with nil removes it.
+func (a *agent) annotate(ctx context.Context, name string, value *string) error {
+	patch, err := annotationPatch(map[string]*string{name: value})
+	if err == nil {
+		_, err = a.pods.Patch(ctx, a.pod, types.MergePatchType, patch, patchOptions)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package member
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+const requestTimeout = 10 * time.Second
+
+// Another name than the operator's, whose fields these are not.
+var patchOptions = metav1.PatchOptions{FieldManager: "pgsteady-member"}
+
+// waiter is a member at the gate.
+type waiter struct {
+	*agent
+
+	volume    *start.Report
+	published start.Report
+	// failed is the origin that could not be made, until it is time for another try.
+	failed  string
+	again   time.Time
+	retries wait.Backoff
+}
+
+// passGate returns when this member may start Patroni, and has said that it will.
+func (a *agent) passGate(ctx context.Context) error {
+	w := waiter{agent: a}
+	pace := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.05, Cap: 2 * time.Second, Steps: 1000}
+	for ctx.Err() == nil {
+		seen := a.orders.get()
+		admitted, err := w.try(ctx)
+		if admitted && err == nil {
+			if err = w.publish(ctx, start.Report{Started: true}); err == nil {
+				return nil
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("cannot start yet", "error", err)
+		}
+		// The watch only ends the pause. What decides is the gate that try reads.
+		if justCreated := err == nil && w.volume == nil; !justCreated {
+			a.orders.awaitAtMost(ctx, pace.Step(), func(now *corev1.ConfigMap) bool { return now != seen })
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *waiter) try(ctx context.Context) (bool, error) {
+	orders, err := w.configMaps.Get(ctx, start.ConfigMapName(w.cluster), metav1.GetOptions{})
+	if err != nil {
+		return false, fmt.Errorf("reading the gate: %w", err)
+	}
+	gate := start.GateIn(orders.Data)
+	if w.isRetired(orders) {
+		gate = start.Gate{State: start.Closed}
+	}
+	if gate.State == start.Open && !w.data.isAbsent() {
+		return true, nil
+	}
+	// A Job works on the volume of a member that has stopped for an upgrade, so that is read only once.
+	if w.volume == nil || w.volume.Content == start.Unreadable {
+		w.volume = new(w.data.Inspect(ctx))
+		if w.data.isAbsent() && len(w.outdated(orders)) > 0 {
+			w.volume = &start.Report{Content: start.Outdated}
+		}
+	}
+	if proposed := orders.Data[bulletin.SettingsKey]; proposed != "" && gate.State != start.Open &&
+		w.board.read().Trial != (bulletin.Trial{Digest: bulletin.Digest(proposed)}) {
+		return false, w.publish(ctx, *w.volume)
+	}
+	if gate.Member == w.pod && gate.State == start.Initialize && w.volume.Content == start.Empty {
+		// The gate may change meanwhile, so it is read again.
+		return false, w.tryToCreate(ctx, orders.Data)
+	}
+	if gate.Member == w.pod && w.volume.Content == start.Data {
+		return true, w.clearPatroniMemory(ctx)
+	}
+	if gate.State == start.Open {
+		// With no primary to clone, it stays here, where the operator can see that the data is lost.
+		if found, err := w.primaries(ctx); err != nil {
+			return false, err
+		} else if len(found) > 0 {
+			return true, w.makeRoom(orders)
+		}
+	}
+	return false, w.publish(ctx, *w.volume)
+}
+
+// tryToCreate waits ever longer after a failure, since each try may copy all of the data.
+func (w *waiter) tryToCreate(ctx context.Context, orders map[string]string) error {
+	asked := orders["encoding"] + orders["locale"] + orders[briefing.StampKey] + briefing.Encode(briefing.Read[briefing.Origin](briefing.OriginFile))
+	if asked != w.failed {
+		w.failed, w.retries = "", wait.Backoff{Duration: 5 * time.Second, Factor: 1.5, Cap: 10 * time.Minute, Steps: math.MaxInt}
+		if err := w.publish(ctx, *w.volume); err != nil {
+			return err
+		}
+	} else if time.Now().Before(w.again) {
+		return nil
+	}
+	err := w.create(ctx, orders)
+	if err == nil {
+		w.volume = nil
+	}
+	if err == nil || errors.Is(err, errNotBriefed) {
+		return nil
+	}
+	cause, _ := errors.AsType[obstacle](err)
+	w.failed, w.again = asked, time.Now().Add(w.retries.Step())
+	if strings.HasPrefix(cause.reason, "Repository") {
+		w.again = time.Now().Add(leaseRetry) // Nothing was copied.
+	}
+	return errors.Join(err, w.publish(ctx, start.Report{Content: start.Empty, Reason: cause.reason, Problem: err.Error()}))
+}
+
+func (a *agent) primaries(ctx context.Context) ([]corev1.Pod, error) {
+	selector := labels.Set{"pgsteady.io/cluster": a.cluster, patroni.RoleLabel: patroni.Primary}
+	pods, err := a.pods.List(ctx, metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: "0"})
+	if err != nil {
+		return nil, fmt.Errorf("looking for the primary: %w", err)
+	}
+	return pods.Items, nil
+}
+
+var errNoSource = errors.New("there is no primary to clone")
+
+// watchSource sends a member that has no data back to the gate if the primary goes before it is cloned.
+func (a *agent) watchSource(ctx context.Context, stop context.CancelCauseFunc) {
+	const period, patience = 10 * time.Second, 3
+	for missed := 0; missed < patience; missed++ {
+		if inpod.Pause(ctx, period); ctx.Err() != nil || !a.data.isAbsent() {
+			return
+		}
+		if found, err := a.primaries(ctx); len(found) > 0 || err != nil {
+			missed = -1
+		}
+	}
+	stop(errNoSource)
+}
+
+// clearPatroniMemory is safe here, because no other member runs Patroni.
+func (w *waiter) clearPatroniMemory(ctx context.Context) error {
+	for key, names := range patroni.Memory {
+		cleared := map[string]*string{}
+		for _, name := range names {
+			cleared[name] = nil
+		}
+		patch, err := annotationPatch(cleared)
+		if err == nil {
+			_, err = w.configMaps.Patch(ctx, patroni.ConfigMapName(w.cluster, key), types.MergePatchType, patch, patchOptions)
+		}
+		if err != nil {
+			return fmt.Errorf("clearing Patroni's %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (w *waiter) publish(ctx context.Context, report start.Report) error {
+	if report == w.published {
+		return nil
+	}
+	text, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	if err := w.annotate(ctx, start.ReportAnnotation, new(string(text))); err != nil {
+		return err
+	}
+	w.published = report
+	if !report.Started {
+		slog.Info("waiting for a primary, or for the operator to choose one", "volume", report)
+	}
+	return nil
+}
+
+func annotationPatch(annotations map[string]*string) ([]byte, error) {
+	return json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": annotations}})
+}

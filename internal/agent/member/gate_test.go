@@ -1,0 +1,160 @@
+//go:build linux
+
+package member
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+// atGate is the member shop-0 in a namespace of its own, on a real API server.
+type atGate struct {
+	fixture
+
+	waiter waiter
+}
+
+func (f fixture) arrive(core corev1client.CoreV1Interface, data DataDir) *atGate {
+	namespace, err := core.Namespaces().Create(f.Context(),
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "gate-"}}, metav1.CreateOptions{})
+	require.NoError(f, err)
+	g := &atGate{f, waiter{agent: &agent{
+		cluster: "shop", pod: "shop-0", data: data, pods: core.Pods(namespace.Name), configMaps: core.ConfigMaps(namespace.Name),
+		orders: follow[corev1.ConfigMap](f.Context(), core.RESTClient(), "configmaps", namespace.Name, start.ConfigMapName("shop")),
+	}}}
+	g.addPod("shop-0", nil)
+	names := []string{start.ConfigMapName("shop")}
+	for key := range patroni.Memory {
+		names = append(names, patroni.ConfigMapName("shop", key))
+	}
+	for _, name := range names {
+		earlierLife := metav1.ObjectMeta{Name: name, Annotations: map[string]string{"initialize": "7001", "config": "{}"}}
+		_, err := g.waiter.configMaps.Create(f.Context(), &corev1.ConfigMap{ObjectMeta: earlierLife}, metav1.CreateOptions{})
+		require.NoError(f, err)
+	}
+	return g
+}
+
+func (g *atGate) addPod(name string, labels map[string]string) {
+	_, err := g.waiter.pods.Create(g.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "postgres", Image: "none"}}},
+	}, metav1.CreateOptions{})
+	require.NoError(g, err)
+}
+
+func (g *atGate) setGate(state start.State, member, locale string) {
+	_, err := g.waiter.configMaps.Update(g.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: start.ConfigMapName("shop")},
+		Data:       map[string]string{"gate": string(state), "gate-member": member, "encoding": "UTF8", "locale": locale},
+	}, metav1.UpdateOptions{})
+	require.NoError(g, err)
+}
+
+func (g *atGate) passes(state start.State, member string) bool {
+	g.setGate(state, member, "C")
+	admitted, err := g.waiter.try(g.Context())
+	require.NoError(g, err)
+	return admitted
+}
+
+func (g *atGate) report() start.Report {
+	pod, err := g.waiter.pods.Get(g.Context(), "shop-0", metav1.GetOptions{})
+	require.NoError(g, err)
+	report := start.ReportIn(pod.Annotations)
+	require.NotNil(g, report)
+	return *report
+}
+
+func (g *atGate) patroniConfig() map[string]string {
+	config, err := g.waiter.configMaps.Get(g.Context(), patroni.ConfigMapName("shop", "config"), metav1.GetOptions{})
+	require.NoError(g, err)
+	return config.Annotations
+}
+
+func TestAMemberObeysTheGate(t *testing.T) {
+	plane, err := testenv.StartControlPlane(t.Context(), testenv.ControlPlaneOptions{})
+	testenv.Require(t, err)
+	t.Cleanup(plane.Stop)
+	config := *plane.Config
+	config.QPS = -1
+	core, err := corev1client.NewForConfig(&config)
+	require.NoError(t, err)
+	f := newFixture(t, 15)
+
+	f.run("it runs initdb only when told, and then reads the gate again", func(f fixture) {
+		data := f.emptyVolume()
+		g := f.arrive(core, data)
+		require.False(f, g.passes(start.Closed, ""))
+		require.False(f, g.passes(start.Initialize, "shop-1"))
+		require.False(f, g.passes(start.Lead, "shop-0"))
+		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		f.requireNothingOn(data)
+
+		g.setGate(start.Initialize, "shop-0", "xx_XX")
+		_, err := g.waiter.try(f.Context())
+		require.Error(f, err)
+		require.Contains(f, g.report().Problem, "xx_XX")
+
+		require.False(f, g.passes(start.Initialize, "shop-0"))
+		require.False(f, g.passes(start.Lead, "shop-1"), "data turned up elsewhere meanwhile")
+		require.Equal(f, f.inspectData(data), g.report())
+		require.True(f, g.passes(start.Initialize, "shop-0"))
+	})
+
+	f.run("it waits at a closed gate, and starts with the database that it is then told to make", func(f fixture) {
+		g := f.arrive(core, f.emptyVolume())
+		passed := make(chan error, 1)
+		go func() { passed <- g.waiter.passGate(f.Context()) }()
+		f.eventually(func() bool {
+			pod, err := g.waiter.pods.Get(f.Context(), "shop-0", metav1.GetOptions{})
+			return err == nil && start.ReportIn(pod.Annotations) != nil
+		})
+		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		g.setGate(start.Initialize, "shop-0", "C")
+		require.NoError(f, <-passed)
+		require.Equal(f, start.Report{Started: true}, g.report())
+		require.False(f, g.waiter.data.isAbsent())
+	})
+
+	f.run("with data it waits its turn, and only the leader clears Patroni's memory", func(f fixture) {
+		g := f.arrive(core, f.newDatabase())
+		require.False(f, g.passes(start.Closed, ""))
+		require.False(f, g.passes(start.Lead, "shop-1"))
+		require.True(f, g.passes(start.Open, ""))
+		require.Contains(f, g.patroniConfig(), "initialize")
+
+		g.setGate(start.Lead, "shop-0", "C")
+		require.NoError(f, g.waiter.passGate(f.Context()))
+		require.Equal(f, start.Report{Started: true}, g.report())
+		require.Equal(f, map[string]string{"config": "{}"}, g.patroniConfig())
+	})
+
+	f.run("without data it passes an open gate only if there is a primary to clone", func(f fixture) {
+		g := f.arrive(core, f.emptyVolume())
+		g.addPod("bank-0", map[string]string{"pgsteady.io/cluster": "bank", patroni.RoleLabel: patroni.Primary})
+		require.False(f, g.passes(start.Open, ""))
+		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		g.addPod("shop-1", map[string]string{"pgsteady.io/cluster": "shop", patroni.RoleLabel: patroni.Primary})
+		f.eventually(func() bool { return g.passes(start.Open, "") })
+	})
+
+	f.run("an unreadable volume is never initialized, and is read again", func(f fixture) {
+		g := f.arrive(core, f.emptyVolume())
+		f.write(g.waiter.data.path("PG_VERSION"), []byte("15\n"))
+		require.False(f, g.passes(start.Initialize, "shop-0"))
+		require.Equal(f, start.Unreadable, g.report().Content)
+		require.NoError(f, os.Remove(g.waiter.data.path("PG_VERSION")))
+		require.False(f, g.passes(start.Closed, ""))
+		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+	})
+}

@@ -1,0 +1,154 @@
+package member
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+)
+
+const (
+	backupWork = "/tmp/pgbackrest/work"
+	// archiveGate is the file that archive_command names; see rules/postgres/backup.cue.
+	archiveGate = "/tmp/pgbackrest/archive.conf"
+
+	// A lease lasts 90 s, so its holder stops archiving well before another may take it.
+	leaseRenewal = 25 * time.Second
+	leaseRetry   = 5 * time.Second
+	leaseTrusted = 60 * time.Second
+)
+
+// keepRepository has the primary archive and back up, for as long as the briefing says so. At a
+// shutdown it leaves the gate open, for the last WAL.
+func (a *agent) keepRepository(ctx context.Context) {
+	wanted := func() *briefing.Backups {
+		if patroni.StatusOf(a.self.get()).Role != patroni.Primary {
+			return nil
+		}
+		return briefing.Read[briefing.Backups](briefing.BackupsFile)
+	}
+	for ; ctx.Err() == nil; inpod.Pause(ctx, 250*time.Millisecond) {
+		closeGate()
+		var backups *briefing.Backups
+		if !a.self.await(ctx, func(pod *corev1.Pod) bool {
+			backups = wanted()
+			return backups != nil && patroni.StatusOf(pod).Running()
+		}) {
+			return
+		}
+		term, end := context.WithCancel(ctx)
+		go func() {
+			a.self.await(term, func(*corev1.Pod) bool { return !reflect.DeepEqual(wanted(), backups) })
+			end()
+		}()
+		a.serveTerm(term, *backups)
+		end()
+	}
+}
+
+// term is one member's time as the primary, with one briefing.
+type term struct {
+	*agent
+	briefing.Backups
+
+	repository *pgbackrest.Client
+	// refusal is why the last attempt on the lease failed, or nil before the first has ended.
+	refusal atomic.Pointer[bulletin.Problem]
+}
+
+func (a *agent) serveTerm(ctx context.Context, backups briefing.Backups) {
+	defer a.board.post(func(b *bulletin.Bulletin) { b.Backups = nil })
+	repository, err := pgbackrest.New(backups.Repository, pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), Gate: archiveGate})
+	if err != nil {
+		a.tell(func(news *bulletin.Backups) { news.Archiving = problemOf(err) })
+		inpod.Pause(ctx, leaseRenewal)
+		return
+	}
+	defer func() { _ = repository.Close() }()
+	t := &term{agent: a, Backups: backups, repository: repository}
+	var loops sync.WaitGroup
+	for _, loop := range []task{t.holdLease, t.watchArchiver, t.takeBackups} {
+		loops.Go(func() { loop.run(ctx) })
+	}
+	loops.Wait()
+}
+
+// tell changes a copy, since the bulletin is read without a lock.
+func (a *agent) tell(change func(*bulletin.Backups)) {
+	a.board.post(func(b *bulletin.Bulletin) {
+		news := *cmp.Or(b.Backups, &bulletin.Backups{})
+		change(&news)
+		b.Backups = &news
+	})
+}
+
+func (t *term) holdLease(ctx context.Context) {
+	lapse := time.AfterFunc(leaseTrusted, closeGate)
+	defer lapse.Stop()
+	for {
+		began := time.Now()
+		err := t.repository.Hold(ctx, t.data.identity(), t.data.marked(formerIDFile))
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			lapse.Reset(leaseTrusted - time.Since(began))
+			err = t.repository.OpenGate()
+		}
+		if errors.Is(err, pgbackrest.ErrInUse) || errors.Is(err, pgbackrest.ErrUsed) {
+			closeGate()
+		}
+		before := t.refusal.Swap(new(problemOf(err)))
+		if err != nil {
+			slog.Warn("cannot hold the repository", "error", err)
+			inpod.Pause(ctx, leaseRetry)
+			continue
+		}
+		if before == nil || before.Reason != "" {
+			wakeArchiver(ctx)
+		}
+		inpod.Pause(ctx, leaseRenewal)
+	}
+}
+
+func closeGate() { _ = pgbackrest.CloseGate(archiveGate) }
+
+// wakeArchiver spares the minute for which it sleeps after a few failures.
+func wakeArchiver(ctx context.Context) { _ = query(ctx, "SELECT pg_reload_conf()", new(bool)) }
+
+var repositoryProblems = map[error]bulletin.Problem{
+	pgbackrest.ErrUnreachable: {Reason: "RepositoryUnreachable"},
+	pgbackrest.ErrCertificate: {Reason: "CertificateNotTrusted", Lasting: true},
+	pgbackrest.ErrKeysRefused: {Reason: "KeysRefused", Lasting: true},
+	pgbackrest.ErrNoBucket:    {Reason: "NoSuchBucket", Lasting: true},
+	pgbackrest.ErrPassphrase:  {Reason: "WrongPassphrase", Lasting: true},
+	pgbackrest.ErrInUse:       {Reason: "RepositoryInUse", Lasting: true},
+	pgbackrest.ErrUsed:        {Reason: "RepositoryUsed", Lasting: true},
+}
+
+// problemOf leaves out the details of a known cause, which vary from one attempt to the next. The log has them.
+func problemOf(err error) bulletin.Problem {
+	if err == nil {
+		return bulletin.Problem{}
+	}
+	for cause, problem := range repositoryProblems {
+		if errors.Is(err, cause) {
+			problem.Message = cause.Error()
+			return problem
+		}
+	}
+	return bulletin.Problem{Reason: "RepositoryFailed", Message: err.Error()}
+}

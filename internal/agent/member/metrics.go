@@ -1,0 +1,91 @@
+package member
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// The exporter has the role pg_monitor, and no other right.
+const exporterLogin = "user=pgsteady_monitor dbname=postgres sslmode=disable application_name=postgres_exporter host="
+
+func (a *agent) isMonitored() bool { return a.orders.get().Data[bulletin.MonitoringKey] != "" }
+
+// metrics are those of PostgreSQL, of Patroni and of the agent. Each is served without the others too.
+func (a *agent) metrics() prometheus.Gatherer {
+	return prometheus.Gatherers{
+		scraped(func() string { return "http://" + *cmp.Or(a.exporter.Load(), new("")) + "/metrics" }),
+		scraped(func() string { return patroniAddress + "/metrics" }),
+		inpod.Gathered(a.collect),
+	}
+}
+
+func (a *agent) collect(to chan<- prometheus.Metric) {
+	if size, free, err := a.data.measure(); err == nil {
+		inpod.Gauge(to, "pgsteady_volume_size_bytes", "The size of the member's file system.", float64(size))
+		inpod.Gauge(to, "pgsteady_volume_free_bytes", "The room left in it.", float64(free))
+	}
+}
+
+func scraped(address func() string) prometheus.GathererFunc {
+	return func() ([]*dto.MetricFamily, error) {
+		response, err := get(context.Background(), address())
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = response.Body.Close() }()
+		parser := expfmt.NewTextParser(model.UTF8Validation)
+		families, err := parser.TextToMetricFamilies(response.Body)
+		return slices.Collect(maps.Values(families)), err
+	}
+}
+
+// keepExporter runs postgres_exporter for as long as the cluster is monitored.
+func (a *agent) keepExporter(ctx context.Context) {
+	for a.orders.await(ctx, func(*corev1.ConfigMap) bool { return a.isMonitored() }) {
+		running, stop := context.WithCancel(ctx)
+		go func() {
+			a.orders.await(running, func(*corev1.ConfigMap) bool { return !a.isMonitored() })
+			stop()
+		}()
+		if err := a.runExporter(running); running.Err() == nil {
+			slog.Warn("postgres_exporter does not run", "error", err)
+			inpod.Pause(running, time.Minute)
+		}
+		stop()
+	}
+}
+
+func (a *agent) runExporter(ctx context.Context) error {
+	program, err := exec.LookPath("prometheus-postgres-exporter") // Debian's name for it.
+	if err != nil {
+		program = "postgres_exporter"
+	}
+	// Any free port, since a sidecar may have the usual one.
+	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	address := free.Addr().String()
+	_ = free.Close()
+	a.exporter.Store(&address)
+	exporter := exec.CommandContext(ctx, program, "--web.listen-address="+address, "--log.level=error", "--config.file=/dev/null")
+	exporter.Env = []string{"DATA_SOURCE_NAME=" + exporterLogin + os.Getenv("PGHOST"), "GOMAXPROCS=1"}
+	exporter.Stderr = os.Stderr
+	return exporter.Run()
+}

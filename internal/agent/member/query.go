@@ -1,0 +1,23 @@
+package member
+
+import (
+	"context"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
+)
+
+// query reads one row from the member's own server.
+func query(ctx context.Context, text string, results ...any) error {
+	return queryOnce(ctx, localServer, text, results...)
+}
+
+func queryOnce(ctx context.Context, server, text string, results ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	connection, err := postgres.Connect(ctx, server)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close(ctx) }()
+	return connection.QueryRow(ctx, text).Scan(results...)
+}

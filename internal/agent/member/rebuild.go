@@ -1,0 +1,140 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+)
+
+// Where a rebuild puts the old data directory.
+const (
+	// The primary has all that it holds, so it goes once the clone streams.
+	supersededSuffix = ".superseded"
+	// It may hold the only copy of some commits, so only a person removes it.
+	keptSuffix = ".kept"
+)
+
+// Lineage is the way that the primary's data has come.
+type Lineage struct {
+	SystemID string
+	Timeline uint32
+	// Position is the end of its WAL.
+	Position uint64
+	// History is the timeline's history file: for each earlier timeline, where it was left.
+	History string
+}
+
+// Includes reports whether the primary has every commit that a volume holds.
+func (l Lineage) Includes(volume start.Report) bool {
+	if volume.Content != start.Data || volume.SystemID != l.SystemID {
+		return false
+	}
+	if volume.Timeline == l.Timeline {
+		return !volume.WasPrimary && volume.LastRecord < l.Position
+	}
+	for line := range strings.Lines(l.History) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == strconv.Itoa(int(volume.Timeline)) {
+			left, err := parseLSN(fields[1])
+			return err == nil && volume.LastRecord < left
+		}
+	}
+	return false
+}
+
+// There is no row until the primary's first checkpoint, before which no replica can be rewound.
+const readLineage = `
+SELECT system_identifier::text, timeline_id, (pg_current_wal_flush_lsn() - '0/0')::bigint, CASE WHEN timeline_id = 1 THEN ''
+	ELSE convert_from(pg_read_binary_file('pg_wal/' || left(redo_wal_file, 8) || '.history'), 'SQL_ASCII') END
+FROM pg_control_system(), pg_control_checkpoint()
+WHERE left(redo_wal_file, 8) = left(pg_walfile_name(pg_current_wal_lsn()), 8)`
+
+// askPrimary connects as a replica does, so it fails where a clone would.
+func (a *agent) askPrimary(ctx context.Context) (lineage Lineage, err error) {
+	primary := "host=" + a.cluster + "-rw user=pgsteady_replication dbname=postgres replication=database " + inpod.Login
+	err = queryOnce(ctx, primary, readLineage, &lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
+	return lineage, err
+}
+
+// rebuild leaves the data directory absent, so that Patroni clones the primary. PostgreSQL must not be running.
+func (a *agent) rebuild(ctx context.Context) error {
+	if len(a.data.server()) > 0 {
+		return errors.New("a process of PostgreSQL is still running")
+	}
+	lineage, err := a.askPrimary(ctx)
+	if err != nil {
+		return fmt.Errorf("asking the primary: %w", err)
+	}
+	err = a.data.SetAside(lineage.Includes(a.data.Inspect(ctx)))
+	if errors.Is(err, errNeedsPerson) {
+		a.board.post(func(b *bulletin.Bulletin) { b.CannotRebuild = err.Error() })
+	}
+	return err
+}
+
+var errNeedsPerson = errors.New("its data may hold commits that the primary lacks")
+
+// SetAside moves the data directory out of the way. It deletes it only if it is superseded, and
+// leaves no room for a clone.
+func (d DataDir) SetAside(superseded bool) error {
+	if err := os.RemoveAll(string(d) + supersededSuffix); err != nil {
+		return err
+	}
+	free, err := d.room()
+	if err != nil {
+		return err
+	}
+	fits, target := free > d.size()+reserve, string(d)+supersededSuffix
+	switch {
+	case superseded:
+	case d.kept() != "":
+		return fmt.Errorf("%w, and %s is still there from an earlier rebuild; remove that, and delete the pod", errNeedsPerson, d.kept())
+	case !fits:
+		return fmt.Errorf("%w, and the volume has no room for a second copy; enlarge it and delete the pod, or delete the claim too", errNeedsPerson)
+	default:
+		target = string(d) + keptSuffix
+	}
+	slog.Info("setting the data aside", "path", target)
+	if err := os.Rename(string(d), target); err != nil || fits {
+		return err
+	}
+	return os.RemoveAll(target)
+}
+
+func (d DataDir) removeSuperseded() {
+	if err := os.RemoveAll(string(d) + supersededSuffix); err != nil {
+		slog.Warn("cannot remove the data from before the rebuild", "error", err)
+	}
+}
+
+func (d DataDir) kept() string {
+	if _, err := os.Stat(string(d) + keptSuffix); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return string(d) + keptSuffix
+}
+
+// size leaves out the WAL, as a clone does.
+func (d DataDir) size() (bytes uint64) {
+	_ = filepath.WalkDir(string(d), func(path string, entry fs.DirEntry, err error) error {
+		if path == d.path("pg_wal") {
+			return filepath.SkipDir
+		}
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				bytes += uint64(info.Size())
+			}
+		}
+		return nil
+	})
+	return bytes
+}

@@ -1,0 +1,141 @@
+package member
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+)
+
+// scratchServer is an empty data directory, whose server listens only on a socket inside it.
+type scratchServer struct{ dir, certificates string }
+
+// try returns what is wrong with some settings, or "".
+func (s scratchServer) try(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+	needed, complaint, err := s.measure(ctx, settings)
+	if complaint != "" || err != nil {
+		return complaint, err
+	}
+	available, err := availableMegabytes(settings)
+	if err != nil {
+		return "", err
+	}
+	if needed > available {
+		return fmt.Sprintf("the server would need %d MB of shared memory, and a member has %d MB in all", needed, available), nil
+	}
+	small, err := s.shrink(ctx, settings)
+	if err != nil {
+		return "", err
+	}
+	return s.start(ctx, small)
+}
+
+func (s scratchServer) postgres(ctx context.Context, args ...string) *exec.Cmd {
+	// The file's values of these are still checked. The real server has the huge pages and the log.
+	return postgres.Command(ctx, "postgres", append(args, "-D", s.dir, "--listen_addresses=", "--unix_socket_directories="+s.dir, "--port=5432",
+		"--"+postgres.NoHugePages, "--fsync=off", "--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=",
+		"--log_min_messages=warning", "--log_error_verbosity=default", "--lc_messages=C", "--ssl=on",
+		"--ssl_ca_file="+filepath.Join(s.certificates, "ca.crt"), "--ssl_cert_file="+filepath.Join(s.certificates, "tls.crt"),
+		"--ssl_key_file="+filepath.Join(s.certificates, "tls.key"))...)
+}
+
+// wasKilled is true for a process that the kernel ended for lack of memory, or that ran out of time.
+func wasKilled(process *os.ProcessState) bool {
+	status, _ := process.Sys().(syscall.WaitStatus)
+	return status.Signaled() && status.Signal() == syscall.SIGKILL
+}
+
+// start starts the server and logs in. It returns what went wrong with that, in PostgreSQL's words.
+func (s scratchServer) start(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+	if err := s.configure(settings); err != nil {
+		return "", err
+	}
+	server := s.postgres(ctx)
+	var log bytes.Buffer
+	server.Stderr = &log
+	if err := server.Start(); err != nil {
+		return "", err
+	}
+	running, ended := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		_ = server.Wait()
+		ended()
+		close(stopped)
+	}()
+	refusal := s.logIn(running)
+	_ = server.Process.Signal(syscall.SIGQUIT)
+	<-stopped
+	if refusal == nil || ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if wasKilled(server.ProcessState) {
+		return "", errors.New("the server was killed")
+	}
+	if fatal, ok := errors.AsType[*pgconn.PgError](refusal); ok && fatal.Code != cannotConnectNow {
+		return "no login succeeds: " + fatal.Message, nil
+	}
+	return s.complaintIn(log.String()), nil
+}
+
+func (s scratchServer) configure(settings bulletin.Settings) error {
+	var parameters strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `'`, `''`)
+	for _, name := range slices.Sorted(maps.Keys(settings.Parameters)) {
+		fmt.Fprintf(&parameters, "%s = '%s'\n", name, quote.Replace(settings.Parameters[name]))
+	}
+	hba := strings.Join(append([]string{"local all postgres trust"}, settings.HBA...), "\n") + "\n"
+	return errors.Join(
+		os.WriteFile(filepath.Join(s.dir, "postgresql.conf"), []byte(parameters.String()), 0o600),
+		os.WriteFile(filepath.Join(s.dir, "pg_hba.conf"), []byte(hba), 0o600))
+}
+
+const cannotConnectNow = "57P03"
+
+// logIn tries until the server takes or refuses a login, or the context ends.
+func (s scratchServer) logIn(ctx context.Context) error {
+	for {
+		connection, err := pgconn.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+s.dir)
+		if err == nil {
+			return connection.Close(ctx)
+		}
+		if fatal, ok := errors.AsType[*pgconn.PgError](err); ok && fatal.Code != cannotConnectNow || ctx.Err() != nil {
+			return err
+		}
+		inpod.Pause(ctx, 50*time.Millisecond)
+	}
+}
+
+var (
+	// Some early checks print their complaint without the log.
+	logEntry = regexp.MustCompile(`(?m)(?:\b(?:LOG|FATAL|PANIC|DETAIL|HINT|CONTEXT):  |^postgres: )(.*)`)
+	routine  = regexp.MustCompile(`^(starting PostgreSQL|listening on|database system is shut down|could not load .*pg_hba|configuration file .* contains errors)`)
+	filePath = regexp.MustCompile(` in file "postgresql.conf" line \d+`)
+)
+
+func (s scratchServer) complaintIn(log string) string {
+	const mostEntries = 4
+	var entries []string
+	for _, entry := range logEntry.FindAllStringSubmatch(strings.ReplaceAll(log, s.dir+"/", ""), -1) {
+		if !routine.MatchString(entry[1]) && len(entries) < mostEntries {
+			entries = append(entries, filePath.ReplaceAllString(entry[1], ""))
+		}
+	}
+	return cmp.Or(strings.Join(entries, "; "), "PostgreSQL ends without a word")
+}

@@ -1,0 +1,126 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+)
+
+// passwordFile is the pgpass of Patroni, which leaves it alone as it knows no password. libpq would
+// refuse a mounted file for its mode.
+const passwordFile = "/tmp/pgpass"
+
+func keepStandbyPassword(ctx context.Context) {
+	var written briefing.Standby
+	wait.UntilWithContext(ctx, func(context.Context) {
+		if source := briefing.Read[briefing.Standby](briefing.StandbyFile); source != nil && *source != written && writePassword(source) == nil {
+			written = *source
+		}
+	}, time.Second)
+}
+
+func passwordLine(source *briefing.Standby) string {
+	escape := strings.NewReplacer(`\`, `\\`, ":", `\:`, "*", `\*`).Replace
+	return "*:*:*:" + escape(source.Username) + ":" + escape(source.Password) + "\n"
+}
+
+func writePassword(source *briefing.Standby) error {
+	file, err := os.CreateTemp(filepath.Dir(passwordFile), "pgpass")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(passwordLine(source))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), passwordFile)
+}
+
+// copyStandby copies a server elsewhere, less the configuration that it has for its own machine.
+func (d DataDir) copyStandby(ctx context.Context, source *briefing.Standby, major int) error {
+	copying := postgres.Command(ctx, "pg_basebackup", "--pgdata="+string(d), "--wal-method=stream", "--checkpoint=fast", "--no-password",
+		"--host="+source.Host, "--port="+strconv.Itoa(source.Port), "--username="+source.Username)
+	copying.Env = append(copying.Env, "PGPASSWORD="+source.Password, "PGSSLMODE="+source.SSLMode, "PGCONNECT_TIMEOUT=10")
+	if source.SSLMode == "verify-ca" {
+		copying.Env = append(copying.Env, "PGSSLROOTCERT="+filepath.Join(briefing.Dir, briefing.StandbyTrustFile))
+	}
+	if source.Slot != "" {
+		copying.Args = append(copying.Args, "--slot="+source.Slot)
+	}
+	if printed, err := copying.CombinedOutput(); err != nil {
+		return postgres.Failure("pg_basebackup", err, string(printed))
+	}
+	if version := d.marked("PG_VERSION"); version != strconv.Itoa(major) {
+		return fmt.Errorf("%s has PostgreSQL %s, and a standby needs the same; use source.import for another version", source.Host, version)
+	}
+	var failures []error
+	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf", "postgresql.base.conf", "patroni.dynamic.json", "pg_hba.conf", "pg_ident.conf"} {
+		failures = append(failures, os.RemoveAll(d.path(name))) // It may be a link.
+	}
+	if err := errors.Join(append(failures, d.mark("postgresql.conf", ""), d.mark("standby.signal", ""))...); err != nil {
+		return err
+	}
+	return d.startOnce(ctx)
+}
+
+// startOnce leaves a copy as a standby that was shut down. Patroni would take a fresh one for a crashed
+// primary and recover it as one, after which it could never follow its source.
+func (d DataDir) startOnce(ctx context.Context) error {
+	control, err := d.readControl(ctx)
+	if err != nil {
+		return err
+	}
+	server, err := postgres.Start(ctx, "postgres", string(d), control.limits...)
+	if err != nil {
+		return err
+	}
+	return server.Stop()
+}
+
+const lostAfter = 30 * time.Second
+
+// An idle source sends no commits, so their age counts only while there is more to replay.
+const readLag = `
+SELECT coalesce(status = 'streaming', false),
+	CASE WHEN status = 'streaming' AND pg_last_wal_replay_lsn() >= coalesce(nullif($1, '')::pg_lsn, latest_end_lsn) THEN 0
+	ELSE greatest(1, extract(epoch FROM now() - coalesce(pg_last_xact_replay_timestamp(), pg_postmaster_start_time()))) END::bigint,
+	coalesce(latest_end_lsn::text, '')
+FROM (SELECT) once LEFT JOIN pg_stat_wal_receiver ON true`
+
+func (s *survey) lag(ctx context.Context) (*bulletin.Standby, error) {
+	return s.lagBehind(ctx, briefing.Read[briefing.Standby](briefing.StandbyFile), s.orders.get().Data[bulletin.PromoteKey] != "")
+}
+
+// lagBehind counts a standby as caught up if it has replayed what its source had one survey ago. The lag is
+// rounded, since each new value is a write to the API server.
+func (s *survey) lagBehind(ctx context.Context, source *briefing.Standby, toBePromoted bool) (*bulletin.Standby, error) {
+	news := bulletin.Standby{Source: bulletin.SourceUnasked}
+	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&news.Streaming, &news.LagSeconds, &s.sourcePosition)
+	state := bulletin.SourceSilent
+	if err == nil && (toBePromoted || !news.Streaming) {
+		state, err = s.compareWith(ctx, source)
+	}
+	if toBePromoted {
+		news.Source = state
+	}
+	if news.Streaming || state != bulletin.SourceSilent || s.streamed.IsZero() {
+		s.streamed = time.Now()
+	}
+	news.Lost = time.Since(s.streamed) > lostAfter
+	if news.LagSeconds > 0 {
+		news.LagSeconds = 1 << bits.Len64(uint64(news.LagSeconds-1))
+	}
+	return &news, err
+}

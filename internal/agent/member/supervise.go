@@ -1,0 +1,91 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+)
+
+// runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
+// It returns errRebuild, errNoSource, errRetired or errFenced if that is why it stopped.
+func (a *agent) runPatroni(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if err := a.data.restoreMode(); err != nil {
+		return err
+	}
+	files := inpod.Loading(patroniConfig)
+	patroni, err := a.startPatroni(stop)
+	if err != nil {
+		return err
+	}
+	// Nothing would fence a server that outlived Patroni.
+	defer a.data.killServer()
+	a.health.leaving.Store(false)
+	a.health.started.Store(true)
+	defer a.health.started.Store(false)
+	time.AfterFunc(quickStart, func() { a.health.settled.Store(true) })
+	running, ended := context.WithCancel(context.WithoutCancel(ctx))
+	defer ended()
+	defer context.AfterFunc(ctx, func() { a.shutDown(running, patroni.Process) })()
+	startTasks(ctx, a.keepLogins, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
+		func(ctx context.Context) { files.ReloadOnChange(ctx, reloading(patroni.Process)) },
+		func(ctx context.Context) { a.watchSource(ctx, stop) },
+		func(ctx context.Context) { a.obey(ctx, stop) },
+		func(ctx context.Context) { a.watchRetirement(ctx, stop) })
+	if err = patroni.Wait(); err != nil {
+		err = fmt.Errorf("running Patroni: %w", err)
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) || errors.Is(cause, errNoSource) || errors.Is(cause, errRetired) || errors.Is(cause, errFenced) {
+		return cause
+	}
+	return err
+}
+
+// startPatroni starts it under the watchdog.
+func (a *agent) startPatroni(stop context.CancelCauseFunc) (*exec.Cmd, error) {
+	renewals, reporting, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = reporting.Close() }()
+	patroni, err := a.patroniCommand(reporting)
+	if err == nil {
+		err = patroni.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting Patroni: %w", err), renewals.Close())
+	}
+	go func() {
+		defer func() { _ = renewals.Close() }()
+		switch err := a.watchdog.guard(renewals, a.data); {
+		case errors.Is(err, errFenced):
+			stop(err)
+			_ = patroni.Process.Kill()
+		case errors.Is(err, errUnfenced):
+			slog.Warn("this member is not fenced", "error", err)
+			a.board.post(func(b *bulletin.Bulletin) { b.Unfenced = true })
+		}
+	}()
+	return patroni, nil
+}
+
+func reloading(patroni *os.Process) func(context.Context) error {
+	return func(ctx context.Context) error {
+		// Until Patroni answers, it has no handler, and the signal would end it.
+		if _, err := patroniStatus(ctx); err != nil {
+			return err
+		}
+		// While its own file has changed too, Patroni does not look at its certificate.
+		time.AfterFunc(5*time.Second, func() { _ = patroni.Signal(syscall.SIGHUP) })
+		return patroni.Signal(syscall.SIGHUP)
+	}
+}

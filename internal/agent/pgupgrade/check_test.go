@@ -1,0 +1,116 @@
+//go:build linux
+
+package pgupgrade
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+const (
+	// pg_upgrade's check finds this.
+	unfitColumn = "CREATE TABLE hooks (handler regproc)"
+	// Only its restore finds this: 17 dropped the column.
+	unfitView = "CREATE VIEW checkpoints AS SELECT checkpoints_timed FROM pg_stat_bgwriter"
+)
+
+func TestCheckPassesWithExportedPrograms(t *testing.T) {
+	f := newFixture(t)
+	s := f.startOld("--shared_preload_libraries=pg_stat_statements").fill()
+	s.sql(awkward, "CREATE EXTENSION pg_stat_statements")
+
+	exported, moved := f.shortDir(), filepath.Join(f.shortDir(), "else where")
+	t.Setenv("PATH", f.oldBin+":/usr/bin:/bin")
+	require.NoError(t, ExportPrograms(t.Context(), exported))
+	require.NoError(t, os.Rename(exported, moved))
+	require.FileExists(t, filepath.Join(moved, "15", "lib", "libpq.so.5"))
+	require.NoFileExists(t, filepath.Join(moved, "15", "lib", "libc.so.6"))
+	s.oldBin = OldBin(moved, 15)
+	share, err := run(programs{bin: s.oldBin}.local(t.Context(), "pg_config", "--sharedir"), "")
+	require.NoError(t, err)
+	require.Contains(t, share, moved)
+
+	scratch := f.shortDir()
+	pgtest.DieOfHugePages(t)
+	require.NoError(t, Check(t.Context(), "postgresql://pgsteady@/postgres?host="+s.sockets, s.oldBin, s.newBin, scratch, 18))
+	left, err := os.ReadDir(scratch)
+	require.NoError(t, err)
+	require.Empty(t, left)
+}
+
+func TestCheckRefusesWhatTheSchemaDoesNotShow(t *testing.T) {
+	f := newFixture(t)
+	s := f.startOld("--wal_level=logical", "--max_prepared_transactions=1", "--max_logical_replication_workers=0").fill()
+	address := s.address("postgres", "pgsteady")
+	f.refused(Check(t.Context(), address, f.oldBin, f.newBin, f.shortDir(), 17), "has PostgreSQL 18, not 17")
+	f.refused(Check(t.Context(), address, f.newBin, f.newBin, f.shortDir(), 18), "the server runs 15")
+
+	s.sql("postgres", "SELECT pg_create_logical_replication_slot('feed', 'pgoutput')", "CREATE TABLESPACE far LOCATION '"+f.shortDir()+"'",
+		"CREATE SUBSCRIPTION mirror CONNECTION 'host="+s.sockets+"' PUBLICATION p WITH (connect = false)",
+		"CREATE DATABASE closed ALLOW_CONNECTIONS false", "BEGIN; PREPARE TRANSACTION 'undecided'")
+	causes := []string{"first: 'undecided'", "upgraded: far", "first: feed", "first: mirror", "must not: closed"}
+	f.refused(s.check(), causes...)
+
+	s.crash()
+	err := s.check()
+	require.Error(t, err)
+	require.NotErrorIs(t, err, ErrRefused, "a server that is away may return")
+	f.refused(f.upgrade(), causes...)
+
+	f.appendTo(filepath.Join(f.oldData, "standby.signal"), "")
+	f.refused(f.startOld("--wal_level=logical", "--max_prepared_transactions=1").check(), "in recovery")
+}
+
+func TestCheckNamesWhatPgUpgradeRefuses(t *testing.T) {
+	for name, c := range map[string]struct {
+		statement string
+		causes    []string
+		long      bool
+	}{
+		"column":    {unfitColumn, []string{"reg* data types", "public.hooks.handler", awkward}, false},
+		"view":      {unfitView, []string{"VIEW checkpoints", "checkpoints_timed", "DATABASE"}, true},
+		"extension": {"CREATE EXTENSION adminpack", []string{"$libdir/adminpack", awkward}, true},
+		"many": {"DO $$ BEGIN FOR n IN 1..200 LOOP EXECUTE format('CREATE TABLE t%s (c regproc)', n); END LOOP; END $$",
+			[]string{"reg* data types", "public.t", "..."}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.long {
+				testenv.LongOnly(t)
+			}
+			s := newFixture(t).startOld().fill()
+			s.sql(awkward, c.statement)
+			before := s.contents()
+			s.refused(s.check(), c.causes...)
+			require.Equal(t, before, s.contents())
+		})
+	}
+}
+
+func TestCheckRefusesAnotherCollationVersion(t *testing.T) {
+	testenv.LongOnly(t)
+	f := newFixture(t, "--locale-provider=icu", "--icu-locale=en")
+	s := f.startOld().fill()
+	s.sql(awkward, `CREATE INDEX ON items (name COLLATE "de-x-icu")`)
+	const version = "SELECT pg_collation_actual_version(oid) FROM pg_collation WHERE collname = 'de-x-icu'"
+	require.NoError(t, cluster{owner: "postgres", encoding: "UTF8", collate: "C", ctype: "C", segmentMB: 1}.
+		initialize(t.Context(), programs{f.newBin, 18}, f.newData))
+	if s.sql("postgres", version) == f.startNew().sql("postgres", version) {
+		t.Skip("both versions have the same ICU here")
+	}
+	f.refused(s.check(), "corrupt indexes", `collation "de-x-icu" in database`, "the default collation")
+}
+
+func TestOnlyAChangedCollationVersionIsRefused(t *testing.T) {
+	before := map[string]string{"kept": "2.36", "changed": "153.120"}
+	require.NoError(t, compareCollations(before, before))
+	err := compareCollations(before, map[string]string{"kept": "2.36", "changed": "153.128"})
+	require.ErrorIs(t, err, ErrRefused)
+	require.ErrorContains(t, err, "changed (153.120, then 153.128)")
+	require.NotContains(t, err.Error(), "kept")
+}

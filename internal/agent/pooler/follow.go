@@ -1,0 +1,105 @@
+package pooler
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+)
+
+// Incarnation is an expression whose value differs for each start of each server.
+const Incarnation = "extract(epoch FROM pg_postmaster_start_time())::text"
+
+const (
+	heartbeat        = time.Second
+	heartbeatTimeout = 5 * time.Second
+)
+
+// server is a session behind the Service.
+type server struct {
+	*pgx.Conn
+
+	started    string
+	inRecovery bool
+}
+
+// logIn does what PgBouncer must do for any login. A Service with no member may drop a packet, and not refuse it.
+func (a *agent) logIn(ctx context.Context, dialTimeout time.Duration) (s server, err error) {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+	defer cancel()
+	config, err := pgx.ParseConfig("host=" + a.service + " user=pgsteady_pooler dbname=postgres application_name=pgsteady " + inpod.Login)
+	if err != nil {
+		return s, err
+	}
+	config.DialFunc, config.DefaultQueryExecMode = (&net.Dialer{Timeout: dialTimeout}).DialContext, pgx.QueryExecModeExec
+	if s.Conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+		return s, err
+	}
+	const query = "SELECT " + Incarnation + ", pg_is_in_recovery() WHERE NOT EXISTS (SELECT FROM pgsteady.pooler_login(''))"
+	if err = s.QueryRow(ctx, query).Scan(&s.started, &s.inRecovery); err != nil {
+		_ = s.Close(ctx)
+	}
+	return s, err
+}
+
+// follow logs in once, and then watches the primary. One on a lost node closes no connection, and
+// the kernel would let PgBouncer wait on each for a quarter of an hour.
+func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
+	var known, complaint string
+	for ; ctx.Err() == nil; inpod.Pause(ctx, heartbeat/2) {
+		current, err := a.logIn(ctx, heartbeat)
+		if err != nil {
+			if err.Error() != complaint {
+				complaint = err.Error()
+				slog.Info("cannot log in", "error", err)
+			}
+			continue
+		}
+		a.loggedIn.Store(true)
+		if !isOfPrimary {
+			_ = current.Close(ctx)
+			return
+		}
+		if current.inRecovery { // The Service still lists a former primary.
+			_ = current.Close(ctx)
+			continue
+		}
+		if known != "" && known != current.started {
+			abandon(ctx)
+		}
+		known = current.started
+		current.watch(ctx)
+		_ = command(ctx, "RECONNECT")
+	}
+}
+
+// watch returns when the server no longer answers.
+func (s server) watch(ctx context.Context) {
+	for err := error(nil); err == nil; inpod.Pause(ctx, heartbeat/10) {
+		idle, stop := context.WithTimeout(ctx, heartbeat)
+		_ = s.PgConn().WaitForNotification(idle) // It returns at once if the server hangs up.
+		stop()
+		asking, stop := context.WithTimeout(ctx, heartbeatTimeout)
+		if err = s.Ping(asking); err != nil {
+			_ = s.Close(asking)
+		}
+		stop()
+	}
+}
+
+// abandon disconnects the clients that still wait for the former primary.
+func abandon(ctx context.Context) {
+	servers, _ := obsolete(ctx)
+	clients, _ := show(ctx, "CLIENTS")
+	for _, client := range clients {
+		if slices.ContainsFunc(servers, func(server row) bool { return server["ptr"] == client["link"] }) {
+			err := command(ctx, "KILL_CLIENT "+client["id"])
+			slog.Info("disconnecting a client of the former primary", "address", client["addr"], "error", err)
+		}
+	}
+}

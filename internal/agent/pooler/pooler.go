@@ -1,0 +1,99 @@
+// Package pooler is the agent inside a pooler's pod. It runs PgBouncer, reloads it, pauses it while
+// the primary changes, drains it before it stops, and serves its metrics. It needs no API server.
+package pooler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+const (
+	configFile = inpod.ConfigDir + "/pgbouncer.ini"
+
+	// Services take a moment to stop sending clients to a pod that is going.
+	serviceDelay = 3 * time.Second
+	drainTimeout = 30 * time.Second
+)
+
+type agent struct {
+	// service leads to the members behind this pooler.
+	service   string
+	pgbouncer *os.Process
+	loggedIn  atomic.Bool
+
+	mutex sync.Mutex
+	// paused is nil while clients are served.
+	paused *pause
+}
+
+// Run is the first process of a pooler's container. It ends when PgBouncer does.
+func Run(stopping context.Context, role, service string) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(stopping))
+	defer cancel()
+	files := inpod.Loading(configFile)
+	pgbouncer := exec.CommandContext(ctx, "pgbouncer", configFile)
+	pgbouncer.Stdout, pgbouncer.Stderr = os.Stdout, os.Stderr
+	if err := pgbouncer.Start(); err != nil {
+		return fmt.Errorf("the image must have pgbouncer on its PATH: %w", err)
+	}
+	a := &agent{service: service, pgbouncer: pgbouncer.Process}
+	status := inpod.Status{Live: answers, Ready: a.ready, Monitored: isMonitored, Metrics: inpod.Gathered(collect)}
+	if err := errors.Join(status.Serve(ctx), a.serveControl(ctx)); err != nil {
+		return err
+	}
+	go files.ReloadOnChange(ctx, func(ctx context.Context) error {
+		awaitLogins(ctx)
+		return command(ctx, "RELOAD")
+	})
+	go a.follow(ctx, role == patroni.Primary)
+	defer context.AfterFunc(stopping, func() { a.drain(ctx) })()
+	return pgbouncer.Wait()
+}
+
+func isMonitored() bool {
+	_, err := os.Stat(filepath.Join(inpod.ConfigDir, bulletin.MonitoringKey))
+	return err == nil
+}
+
+func answers(ctx context.Context) error { return command(ctx, "SHOW VERSION") }
+
+// ready stays true while the primary is away: clients then wait in PgBouncer, or learn the cause from it.
+func (a *agent) ready(ctx context.Context) error {
+	if !a.loggedIn.Load() {
+		return fmt.Errorf("no login to %s has succeeded yet", a.service)
+	}
+	return answers(ctx)
+}
+
+// drain gives clients time to leave, and then lets the last transactions end. PgBouncer's own way to
+// wait for clients would refuse to resume from a pause.
+func (a *agent) drain(ctx context.Context) {
+	slog.Info("draining")
+	inpod.Pause(ctx, serviceDelay)
+	await(ctx, drainTimeout, 250*time.Millisecond, func(ctx context.Context) bool {
+		clients, err := show(ctx, "CLIENTS")
+		return err != nil || !slices.ContainsFunc(clients, func(client row) bool { return client["database"] != consoleName })
+	})
+	_ = a.pgbouncer.Signal(syscall.SIGINT)
+}
+
+// await reports whether a condition came to hold in time.
+func await(ctx context.Context, patience, period time.Duration, holds func(context.Context) bool) bool {
+	return wait.PollUntilContextTimeout(ctx, period, patience, true, func(ctx context.Context) (bool, error) { return holds(ctx), nil }) == nil
+}

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+)
+
+func (p *planning) conclude(ctx context.Context) (*Report, error) {
+	objects := p.objectsByResource()
+	report := &p.report
+	report.Resources = []Resource{} // In JSON, nil would be null.
+	slices.SortFunc(p.subjects, func(a, b *subject) int { return a.key.Compare(b.key) })
+	for _, s := range p.subjects {
+		resource, err := p.describe(ctx, s, objects[s.key])
+		if err != nil {
+			return nil, err
+		}
+		if s.asked || !resource.isQuiet() {
+			report.Resources = append(report.Resources, *resource)
+		}
+		report.Changes = report.Changes || resource.changes()
+		report.Restart = report.Restart || slices.ContainsFunc(resource.Steps, simulation.Step.Restarts)
+		report.DataLoss = report.DataLoss || len(resource.DataLoss) > 0
+		report.Failed = report.Failed || resource.Error != ""
+	}
+	return report, p.describeNamespaces(ctx)
+}
+
+// objectsByResource sorts all that the passes have changed by the resource that it is recorded for.
+func (p *planning) objectsByResource() map[dryrun.Key][]Object {
+	objects := map[dryrun.Key][]Object{}
+	for _, key := range p.dryRun.Written() {
+		live, writes := p.dryRun.History(key)
+		object := changeOf(key, live, writes)
+		known := cmp.Or(cmp.Or(writes...), live)
+		kind, name, _ := strings.Cut(known.GetAnnotations()["pgsteady.io/resource"], "/")
+		owner := dryrun.Key{Kind: v1.GroupVersion.WithKind(kind), ObjectKey: key.ObjectKey}
+		owner.Name = name
+		if object.Action != None && key.Kind != cluster.PodKind && isResource(owner.Kind) {
+			p.subject(owner)
+			objects[owner] = append(objects[owner], object)
+		}
+	}
+	return objects
+}
+
+func changeOf(key dryrun.Key, live *unstructured.Unstructured, writes []*unstructured.Unstructured) Object {
+	object, last := Object{Kind: key.Kind.Kind, Name: key.Name, Action: None}, writes[len(writes)-1]
+	differs := func(other *unstructured.Unstructured) bool { return !reflect.DeepEqual(view(live), view(other)) }
+	switch {
+	case !differs(last) && slices.ContainsFunc(writes, differs):
+		object.Action = Temporary
+	case !differs(last):
+	case live == nil:
+		object.Action = Create
+	case last == nil:
+		object.Action = Prune
+	default:
+		object.Action, object.Diff = Change, diff(live, last)
+	}
+	return object
+}
+
+func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (*Resource, error) {
+	r := &Resource{Object: Object{Kind: s.key.Kind.Kind, Name: s.key.Name, Action: None}, Namespace: s.key.Namespace}
+	if s.failure != "" {
+		r.Error = s.located(s.failure)
+		return r, nil
+	}
+	after, err := p.dryRun.Current(ctx, s.key)
+	if err != nil {
+		return nil, err
+	}
+	before, _ := p.dryRun.History(s.key)
+	r.Objects = slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return isResource(v1.GroupVersion.WithKind(o.Kind)) })
+	if s.members != nil {
+		r.describeMembers(s, after)
+	}
+	idle := len(objects)+len(r.Steps) == 0 && !s.last.Failed && !isPaused(after)
+	switch {
+	case before == nil && after == nil:
+	case before == nil:
+		r.Action = Create
+	case after == nil || after.GetDeletionTimestamp() != nil:
+		r.Action = Delete
+	case !isRespelling(before, after, idle):
+		r.Action, r.Diff = Change, diff(before, after)
+	}
+	p.describeVerdict(r, s, before, after)
+	return r, p.describeLoss(ctx, r, s, before)
+}
+
+func (r *Resource) describeMembers(s *subject, after *unstructured.Unstructured) {
+	r.Steps, r.Reloaded = s.members.Steps, s.members.Reloaded
+	for _, object := range r.Objects {
+		if what := reloadOf(object, r.Name); what != "" {
+			r.Reloaded = append(r.Reloaded, what)
+		}
+	}
+	for _, step := range r.Steps {
+		if step.Action == planner.Switchover {
+			r.Primary = &Move{From: cmp.Or(r.Primary, &Move{From: step.Subject}).From, To: step.Candidate}
+		}
+	}
+	if pending := condition(after, v1.ConditionRestartPending); pending.Status == metav1.ConditionTrue {
+		r.Held = append(r.Held, pending.Message)
+	}
+	if s.last.Reason == upgradeWaiting {
+		r.Held = append(r.Held, "the major upgrade: "+s.last.Message)
+	}
+	if isPaused(after) {
+		r.Held = append(r.Held, "the operator changes nothing while spec.paused is set")
+	}
+	if len(s.assumed) > 0 {
+		r.Warnings = append(r.Warnings, "a restart waits until every member serves and has caught up; this plan assumes that of "+strings.Join(s.assumed, ", "))
+	}
+	if len(s.members.Unknown) > 0 {
+		r.Warnings = append(r.Warnings, "only their extension knows whether these need a restart: "+strings.Join(s.members.Unknown, ", "))
+	}
+}
+
+// reloadOf names what reads a changed object anew.
+func reloadOf(object Object, name string) string {
+	switch {
+	case object.Action != Change:
+	case object.Kind == "ConfigMap" && (object.Name == name+"-pooler" || object.Name == name+"-pooler-ro"):
+		return "PgBouncer of " + object.Name
+	case object.Kind == "Secret" && object.Name == cluster.MembersSecret(name):
+		return "certificates"
+	}
+	return ""
+}
+
+// describeVerdict makes an error of what the operator would refuse, and a warning of what it would newly wait for.
+func (p *planning) describeVerdict(r *Resource, s *subject, before, after *unstructured.Unstructured) {
+	verdict := s.last
+	text, isStalled := verdict.Reason+": "+verdict.Message, verdict.Condition == v1.ConditionStalled
+	isNew := condition(before, v1.ConditionReady).Reason != verdict.Reason
+	isInline := after != nil && metav1.GetControllerOf(after) != nil
+	switch {
+	case isStalled && verdict.Failed && (isNew || !p.All) && (s.asked || isInline && r.Action != None):
+		r.Error = s.located("the operator would stall with " + text)
+	case isStalled && (isNew || s.asked):
+		r.Warnings = append(r.Warnings, "it would be stalled with "+text)
+	case verdict.Failed && isNew && (!isInline || verdict.Reason != "WaitingForServer"), verdict.Reason == "ChangingCertificate":
+		r.Warnings = append(r.Warnings, "it would wait with "+text)
+	}
+}
+
+func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {
+	for i, object := range r.Objects {
+		if object.Action == Prune && object.Kind == cluster.ClaimKind.Kind {
+			r.DataLoss = append(r.DataLoss, "the volume "+object.Name+" is deleted")
+		}
+		if object.Action == Prune && r.Action == Delete {
+			r.Objects[i].Action = Delete
+		}
+	}
+	if r.Action != Delete {
+		return nil
+	}
+	switch name := desired.Name(before); {
+	case s.key.Kind == cluster.Kind && !slices.Contains(p.doomed, r.Namespace):
+		claims, err := p.list(ctx, cluster.ClaimKind, r.Namespace)
+		for _, claim := range claims {
+			if claim.GetLabels()[cluster.Label] == r.Name {
+				r.Kept = append(r.Kept, "the volume "+claim.GetName())
+			}
+		}
+		return err
+	// One that has to wait for its server is dropped all the same, only later.
+	case s.key.Kind == desired.DatabaseKind && (s.dropped || s.last.Failed):
+		r.DataLoss = append(r.DataLoss, fmt.Sprintf("the database %q is dropped", name))
+	case s.key.Kind == desired.RoleKind && (s.dropped || s.last.Failed):
+		r.Dropped = append(r.Dropped, fmt.Sprintf("the role %q", name))
+	case s.key.Kind == desired.DatabaseKind && !p.losesServer(before):
+		r.Kept = append(r.Kept, fmt.Sprintf("the database %q", name))
+	}
+	return nil
+}
+
+// losesServer is true if a resource's cluster is deleted too, whose volumes then decide.
+func (p *planning) losesServer(resource *unstructured.Unstructured) bool {
+	server := p.byKey[dryrun.Key{Kind: cluster.Kind, ObjectKey: servers.ReferenceIn(resource).ObjectKey}]
+	return server != nil && server.collected
+}

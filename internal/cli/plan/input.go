@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/kube/manifest"
+	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+)
+
+func (p *planning) enterAll(ctx context.Context) error {
+	for _, kind := range []schema.GroupVersionKind{cluster.Kind, desired.DatabaseKind, desired.RoleKind} {
+		resources, err := p.list(ctx, kind, p.Namespace)
+		if err != nil {
+			return err
+		}
+		for _, resource := range resources {
+			p.subject(dryrun.KeyOf(&resource)).asked = true
+		}
+	}
+	return nil
+}
+
+func (p *planning) enterDocuments(ctx context.Context) error {
+	var ours []manifest.Document
+	for _, document := range p.Documents {
+		object := document.Object.DeepCopy()
+		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
+		if kind := object.GroupVersionKind(); kind == servers.OutsideKind || kind == servers.NamespaceKind {
+			object.SetNamespace("")
+		}
+		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
+			ours = append(ours, manifest.Document{Source: document.Source, Object: object})
+			continue
+		}
+		if p.translates(object) {
+			// Skipping it would pass for "nothing restarts".
+			return fmt.Errorf("%s is run by the operator, and cannot be planned: convert it first", document)
+		}
+		if p.Delete && object.GroupVersionKind() == servers.NamespaceKind {
+			p.doomed = append(p.doomed, object.GetName())
+			continue
+		}
+		p.report.Skipped = append(p.report.Skipped, fmt.Sprintf("%s: %s %s", document.Source, object.GetKind(), object.GetName()))
+		if err := p.assume(ctx, object); err != nil {
+			return err
+		}
+	}
+	if len(ours)+len(p.doomed) == 0 {
+		return fmt.Errorf("the input holds no resource with apiVersion %s", v1.GroupVersion)
+	}
+	for _, document := range ours {
+		s := p.subject(dryrun.KeyOf(document.Object))
+		if err := p.blame(s, p.enter(ctx, s, document)); err != nil {
+			return err
+		}
+		// As kubectl does, so a database that comes before its cluster is dropped first.
+		if p.Delete {
+			if err := p.settle(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return p.emptyNamespaces(ctx)
+}
+
+func (p *planning) enter(ctx context.Context, s *subject, document manifest.Document) error {
+	wanted, isRepeated := document.Object, s.asked
+	s.asked, s.source = true, document.Source
+	switch {
+	case isRepeated:
+		return errors.New("the input has it twice")
+	case !isResource(s.key.Kind):
+		return fmt.Errorf("%s has no kind %q", wanted.GetAPIVersion(), wanted.GetKind())
+	case wanted.GetName() == "":
+		return errors.New("it has no metadata.name")
+	}
+	before, err := p.dryRun.Current(ctx, s.key)
+	if err != nil {
+		return err
+	}
+	if p.Delete {
+		if before == nil {
+			return nil
+		}
+		// Only a dry run shows whether spec.deletionProtection or another policy refuses.
+		if err := p.dryRun.Client.Delete(ctx, before.DeepCopy()); err != nil {
+			return err
+		}
+		return cmp.Or(p.dryRun.Delete(ctx, before.DeepCopy()), p.enterDependants(ctx, before))
+	}
+	after, err := p.admit(ctx, before, wanted)
+	if err != nil {
+		return err
+	}
+	if err := p.dryRun.Put(after); err != nil || before != nil && before.GetGeneration() == after.GetGeneration() {
+		return err
+	}
+	return p.enterDependants(ctx, cmp.Or(before, after), after)
+}
+
+// enterDependants follows the databases and roles on a server: a role's Secret has the address of the pooler, for one.
+func (p *planning) enterDependants(ctx context.Context, versions ...*unstructured.Unstructured) error {
+	server := servers.Reference{Kind: versions[0].GetKind(), ObjectKey: client.ObjectKeyFromObject(versions[0])}
+	if kind := versions[0].GroupVersionKind(); kind != cluster.Kind && kind != servers.OutsideKind {
+		return nil
+	}
+	namespace := server.Namespace
+	if slices.ContainsFunc(versions, hasTenants) {
+		namespace = ""
+	}
+	for _, kind := range []schema.GroupVersionKind{desired.DatabaseKind, desired.RoleKind} {
+		resources, err := p.list(ctx, kind, namespace)
+		if err != nil {
+			return err
+		}
+		for _, resource := range resources {
+			if servers.ReferenceIn(&resource) == server {
+				p.subject(dryrun.KeyOf(&resource))
+			}
+		}
+	}
+	return nil
+}
+
+func hasTenants(server *unstructured.Unstructured) bool {
+	tenants, _, _ := unstructured.NestedSlice(server.Object, "spec", "tenants")
+	return len(tenants) > 0
+}
+
+// assume takes a Namespace or a Secret of the input that does not exist yet as given, since resources wait for these.
+func (p *planning) assume(ctx context.Context, object *unstructured.Unstructured) error {
+	kind := object.GroupVersionKind()
+	if p.Delete || kind != servers.NamespaceKind && kind != secrets.Kind {
+		return nil
+	}
+	live, err := p.dryRun.Current(ctx, dryrun.KeyOf(object))
+	if lacksRight(err) {
+		return nil // It may be another application's. If a resource needs it, that says so.
+	}
+	if live != nil || err != nil {
+		return err
+	}
+	if kind == servers.NamespaceKind {
+		labels := map[string]string{corev1.LabelMetadataName: object.GetName()}
+		maps.Copy(labels, object.GetLabels())
+		object.SetLabels(labels)
+		return p.dryRun.Put(object)
+	}
+	plain, _, _ := unstructured.NestedStringMap(object.Object, "stringData")
+	for key, value := range plain {
+		if err := unstructured.SetNestedField(object.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key); err != nil {
+			return fmt.Errorf("the data of Secret %s is no map", object.GetName())
+		}
+	}
+	// One that is encrypted for Git cannot be read, and counts as missing.
+	if isReadable := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &corev1.Secret{}) == nil; !isReadable {
+		return nil
+	}
+	return p.dryRun.Put(object)
+}

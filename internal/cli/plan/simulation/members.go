@@ -1,0 +1,143 @@
+package simulation
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+// member is a pod, and what Patroni and the agent say on it.
+type member struct {
+	pod    *corev1.Pod
+	status patroni.Status
+	news   bulletin.Bulletin
+	report *start.Report
+}
+
+func memberIn(pod *corev1.Pod) *member {
+	return &member{pod, patroni.StatusOf(pod), bulletin.In(pod.Annotations), start.ReportIn(pod.Annotations)}
+}
+
+func (m *member) toPod() *corev1.Pod {
+	annotate(m.pod, "status", m.status)
+	annotate(m.pod, bulletin.Annotation, m.news)
+	annotate(m.pod, start.ReportAnnotation, m.report)
+	return m.pod
+}
+
+func annotate[T any](pod *corev1.Pod, key string, value T) {
+	text, _ := json.Marshal(value) // It came from JSON.
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, string(text))
+}
+
+func (m *member) isReady() bool {
+	return slices.ContainsFunc(m.pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func (m *member) serves() bool {
+	return m.isReady() && m.status.Running() && (m.status.Leads() || m.status.Streaming()) && m.pod.Annotations[bulletin.OrderAnnotation] == ""
+}
+
+func (c *Cluster) named(name string) *member {
+	if at := slices.IndexFunc(c.members, func(m *member) bool { return m.pod.Name == name }); at >= 0 {
+		return c.members[at]
+	}
+	return nil
+}
+
+func (c *Cluster) primary() *member { return c.named(c.leader) }
+
+func (c *Cluster) hasCaughtUp(m *member) bool {
+	return c.primary() != nil && slices.Contains(c.primary().news.CaughtUp, m.pod.Name)
+}
+
+// serve puts a member into service, as the primary if there is no other.
+func (c *Cluster) serve(m *member) {
+	if c.primary() == nil {
+		c.leader = m.pod.Name
+	}
+	m.status.State, m.status.Role, m.status.ReplicationState = "running", "replica", "streaming"
+	if primary := c.primary(); m == primary {
+		m.status.Role, m.status.ReplicationState, m.news.CaughtUp = patroni.Primary, "", nil
+		for _, other := range c.members {
+			if other != m && other.serves() {
+				m.news.CaughtUp = append(m.news.CaughtUp, other.pod.Name)
+			}
+		}
+	} else if !c.hasCaughtUp(m) {
+		primary.news.CaughtUp = append(primary.news.CaughtUp, m.pod.Name)
+	}
+	m.report, m.news.Stuck = &start.Report{Started: true}, false
+	m.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+	metav1.SetMetaDataLabel(&m.pod.ObjectMeta, patroni.RoleLabel, m.status.Role)
+	delete(m.pod.Annotations, bulletin.OrderAnnotation)
+	delete(c.waiting, m.pod.Name)
+}
+
+// restart starts PostgreSQL with the present settings. A replica cannot go below the limits of its primary, though.
+func (c *Cluster) restart(m *member) {
+	c.serve(m)
+	m.status.PendingRestart = nil
+	if primary := c.primary(); m != primary {
+		m.status.PendingRestart = maps.Clone(primary.status.PendingRestart)
+		maps.DeleteFunc(m.status.PendingRestart, func(name string, change patroni.Change) bool {
+			lowered, _, _ := patroni.Status{PendingRestart: map[string]patroni.Change{name: change}}.Pending()
+			return !lowered
+		})
+	}
+}
+
+// obey notes a step, and carries out its order. A pod that the step has deleted is made again by scale.
+func (c *Cluster) obey(step planner.Step) {
+	if step.Action == "" {
+		return
+	}
+	noted := Step{Action: step.Action, Subject: step.Subject, Candidate: step.Candidate, Why: step.Why}
+	if m := c.named(step.Subject); m != nil {
+		noted.Parameters = m.status.PendingParameters()
+		if successor := c.named(step.Candidate); successor != nil {
+			c.leader, successor.news.Backups, successor.news.Standby = step.Candidate, m.news.Backups, m.news.Standby
+			c.serve(successor)
+		}
+		c.restart(m)
+	}
+	c.Steps = append(c.Steps, noted)
+}
+
+// followGate starts the new members that the gate lets through, and stops all for a major upgrade.
+func (c *Cluster) followGate() {
+	gate := c.gate()
+	for _, m := range c.members {
+		switch name := m.pod.Name; {
+		case c.waiting[name] && gate.Member == name:
+			c.leader = name
+			c.restart(m)
+		case c.waiting[name] && gate.State == start.Open:
+			c.restart(m)
+		case gate.State == start.Closed && c.orders()[start.RetiredKey] != "" && m.isReady():
+			c.note(Stop, name, "a major upgrade, once its rehearsal has passed")
+			m.report = &start.Report{Content: start.Data, WasPrimary: name == c.leader}
+			m.status, m.pod.Status = patroni.Status{}, corev1.PodStatus{}
+		}
+	}
+}
+
+// trySettings accepts what is proposed, unless a real member has refused it already.
+func (c *Cluster) trySettings() {
+	proposed := c.orders()[bulletin.SettingsKey]
+	for _, m := range c.members {
+		if digest := bulletin.Digest(proposed); proposed != "" && m.isReady() && m.news.Trial.Digest != digest {
+			m.news.Trial = bulletin.Trial{Digest: digest}
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package request
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+)
+
+// Switchover has a replica take over: the one named, or the operator's choice. However it ends, it
+// withdraws the request, so that no primary moves hours after somebody gave up.
+func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
+	first, err := cluster.ObserveMembers(ctx, r.Client, r.Cluster)
+	if err != nil {
+		return "", err
+	}
+	if primary := first.Primary(); primary != nil && primary.Name == to {
+		return to + " is the primary already", nil
+	}
+	if err := r.canSwitchOver(ctx, first, to); err != nil {
+		return "", err
+	}
+	request := first.NewSwitchover(to)
+	text, err := json.Marshal(request)
+	if err != nil {
+		return "", err
+	}
+	asked := metav1.ObjectMeta{UID: first.Resource.UID, Annotations: map[string]string{cluster.SwitchoverAnnotation: string(text)}}
+	if err := patch(ctx, r.Client, first.Resource.DeepCopy(), types.MergePatchType, map[string]metav1.ObjectMeta{"metadata": asked}); err != nil {
+		if ctx.Err() != nil {
+			_ = r.withdraw(ctx, first.Resource, string(text)) // It may have arrived all the same.
+		}
+		return "", err
+	}
+	outcome, err := r.follow(ctx, first, func(ctx context.Context, now *cluster.Observed) (string, bool, error) {
+		return r.lookAtSwitchover(ctx, now, request)
+	})
+	failure := r.withdraw(ctx, first.Resource, string(text))
+	switch {
+	case err != nil && failure != nil:
+		return "", fmt.Errorf("%w; the request stands until you remove the annotation %s: %w", err, cluster.SwitchoverAnnotation, failure)
+	case err != nil && ctx.Err() != nil:
+		return "", fmt.Errorf("%w; the request is withdrawn, though a switchover that has begun runs to its end", err)
+	}
+	return outcome, err
+}
+
+func (r Requester) lookAtSwitchover(ctx context.Context, now *cluster.Observed, request cluster.Switchover) (text string, done bool, err error) {
+	switch primary := now.Primary(); {
+	case now.IsOpen(request) && now.AskedSwitchover() != request:
+		err = errors.New("somebody has withdrawn or replaced the request")
+	case now.IsOpen(request):
+		err = r.canSwitchOver(ctx, now, request.To)
+	case primary == nil:
+	case primary.Name == request.From:
+		err = fmt.Errorf("%s gave up the lock, and has taken it again", primary.Name)
+	case request.To != "" && primary.Name != request.To:
+		err = fmt.Errorf("%s has taken over, not %s", primary.Name, request.To)
+	case now.AllServe():
+		return primary.Name + " is the primary, and all members serve", true, nil
+	default:
+		return primary.Name + " has taken over; waiting for the others to follow it", false, nil
+	}
+	return doing(now.Resource.Status.Progress), false, err
+}
+
+// canSwitchOver knows of cordons only with the right to read Nodes. The operator always does.
+func (r Requester) canSwitchOver(ctx context.Context, observed *cluster.Observed, to string) error {
+	observed.Cordoned = map[string]bool{}
+	for _, pod := range observed.Pods {
+		var node corev1.Node
+		if pod.Spec.NodeName != "" && r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node) == nil {
+			observed.Cordoned[node.Name] = cluster.IsDraining(&node)
+		}
+	}
+	return observed.CanSwitchOver(to)
+}
+
+// withdraw leaves a request that somebody else has made meanwhile.
+func (r Requester) withdraw(ctx context.Context, resource *v1.Postgres, request string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	path := "/metadata/annotations/" + strings.ReplaceAll(cluster.SwitchoverAnnotation, "/", "~1")
+	err := patch(ctx, r.Client, resource.DeepCopy(), types.JSONPatchType, []map[string]string{
+		{"op": "test", "path": path, "value": request},
+		{"op": "remove", "path": path},
+	})
+	if apierrors.IsInvalid(err) {
+		return nil // The test failed.
+	}
+	return client.IgnoreNotFound(err)
+}
+
+func patch[Body any](ctx context.Context, writer client.Writer, object client.Object, kind types.PatchType, body Body) error {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return writer.Patch(ctx, object, client.RawPatch(kind, text), author)
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/agent/member"
+	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
+)
+
+// refusedStatus tells an upgrade's Job that another try is of no use; see rules/postgres/upgrade.cue.
+const refusedStatus = 3
+
+func upgradeCommand() *cobra.Command {
+	var upgrade member.Upgrade
+	var service, settings, volume string
+	command := &cobra.Command{Use: "upgrade", Short: "Run inside the Jobs of a major upgrade", Hidden: true}
+	step := func(name, summary string, run func(context.Context) error) {
+		command.AddCommand(&cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+			err := run(command.Context())
+			if err != nil {
+				// The operator shows this. Where it cannot be written, it shows the end of the log.
+				_ = os.WriteFile(corev1.TerminationMessagePathDefault, []byte(err.Error()), 0o600)
+			}
+			return err
+		}})
+	}
+	step("export", "Copy this image's PostgreSQL into a shared volume", func(ctx context.Context) error { return pgupgrade.ExportPrograms(ctx, member.OldPrograms) })
+	step("check", "Rehearse the upgrade on a copy of the schema", func(ctx context.Context) error { return upgrade.Check(ctx, service, settings) })
+	step("apply", "Upgrade the data on a volume", func(ctx context.Context) error { return upgrade.Apply(ctx, volume) })
+	flags := command.PersistentFlags()
+	flags.IntVar(&upgrade.From, "from", 0, "the version of the data")
+	flags.IntVar(&upgrade.To, "to", 0, "the version of this image")
+	flags.StringVar(&service, "service", "", "the Service of the primary")
+	flags.StringVar(&settings, "settings", "", "the user's settings, as JSON")
+	flags.StringVar(&volume, "volume", "", "the directory of the member's volume")
+	return command
+}

@@ -1,0 +1,88 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+)
+
+func isReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func isRunning(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == "postgres" && c.State.Running != nil })
+}
+
+// describe says in a few words why a member does not serve. The words stay the same while the cause
+// does, so that a failing pod does not keep the operator writing.
+func (o *Observed) describe(ordinal int) string {
+	return o.memberName(ordinal) + " " + trouble(o.Pods[ordinal])
+}
+
+func trouble(pod *corev1.Pod) string {
+	if pod == nil {
+		return "has no pod yet"
+	}
+	if pod.DeletionTimestamp != nil {
+		return "is stopping"
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			cause, _, _ := strings.Cut(condition.Message, " preemption:")
+			return "fits no node (" + strings.TrimSuffix(cause, ".") + ")"
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if cause := containerTrouble(pod, container); cause != "" {
+			return cause
+		}
+	}
+	if report := start.ReportIn(pod.Annotations); report != nil && report.Problem != "" {
+		return "cannot use its volume (" + report.Problem + ")"
+	}
+	switch status := patroni.StatusOf(pod); {
+	case bulletin.In(pod.Annotations).Stuck:
+		return "cannot follow the primary"
+	case status.State != "" && !status.Running():
+		return "is in the state " + status.State
+	case status.Running() && status.Role == patroni.StandbyLeader && !status.Streaming():
+		return "does not stream from the source"
+	case status.Running() && status.Role != patroni.Primary && !status.Streaming():
+		return "does not stream from the primary"
+	case status.Running() && isOnSilentNode(pod):
+		return "is on the node " + pod.Spec.NodeName + ", which does not answer"
+	}
+	return starting
+}
+
+// isOnSilentNode recognises the node controller's work: it takes a pod's readiness, and leaves that of its containers.
+func isOnSilentNode(pod *corev1.Pod) bool {
+	return !isReady(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
+}
+
+const starting = "is starting"
+
+func containerTrouble(pod *corev1.Pod, container corev1.ContainerStatus) string {
+	var waiting corev1.ContainerStateWaiting
+	if container.State.Waiting != nil {
+		waiting = *container.State.Waiting
+	}
+	switch {
+	case strings.Contains(waiting.Reason, "Image"):
+		return "cannot get the image " + container.Image
+	case waiting.Reason == "CreateContainerConfigError":
+		return "cannot start its container " + container.Name + " (" + waiting.Message + ")"
+	case !container.Ready && container.LastTerminationState.Terminated != nil:
+		return fmt.Sprintf("has a container that ended (see kubectl logs --previous -n %s %s -c %s)", pod.Namespace, pod.Name, container.Name)
+	}
+	return ""
+}

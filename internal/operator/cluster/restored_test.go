@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+)
+
+func pinsWith(stored string) edit {
+	return func(o *Observed) {
+		o.configMaps["shop-pins"].UID, o.configMaps["shop-pins"].Annotations = "own", map[string]string{pinsUIDAnnotation: stored}
+	}
+}
+
+func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
+	claimsMade := func(after time.Duration, deleted *metav1.Time) edit {
+		return func(o *Observed) {
+			o.Resource.CreationTimestamp = metav1.NewTime(now)
+			for _, claim := range o.Claims {
+				claim.CreationTimestamp, claim.DeletionTimestamp, claim.Spec.VolumeName = metav1.NewTime(now.Add(after)), deleted, ""
+			}
+		}
+	}
+	for name, test := range map[string]struct {
+		edits []edit
+		want  start.Obstacle
+	}{
+		"restored pins":                         {[]edit{pinsWith("original"), claimsMade(0, nil)}, start.DataLost},
+		"restored claims, and pins with no uid": {[]edit{pinsWith(""), claimsMade(-time.Second, nil)}, start.DataLost},
+		"a backup from before the first data":   {[]edit{pinsWith("original"), pin("initialized", ""), claimsMade(-time.Second, nil)}, ""},
+		"new claims":                            {[]edit{pinsWith("own"), claimsMade(0, nil)}, ""},
+		"new claims, and pins with no uid":      {[]edit{pinsWith(""), claimsMade(0, nil)}, ""},
+		"claims that are being deleted":         {[]edit{pinsWith("own"), claimsMade(-time.Hour, &metav1.Time{Time: now})}, ""},
+	} {
+		o := observed(append(test.edits, successor, atGate(empty, empty, empty))...)
+		require.Equal(t, test.want, o.decideStart().Obstacle, name)
+		require.Equal(t, test.want == start.DataLost, o.nextPins().Initialized, name)
+	}
+}
+
+func TestRestoredPinsStayACopyUntilTheStatusKnowsOfTheData(t *testing.T) {
+	o := observed(successor, pinsWith("original"), atGate())
+	require.Equal(t, "original", o.pinsUID())
+	o.Resource.Status = *o.Status()
+	require.True(t, o.Resource.Status.Initialized)
+	require.Equal(t, "own", o.pinsUID())
+}

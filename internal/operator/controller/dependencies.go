@@ -1,0 +1,151 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+)
+
+// dependsOn indexes resources by what they may wait for, so that they go on as soon as it arrives.
+const dependsOn = "depends on"
+
+func key(kind, namespace, name string) string { return kind + "/" + namespace + "/" + name }
+
+func dependencies(object client.Object) []string {
+	resource := object.(*unstructured.Unstructured)
+	text := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(resource.Object, path...)
+		return value
+	}
+	if resource.GroupVersionKind() == servers.OutsideKind {
+		return []string{key(secrets.Kind.Kind, text("spec", "adminSecret", "namespace"), text("spec", "adminSecret", "name"))}
+	}
+	namespace, server := resource.GetNamespace(), servers.ReferenceIn(resource)
+	keys := []string{key(server.Kind, server.Namespace, server.Name), key(servers.NamespaceKind.Kind, "", namespace)}
+	if secret := text("spec", "password", "secretKeyRef", "name"); secret != "" {
+		keys = append(keys, key(secrets.Kind.Kind, namespace, secret))
+	}
+	if text("spec", "secret", "passwordKey") != "" && text("status", "secretName") == "" {
+		keys = append(keys, key(secrets.Kind.Kind, namespace, cmp.Or(text("spec", "secret", "name"), resource.GetName())))
+	}
+	access, _, _ := unstructured.NestedSlice(resource.Object, "spec", "access")
+	for _, entry := range access {
+		fields, _ := entry.(map[string]any)
+		database, _ := fields["database"].(string)
+		keys = append(keys, key(desired.DatabaseKind.Kind, namespace, database))
+	}
+	groups, _, _ := unstructured.NestedStringSlice(resource.Object, "spec", "memberOf")
+	for _, group := range groups {
+		keys = append(keys, key(desired.RoleKind.Kind, namespace, group))
+	}
+	return keys
+}
+
+// provides is the key under which others depend on an object. Databases and roles go by their names in SQL.
+func provides(kind schema.GroupVersionKind, object client.Object) string {
+	if kind == desired.DatabaseKind || kind == desired.RoleKind {
+		return key(kind.Kind, object.GetNamespace(), desired.Name(object.(*unstructured.Unstructured)))
+	}
+	return key(kind.Kind, object.GetNamespace(), object.GetName())
+}
+
+// matters keeps a cluster's own bookkeeping from sending all its databases and roles to the server.
+func matters(update event.UpdateEvent) bool {
+	before, isWhole := update.ObjectOld.(*unstructured.Unstructured)
+	if !isWhole || before.GroupVersionKind() != cluster.Kind {
+		return update.ObjectOld.GetResourceVersion() != update.ObjectNew.GetResourceVersion()
+	}
+	essence := func(object client.Object) []any {
+		status, _ := object.(*unstructured.Unstructured).Object["status"].(map[string]any)
+		return []any{object.GetUID(), object.GetGeneration(), status["primary"], status["readyInstances"], status["certificates"], status["standby"] == nil}
+	}
+	return !reflect.DeepEqual(essence(before), essence(update.ObjectNew))
+}
+
+func (r *SQL) followDependencies(ctx context.Context, informers cache.Cache, dependant controller.Controller, kind schema.GroupVersionKind) error {
+	if err := informers.IndexField(ctx, blank(kind), dependsOn, dependencies); err != nil {
+		return err
+	}
+	for _, provider := range map[schema.GroupVersionKind][]schema.GroupVersionKind{
+		servers.OutsideKind:  {secrets.Kind},
+		desired.DatabaseKind: {cluster.Kind, servers.OutsideKind, servers.NamespaceKind},
+		desired.RoleKind:     {cluster.Kind, servers.OutsideKind, servers.NamespaceKind, secrets.Kind, desired.DatabaseKind, desired.RoleKind},
+	}[kind] {
+		informer, err := r.Servers.Secrets.Informer, error(nil)
+		if provider != secrets.Kind {
+			informer, err = informers.GetInformer(ctx, blank(provider))
+		}
+		if err == nil {
+			err = dependant.Watch(&source.Informer{
+				Informer:   informer,
+				Handler:    handler.EnqueueRequestsFromMapFunc(r.dependantsOf(informers, kind, provider)),
+				Predicates: []predicate.Predicate{predicate.Funcs{UpdateFunc: matters}},
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return dependant.Watch(r.wake.source(kind.Kind))
+}
+
+func (r *SQL) dependantsOf(informers cache.Cache, kind, provider schema.GroupVersionKind) handler.MapFunc {
+	return func(ctx context.Context, object client.Object) []reconcile.Request {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind)
+		err := informers.List(ctx, list, client.MatchingFields{dependsOn: provides(provider, object)}, client.UnsafeDisableDeepCopy)
+		if err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Finding dependants", "kind", kind.Kind)
+		}
+		var requests []reconcile.Request
+		for i := range list.Items {
+			r.justMet.Delete(waiterFor(&list.Items[i]))
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+		}
+		return requests
+	}
+}
+
+// closePools ends the connections to a server when its resource goes, and all when the operator does.
+func (r *SQL) closePools(ctx context.Context, mgr manager.Manager) error {
+	for _, kind := range []schema.GroupVersionKind{cluster.Kind, servers.OutsideKind} {
+		informer, err := mgr.GetCache().GetInformer(ctx, blank(kind))
+		if err == nil {
+			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(deleted any) {
+				if name, err := toolscache.DeletionHandlingObjectToName(deleted); err == nil {
+					r.Servers.Forget(servers.Reference{Kind: kind.Kind, ObjectKey: name.AsNamespacedName()})
+				}
+			}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	context.AfterFunc(ctx, r.Servers.Close)
+	return nil
+}
+
+func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind)
+	return object
+}

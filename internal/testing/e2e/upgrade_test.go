@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+func (s site) startToUpgrade() repository {
+	r := s.newRepository()
+	s.start("version: 15", "instances: 2", r.backup())
+	s.awaitBackedUp()
+	s.sql(s.awaitReady().Status.Primary, note("a")+"; CREATE TABLE many AS SELECT generate_series(1, 1000) n")
+	return r
+}
+
+func (s site) requireUpgraded(r repository, w *writer) {
+	upgraded := s.awaitReady()
+	primary := upgraded.Status.Primary
+	require.EqualValues(s.T, 17, upgraded.Status.Version)
+	w.requireAllKept()
+	s.sql(primary, note("b"))
+	for _, pod := range []string{"shop-0", "shop-1"} {
+		s.awaitAnswer(pod, "SELECT left(version(), 13), ("+allNotes+")", "PostgreSQL 17|a b")
+		s.Await("the old data to go", func() error { return expect("17")(s.shell(pod, "ls /pgsteady/data"), nil) })
+	}
+	s.awaitAnswer(primary, "SELECT analyze_count > 0 FROM pg_stat_user_tables WHERE relname = 'many'", "t")
+	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")
+	s.awaitBackedUp()
+	s.archive(primary)
+	clone := newSite(s.T)
+	clone.Apply(r.Secret("s3-keys"))
+	clone.start("source: {backup: {" + r.field() + "}}")
+	require.Equal(s.T, "a b", clone.sql("shop-0", allNotes))
+}
+
+func TestAnUpgradeIsCheckedFirstAndKeepsEveryRow(t *testing.T) {
+	inParallel(t)
+	s := newSite(t)
+	r := s.startToUpgrade()
+	primary, lives := s.awaitReady().Status.Primary, s.livesOf("shop-0")+s.livesOf("shop-1")
+	w := s.startWriterAt(s.secretValue("shop-superuser", "uri"), 30*time.Second)
+
+	s.sql(primary, "CREATE TABLE odd (handler regproc)")
+	s.Patch(shop, "version: 17")
+	require.Contains(t, s.AwaitStalled(shop, "UpgradeRefused"), "odd.handler")
+	s.Patch(shop, "version: 15")
+	s.awaitReady()
+	require.Equal(t, lives, s.livesOf("shop-0")+s.livesOf("shop-1"))
+	_, failures := w.counts()
+	require.Zero(t, failures)
+
+	s.sql(primary, "DROP TABLE odd")
+	s.Patch(shop, "version: 17")
+	s.requireUpgraded(r, w)
+}
+
+func TestAnUpgradeOutlastsTheOperatorAtEachStepAndIsUndoneIfItFails(t *testing.T) {
+	testenv.LongOnly(t)
+	s := newSite(t)
+	r := s.startToUpgrade()
+	w := s.startWriter()
+
+	// What the check has not seen stops pg_upgrade itself.
+	s.Patch(shop, "version: 17, rollout: {policy: Manual}")
+	s.AwaitCondition(shop, v1.ConditionReconciling, "True", "UpgradeWaiting")
+	require.NoError(t, w.once("CREATE TABLE odd (handler regproc)"))
+	s.Patch(shop, "rollout: {policy: Automatic}")
+	require.Contains(t, s.AwaitStalled(shop, "UpgradeFailed"), "odd.handler")
+	w.awaitCommits()
+	s.Patch(shop, "version: 15")
+	s.awaitReady()
+	require.NoError(t, w.once("DROP TABLE odd"))
+
+	var steps []string
+	s.withoutOperator(func() {
+		next := s.NewOperator()
+		s.Patch(shop, "version: 17")
+		next.Start()
+		defer next.Stop()
+		s.Await("the upgrade", func() error {
+			now := kubetest.Get[v1.Postgres](s.Space, shop)
+			if len(steps) == 0 || message(now) != steps[len(steps)-1] {
+				steps = append(steps, message(now))
+				next.Restart()
+			}
+			if now.Status.Version == 17 && meta.IsStatusConditionTrue(now.Status.Conditions, v1.ConditionReady) {
+				return nil
+			}
+			return errors.New(message(now))
+		})
+	})
+	for _, step := range []string{"is being rehearsed", "are stopping", "is being upgraded", "has the most advanced volume"} {
+		require.Contains(t, strings.Join(steps, "\n"), step)
+	}
+	s.requireUpgraded(r, w)
+}
