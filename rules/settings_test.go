@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
@@ -60,7 +60,7 @@ func TestANewOperatorsOwnDefaultsNeedNoTrial(t *testing.T) {
 func TestAWaitingPromotionReachesTheMembers(t *testing.T) {
 	for promote, want := range map[string]string{"false": "", "true": "true"} {
 		r := render(t, "source: {standby: {host: old, secretName: login, promote: "+promote+"}}")
-		require.Equal(t, want, find[corev1.ConfigMap](r, "ConfigMap", "shop-members").Data[bulletin.PromoteKey])
+		require.Equal(t, want, find[corev1.ConfigMap](r, "ConfigMap", "shop-members").Data[protocol.PromoteKey])
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -96,10 +96,10 @@ func (s *stage) post(name, news string) {
 	s.Merge(&corev1.Pod{}, name, `metadata: {annotations: {pgsteady.io/bulletin: '`+news+`'}}`)
 }
 
-func (s *stage) awaitOrder(name string) bulletin.Order {
+func (s *stage) awaitOrder(name string) protocol.Order {
 	s.t.Helper()
-	pod := kubetest.AwaitObject(s.Space, name, "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[bulletin.OrderAnnotation] != "" })
-	return bulletin.OrderIn(pod.Annotations)
+	pod := kubetest.AwaitObject(s.Space, name, "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" })
+	return protocol.OrderIn(pod.Annotations)
 }
 
 // reading is what docs/commands.md calls so.

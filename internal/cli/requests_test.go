@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -29,7 +29,7 @@ func TestASwitchoverOutlastsTheOperatorAndHappensOnce(t *testing.T) {
 	request := s.askedSwitchover()
 
 	s.operator.Start()
-	require.Equal(t, bulletin.Order{Action: bulletin.Switchover, Candidate: "shop-2"}, s.awaitOrder("shop-0"))
+	require.Equal(t, protocol.Order{Action: protocol.Switchover, Candidate: "shop-2"}, s.awaitOrder("shop-0"))
 	command.awaitSaid("a switchover from shop-0 was requested")
 	s.lead("shop-2")
 	require.Equal(t, "Done: shop-2 is the primary, and all members serve\n", command.succeeds())
@@ -42,7 +42,7 @@ func TestASwitchoverOutlastsTheOperatorAndHappensOnce(t *testing.T) {
 	s.Patch("shop", "deletionProtection: true")
 	s.operator.Start()
 	s.awaitReady()
-	require.Empty(t, kubetest.Get[corev1.Pod](s.Space, "shop-0").Annotations[bulletin.OrderAnnotation])
+	require.Empty(t, kubetest.Get[corev1.Pod](s.Space, "shop-0").Annotations[protocol.OrderAnnotation])
 	require.Equal(t, "Done: shop-0 is the primary already\n", s.start("switchover", "shop", "--to=shop-0").succeeds())
 }
 
@@ -104,7 +104,7 @@ func TestARestartEndsWhenEveryMemberIsNewAndServes(t *testing.T) {
 	s.awaitPod("shop-1", replica.UID)
 	command.awaitSaid("1 of 2 pods are new")
 	s.follow("shop-1")
-	require.Equal(t, bulletin.Order{Action: bulletin.Switchover, Candidate: "shop-1"}, s.awaitOrder("shop-0"))
+	require.Equal(t, protocol.Order{Action: protocol.Switchover, Candidate: "shop-1"}, s.awaitOrder("shop-0"))
 	s.operator.Stop()
 	s.lead("shop-1")
 	s.operator.Start()

@@ -26,20 +26,20 @@ const (
 
 // Repository is a path in an S3 bucket, and the means to reach it.
 type Repository struct {
-	Bucket string `json:"bucket"`
-	Path   string `json:"path"`
+	Bucket string
+	Path   string
 	// Endpoint is a host or host:port. Empty means AWS's for the region.
-	Endpoint     string `json:"endpoint"`
-	Region       string `json:"region"`
-	Addressing   string `json:"addressing"`
-	Identity     string `json:"identity"`
-	AccessKey    string `json:"accessKey"`
-	SecretKey    string `json:"secretKey"`
-	SessionToken string `json:"sessionToken"`
+	Endpoint     string
+	Region       string
+	Addressing   string
+	Identity     string
+	AccessKey    string
+	SecretKey    string
+	SessionToken string
 	// CA is in PEM. Empty means the system's authorities.
-	CA string `json:"ca"`
+	CA string
 	// Passphrase turns encryption on. A repository keeps the one it began with.
-	Passphrase string `json:"passphrase"`
+	Passphrase string
 }
 
 // String shows no secret.

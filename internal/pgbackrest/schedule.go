@@ -12,8 +12,8 @@ import (
 
 // Schedule has cron expressions in UTC: five fields, or a word such as @daily. An empty one never fires.
 type Schedule struct {
-	Full        string `json:"full"`
-	Incremental string `json:"incremental"`
+	Full        string
+	Incremental string
 }
 
 // ValidateSchedule also refuses an expression that names no day of the calendar.

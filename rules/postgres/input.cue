@@ -158,7 +158,7 @@ facts: #Facts
 	// The check that precedes an upgrade, and its client certificate.
 	rehearsal?: {attempt: string, login: #KeyPair}
 
-	// The files of internal/briefing, each "" if there is none.
+	// The files of the agent configuration in internal/protocol, each "" if there is none.
 	briefing: {
 		backups: *[if resource.spec.backup != _|_ {"GENERATED"}, ""][0] | string
 		origin: *[if resource.spec.backup != _|_ || resource.spec.source != _|_ {"GENERATED"}, ""][0] | string

@@ -9,7 +9,7 @@ import (
 // with them. Until then it keeps the old ones. A cluster that does not run yet has no old ones, and
 // its first member waits for that trial instead.
 
-// See Settings in internal/bulletin.
+// See Settings in internal/protocol.
 _proposedText: json.Marshal({hba: resource.spec.hba, parameters: _parameters, memoryMegabytes: _availableMegabytes})
 _availableMegabytes: [if _memoryLimits.memory != _|_ {_memoryLimits.memory + _hugeMegabytes}, 0][0]
 

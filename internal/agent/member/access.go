@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const tokenFile = "/var/run/secrets/kubernetes.io/serviceaccount/token"
@@ -30,18 +30,18 @@ func (a *agent) watchAccess(ctx context.Context) {
 			lock = ""
 		}
 		token, _ := os.ReadFile(tokenFile)
-		a.board.post(func(b *bulletin.Bulletin) { b.Lock, b.Account = lock, accountOf(string(token)) })
+		a.board.post(func(b *protocol.InstanceStatus) { b.Lock, b.Account = lock, accountOf(string(token)) })
 	}, surveyPeriod)
 }
 
-func lockSeenIn(status patroni.Status) bulletin.Lock {
+func lockSeenIn(status patroni.Status) protocol.LockProblem {
 	switch {
 	case !status.Running() || status.Role == patroni.Primary || !status.Unlocked:
 		return ""
 	case status.Failsafe:
-		return bulletin.NotRenewed
+		return protocol.LockNotRenewed
 	}
-	return bulletin.Expired
+	return protocol.LockExpired
 }
 
 // accountOf reads a claim that Kubernetes documents, or returns "":

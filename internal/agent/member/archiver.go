@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -33,14 +33,14 @@ type archiver struct {
 	nextTransaction  int64
 }
 
-func (a archiver) problem() bulletin.Problem {
+func (a archiver) problem() protocol.Problem {
 	switch waited := time.Duration(a.waitedSeconds) * time.Second; {
 	case a.failing && waited > failingPatience:
-		return bulletin.Problem{Reason: "ArchivingFails", Message: a.failed + " cannot be archived; the primary's log says why"}
+		return protocol.Problem{Reason: "ArchivingFails", Message: a.failed + " cannot be archived; the primary's log says why"}
 	case waited > slowPatience:
-		return bulletin.Problem{Reason: "ArchivingBehind", Message: "WAL has been waiting to be archived for more than five minutes"}
+		return protocol.Problem{Reason: "ArchivingBehind", Message: "WAL has been waiting to be archived for more than five minutes"}
 	}
-	return bulletin.Problem{}
+	return protocol.Problem{}
 }
 
 // milestone is an empty commit. Recovery stops at a time only when it meets a later commit, so once
@@ -67,7 +67,7 @@ func (m milestone) isIn(archived string) bool {
 func (t *term) watchArchiver(ctx context.Context) {
 	var last milestone
 	var reached time.Time
-	var refusal *bulletin.Problem
+	var refusal *protocol.Problem
 	for ; ctx.Err() == nil; t.awaitRefusalOtherThan(ctx, refusal) {
 		var now archiver
 		refusal = t.refusal.Load()
@@ -77,7 +77,7 @@ func (t *term) watchArchiver(ctx context.Context) {
 		if last.isIn(now.archived) {
 			reached = last.before
 		}
-		t.tell(func(news *bulletin.Backups) {
+		t.tell(func(news *protocol.BackupStatus) {
 			news.Archiving, news.Until = cmp.Or(*refusal, now.problem()), reached.UTC()
 		})
 		if reached.Equal(last.before) && now.nextTransaction > last.transaction+1 && time.Since(reached) > milestonePeriod && t.hasBackup() {
@@ -90,10 +90,10 @@ func (t *term) watchArchiver(ctx context.Context) {
 
 // hasBackup also proves that archive_command is in effect.
 func (t *term) hasBackup() bool {
-	return !cmp.Or(t.board.read().Backups, &bulletin.Backups{}).From.IsZero()
+	return !cmp.Or(t.board.read().Backups, &protocol.BackupStatus{}).From.IsZero()
 }
 
-func (t *term) awaitRefusalOtherThan(ctx context.Context, known *bulletin.Problem) {
+func (t *term) awaitRefusalOtherThan(ctx context.Context, known *protocol.Problem) {
 	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, archiverPeriod, false, func(context.Context) (bool, error) {
 		return t.refusal.Load() != known, nil
 	})

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -54,7 +54,7 @@ func (t *term) takeBackups(ctx context.Context) {
 			retries = backupRetries()
 		} else if ctx.Err() == nil {
 			slog.Warn("cannot back up", "error", err)
-			t.tell(func(news *bulletin.Backups) { news.Running, news.Failure = false, problemOf(err).Message })
+			t.tell(func(news *protocol.BackupStatus) { news.Running, news.Failure = false, problemOf(err).Message })
 			t.awaitRetry(ctx, retries.Step())
 		}
 	}
@@ -64,9 +64,9 @@ func (t *term) takeBackups(ctx context.Context) {
 func (t *term) awaitRetry(ctx context.Context, delay time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, delay)
 	defer cancel()
-	asked := t.orders.get().Data[bulletin.RequestsKey]
+	asked := t.orders.get().Data[protocol.BackupRequestsKey]
 	t.orders.await(ctx, func(now *corev1.ConfigMap) bool {
-		return now.Data[bulletin.RequestsKey] != asked || t.refusal.Load().Reason != ""
+		return now.Data[protocol.BackupRequestsKey] != asked || t.refusal.Load().Reason != ""
 	})
 }
 
@@ -75,7 +75,7 @@ func (t *term) mend(ctx context.Context) (pgbackrest.Survey, error) {
 	if err != nil {
 		return known, err
 	}
-	t.tell(func(news *bulletin.Backups) {
+	t.tell(func(news *protocol.BackupStatus) {
 		news.Surveyed, news.From, news.Last = true, known.RecoverableFrom.UTC(), nil
 		news.Gap, news.Rival = known.Gap, known.RivalTimeline
 		if len(known.Backups) > 0 {
@@ -87,14 +87,14 @@ func (t *term) mend(ctx context.Context) (pgbackrest.Survey, error) {
 
 // takeNext serves requests first, and then the schedule.
 func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took bool, err error) {
-	kind, due := pgbackrest.Due(t.Schedule, *known, time.Now())
+	kind, due := pgbackrest.Due(pgbackrest.Schedule(t.Schedule), *known, time.Now())
 	var annotations map[string]string
 	if waiting := t.report(known); len(waiting) > 0 {
 		kind, due = backupTypes[waiting[0].Type], true
 		annotations = map[string]string{requestAnnotation: waiting[0].ID, pgbackrest.NameAnnotation: waiting[0].Name}
 	}
 	if !due {
-		t.tell(func(news *bulletin.Backups) { news.Failure = "" })
+		t.tell(func(news *protocol.BackupStatus) { news.Failure = "" })
 		return false, nil
 	}
 	// The command that archives arrives in another file than the briefing.
@@ -103,7 +103,7 @@ func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took boo
 		inpod.Pause(ctx, time.Second)
 		return false, err
 	}
-	t.tell(func(news *bulletin.Backups) { news.Running = true })
+	t.tell(func(news *protocol.BackupStatus) { news.Running = true })
 	began := time.Now()
 	backup, err := t.repository.Backup(ctx, kind, t.KeepFull, annotations)
 	if err != nil {
@@ -112,15 +112,15 @@ func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took boo
 	slog.Info("backed up", "label", backup.Label, "took", time.Since(began))
 	known.Backups = append(known.Backups, backup)
 	t.report(known)
-	t.tell(func(news *bulletin.Backups) { news.Running, news.Failure = false, "" })
+	t.tell(func(news *protocol.BackupStatus) { news.Running, news.Failure = false, "" })
 	return true, nil
 }
 
 // report publishes the requests that are met, and returns the others.
-func (t *term) report(known *pgbackrest.Survey) (waiting []bulletin.Request) {
-	met := map[string]bulletin.Backup{}
-	before := cmp.Or(t.board.read().Backups, &bulletin.Backups{}).Met
-	for _, request := range bulletin.RequestsIn(t.orders.get().Data) {
+func (t *term) report(known *pgbackrest.Survey) (waiting []protocol.BackupRequest) {
+	met := map[string]protocol.Backup{}
+	before := cmp.Or(t.board.read().Backups, &protocol.BackupStatus{}).Met
+	for _, request := range protocol.BackupRequestsIn(t.orders.get().Data) {
 		at := slices.IndexFunc(known.Backups, func(b pgbackrest.Backup) bool { return b.Annotations[requestAnnotation] == request.ID })
 		if earlier, wasMet := before[request.ID]; wasMet {
 			met[request.ID] = earlier // It may have expired while the operator was away.
@@ -130,12 +130,12 @@ func (t *term) report(known *pgbackrest.Survey) (waiting []bulletin.Request) {
 			waiting = append(waiting, request)
 		}
 	}
-	t.tell(func(news *bulletin.Backups) { news.Met = met })
+	t.tell(func(news *protocol.BackupStatus) { news.Met = met })
 	return waiting
 }
 
-func describe(backup pgbackrest.Backup) bulletin.Backup {
-	described := bulletin.Backup{Label: backup.Label, Start: backup.Start.UTC(), Stop: backup.Stop.UTC(), Size: backup.Size}
+func describe(backup pgbackrest.Backup) protocol.Backup {
+	described := protocol.Backup{Label: backup.Label, Start: backup.Start.UTC(), Stop: backup.Stop.UTC(), Size: backup.Size}
 	for name, kind := range backupTypes {
 		if kind == backup.Type {
 			described.Type = name

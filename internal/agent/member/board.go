@@ -13,22 +13,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // board collects the bulletin from the agent's loops.
 type board struct {
 	mutex sync.Mutex
-	news  bulletin.Bulletin
+	news  protocol.InstanceStatus
 }
 
-func (b *board) post(change func(*bulletin.Bulletin)) {
+func (b *board) post(change func(*protocol.InstanceStatus)) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	change(&b.news)
 }
 
-func (b *board) read() bulletin.Bulletin {
+func (b *board) read() protocol.InstanceStatus {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.news
@@ -38,10 +38,10 @@ func (b *board) read() bulletin.Bulletin {
 func (a *agent) publishBulletin(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		text, err := json.Marshal(a.board.read())
-		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[bulletin.Annotation], "{}") == string(text) {
+		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[protocol.StatusAnnotation], "{}") == string(text) {
 			return
 		}
-		if err = cmp.Or(err, a.annotate(ctx, bulletin.Annotation, new(string(text)))); err != nil && ctx.Err() == nil {
+		if err = cmp.Or(err, a.annotate(ctx, protocol.StatusAnnotation, new(string(text)))); err != nil && ctx.Err() == nil {
 			slog.Warn("cannot publish the bulletin", "error", err)
 			inpod.Pause(ctx, 2*time.Second)
 		}

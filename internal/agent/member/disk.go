@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // reserve is two segments of WAL. With less, PostgreSQL is about to stop.
@@ -17,7 +17,7 @@ const reserve = 32 << 20
 func (a *agent) watchDisk(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(context.Context) {
 		full, kept, diverged := a.data.isFull(), a.data.kept(), a.data.diverged()
-		a.board.post(func(b *bulletin.Bulletin) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
+		a.board.post(func(b *protocol.InstanceStatus) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
 	}, surveyPeriod)
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -196,6 +196,6 @@ func (s *server) catchUpWith(primary *server) {
 // initialize makes a database that has no source.
 func (d DataDir) initialize(ctx context.Context, encoding, locale string) error {
 	return d.build(func(dir string) error {
-		return creation{&briefing.Origin{}, DataDir(dir), d.major(), map[string]string{"encoding": encoding, "locale": locale}, ""}.run(ctx)
+		return creation{&protocol.Origin{}, DataDir(dir), d.major(), map[string]string{"encoding": encoding, "locale": locale}, ""}.run(ctx)
 	})
 }

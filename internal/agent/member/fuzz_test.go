@@ -8,8 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 )
 
@@ -22,7 +21,7 @@ func FuzzATrialGetsAParameterAsItWasGiven(f *testing.F) {
 			return // The CRD refuses these.
 		}
 		server := scratchServer{dir: t.TempDir()}
-		require.NoError(t, server.configure(bulletin.Settings{Parameters: map[string]string{"app.text": value, "work_mem": "8MB"}}))
+		require.NoError(t, server.configure(protocol.Settings{Parameters: map[string]string{"app.text": value, "work_mem": "8MB"}}))
 		require.Equal(t, value, pgtest.Configured(t, server.dir, "app.text"))
 	})
 }
@@ -36,7 +35,7 @@ func FuzzThePasswordFileHoldsOneLogin(f *testing.F) {
 		if strings.ContainsFunc(username+" "+password, unicode.IsControl) {
 			return // The operator refuses these.
 		}
-		fields := line.FindStringSubmatch(passwordLine(&briefing.Standby{Username: username, Password: password}))
+		fields := line.FindStringSubmatch(passwordLine(&protocol.StandbySource{Username: username, Password: password}))
 		require.NotNil(t, fields)
 		require.NotEqual(t, "*", fields[1], "that would match every user")
 		require.Equal(t, []string{username, password}, []string{escaped.ReplaceAllString(fields[1], "$1"), escaped.ReplaceAllString(fields[2], "$1")})

@@ -17,10 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const requestTimeout = 10 * time.Second
@@ -32,8 +30,8 @@ var patchOptions = metav1.PatchOptions{FieldManager: "pgsteady-member"}
 type waiter struct {
 	*agent
 
-	volume    *start.Report
-	published start.Report
+	volume    *protocol.VolumeReport
+	published protocol.VolumeReport
 	// failed is the origin that could not be made, until it is time for another try.
 	failed  string
 	again   time.Time
@@ -48,7 +46,7 @@ func (a *agent) passGate(ctx context.Context) error {
 		seen := a.orders.get()
 		admitted, err := w.try(ctx)
 		if admitted && err == nil {
-			if err = w.publish(ctx, start.Report{Started: true}); err == nil {
+			if err = w.publish(ctx, protocol.VolumeReport{Started: true}); err == nil {
 				return nil
 			}
 		}
@@ -64,36 +62,36 @@ func (a *agent) passGate(ctx context.Context) error {
 }
 
 func (w *waiter) try(ctx context.Context) (bool, error) {
-	orders, err := w.configMaps.Get(ctx, start.ConfigMapName(w.cluster), metav1.GetOptions{})
+	orders, err := w.configMaps.Get(ctx, protocol.ConfigMapName(w.cluster), metav1.GetOptions{})
 	if err != nil {
 		return false, fmt.Errorf("reading the gate: %w", err)
 	}
-	gate := start.GateIn(orders.Data)
+	gate := protocol.StartupIn(orders.Data)
 	if w.isRetired(orders) {
-		gate = start.Gate{State: start.Closed}
+		gate = protocol.Startup{State: protocol.StartNone}
 	}
-	if gate.State == start.Open && !w.data.isAbsent() {
+	if gate.State == protocol.StartAll && !w.data.isAbsent() {
 		return true, nil
 	}
 	// A Job works on the volume of a member that has stopped for an upgrade, so that is read only once.
-	if w.volume == nil || w.volume.Content == start.Unreadable {
+	if w.volume == nil || w.volume.Content == protocol.VolumeUnreadable {
 		w.volume = new(w.data.Inspect(ctx))
 		if w.data.isAbsent() && len(w.outdated(orders)) > 0 {
-			w.volume = &start.Report{Content: start.Outdated}
+			w.volume = &protocol.VolumeReport{Content: protocol.VolumeOutdated}
 		}
 	}
-	if proposed := orders.Data[bulletin.SettingsKey]; proposed != "" && gate.State != start.Open &&
-		w.board.read().Trial != (bulletin.Trial{Digest: bulletin.Digest(proposed)}) {
+	if proposed := orders.Data[protocol.SettingsKey]; proposed != "" && gate.State != protocol.StartAll &&
+		w.board.read().SettingsCheck != (protocol.SettingsCheck{Digest: protocol.Digest(proposed)}) {
 		return false, w.publish(ctx, *w.volume)
 	}
-	if gate.Member == w.pod && gate.State == start.Initialize && w.volume.Content == start.Empty {
+	if gate.Member == w.pod && gate.State == protocol.StartInitialize && w.volume.Content == protocol.VolumeEmpty {
 		// The gate may change meanwhile, so it is read again.
 		return false, w.tryToCreate(ctx, orders.Data)
 	}
-	if gate.Member == w.pod && w.volume.Content == start.Data {
+	if gate.Member == w.pod && w.volume.Content == protocol.VolumeData {
 		return true, w.clearPatroniMemory(ctx)
 	}
-	if gate.State == start.Open {
+	if gate.State == protocol.StartAll {
 		// With no primary to clone, it stays here, where the operator can see that the data is lost.
 		if found, err := w.primaries(ctx); err != nil {
 			return false, err
@@ -106,7 +104,7 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 
 // tryToCreate waits ever longer after a failure, since each try may copy all of the data.
 func (w *waiter) tryToCreate(ctx context.Context, orders map[string]string) error {
-	asked := orders["encoding"] + orders["locale"] + orders[briefing.StampKey] + briefing.Encode(briefing.Read[briefing.Origin](briefing.OriginFile))
+	asked := orders["encoding"] + orders["locale"] + orders[protocol.OriginStampKey] + protocol.Encode(readConfig[protocol.Origin](protocol.OriginFile))
 	if asked != w.failed {
 		w.failed, w.retries = "", wait.Backoff{Duration: 5 * time.Second, Factor: 1.5, Cap: 10 * time.Minute, Steps: math.MaxInt}
 		if err := w.publish(ctx, *w.volume); err != nil {
@@ -127,7 +125,7 @@ func (w *waiter) tryToCreate(ctx context.Context, orders map[string]string) erro
 	if strings.HasPrefix(cause.reason, "Repository") {
 		w.again = time.Now().Add(leaseRetry) // Nothing was copied.
 	}
-	return errors.Join(err, w.publish(ctx, start.Report{Content: start.Empty, Reason: cause.reason, Problem: err.Error()}))
+	return errors.Join(err, w.publish(ctx, protocol.VolumeReport{Content: protocol.VolumeEmpty, Reason: cause.reason, Problem: err.Error()}))
 }
 
 func (a *agent) primaries(ctx context.Context) ([]corev1.Pod, error) {
@@ -173,7 +171,7 @@ func (w *waiter) clearPatroniMemory(ctx context.Context) error {
 	return nil
 }
 
-func (w *waiter) publish(ctx context.Context, report start.Report) error {
+func (w *waiter) publish(ctx context.Context, report protocol.VolumeReport) error {
 	if report == w.published {
 		return nil
 	}
@@ -181,7 +179,7 @@ func (w *waiter) publish(ctx context.Context, report start.Report) error {
 	if err != nil {
 		return err
 	}
-	if err := w.annotate(ctx, start.ReportAnnotation, new(string(text))); err != nil {
+	if err := w.annotate(ctx, protocol.VolumeAnnotation, new(string(text))); err != nil {
 		return err
 	}
 	w.published = report

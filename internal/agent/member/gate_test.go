@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -29,10 +29,10 @@ func (f fixture) arrive(core corev1client.CoreV1Interface, data DataDir) *atGate
 	require.NoError(f, err)
 	g := &atGate{f, waiter{agent: &agent{
 		cluster: "shop", pod: "shop-0", data: data, pods: core.Pods(namespace.Name), configMaps: core.ConfigMaps(namespace.Name),
-		orders: follow[corev1.ConfigMap](f.Context(), core.RESTClient(), "configmaps", namespace.Name, start.ConfigMapName("shop")),
+		orders: follow[corev1.ConfigMap](f.Context(), core.RESTClient(), "configmaps", namespace.Name, protocol.ConfigMapName("shop")),
 	}}}
 	g.addPod("shop-0", nil)
-	names := []string{start.ConfigMapName("shop")}
+	names := []string{protocol.ConfigMapName("shop")}
 	for key := range patroni.Memory {
 		names = append(names, patroni.ConfigMapName("shop", key))
 	}
@@ -52,25 +52,25 @@ func (g *atGate) addPod(name string, labels map[string]string) {
 	require.NoError(g, err)
 }
 
-func (g *atGate) setGate(state start.State, member, locale string) {
+func (g *atGate) setGate(state protocol.StartupState, member, locale string) {
 	_, err := g.waiter.configMaps.Update(g.Context(), &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: start.ConfigMapName("shop")},
+		ObjectMeta: metav1.ObjectMeta{Name: protocol.ConfigMapName("shop")},
 		Data:       map[string]string{"gate": string(state), "gate-member": member, "encoding": "UTF8", "locale": locale},
 	}, metav1.UpdateOptions{})
 	require.NoError(g, err)
 }
 
-func (g *atGate) passes(state start.State, member string) bool {
+func (g *atGate) passes(state protocol.StartupState, member string) bool {
 	g.setGate(state, member, "C")
 	admitted, err := g.waiter.try(g.Context())
 	require.NoError(g, err)
 	return admitted
 }
 
-func (g *atGate) report() start.Report {
+func (g *atGate) report() protocol.VolumeReport {
 	pod, err := g.waiter.pods.Get(g.Context(), "shop-0", metav1.GetOptions{})
 	require.NoError(g, err)
-	report := start.ReportIn(pod.Annotations)
+	report := protocol.VolumeReportIn(pod.Annotations)
 	require.NotNil(g, report)
 	return *report
 }
@@ -94,21 +94,21 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	f.run("it runs initdb only when told, and then reads the gate again", func(f fixture) {
 		data := f.emptyVolume()
 		g := f.arrive(core, data)
-		require.False(f, g.passes(start.Closed, ""))
-		require.False(f, g.passes(start.Initialize, "shop-1"))
-		require.False(f, g.passes(start.Lead, "shop-0"))
-		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		require.False(f, g.passes(protocol.StartNone, ""))
+		require.False(f, g.passes(protocol.StartInitialize, "shop-1"))
+		require.False(f, g.passes(protocol.StartLead, "shop-0"))
+		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
 		f.requireNothingOn(data)
 
-		g.setGate(start.Initialize, "shop-0", "xx_XX")
+		g.setGate(protocol.StartInitialize, "shop-0", "xx_XX")
 		_, err := g.waiter.try(f.Context())
 		require.Error(f, err)
 		require.Contains(f, g.report().Problem, "xx_XX")
 
-		require.False(f, g.passes(start.Initialize, "shop-0"))
-		require.False(f, g.passes(start.Lead, "shop-1"), "data turned up elsewhere meanwhile")
+		require.False(f, g.passes(protocol.StartInitialize, "shop-0"))
+		require.False(f, g.passes(protocol.StartLead, "shop-1"), "data turned up elsewhere meanwhile")
 		require.Equal(f, f.inspectData(data), g.report())
-		require.True(f, g.passes(start.Initialize, "shop-0"))
+		require.True(f, g.passes(protocol.StartInitialize, "shop-0"))
 	})
 
 	f.run("it waits at a closed gate, and starts with the database that it is then told to make", func(f fixture) {
@@ -117,44 +117,44 @@ func TestAMemberObeysTheGate(t *testing.T) {
 		go func() { passed <- g.waiter.passGate(f.Context()) }()
 		f.eventually(func() bool {
 			pod, err := g.waiter.pods.Get(f.Context(), "shop-0", metav1.GetOptions{})
-			return err == nil && start.ReportIn(pod.Annotations) != nil
+			return err == nil && protocol.VolumeReportIn(pod.Annotations) != nil
 		})
-		require.Equal(f, start.Report{Content: start.Empty}, g.report())
-		g.setGate(start.Initialize, "shop-0", "C")
+		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
+		g.setGate(protocol.StartInitialize, "shop-0", "C")
 		require.NoError(f, <-passed)
-		require.Equal(f, start.Report{Started: true}, g.report())
+		require.Equal(f, protocol.VolumeReport{Started: true}, g.report())
 		require.False(f, g.waiter.data.isAbsent())
 	})
 
 	f.run("with data it waits its turn, and only the leader clears Patroni's memory", func(f fixture) {
 		g := f.arrive(core, f.newDatabase())
-		require.False(f, g.passes(start.Closed, ""))
-		require.False(f, g.passes(start.Lead, "shop-1"))
-		require.True(f, g.passes(start.Open, ""))
+		require.False(f, g.passes(protocol.StartNone, ""))
+		require.False(f, g.passes(protocol.StartLead, "shop-1"))
+		require.True(f, g.passes(protocol.StartAll, ""))
 		require.Contains(f, g.patroniConfig(), "initialize")
 
-		g.setGate(start.Lead, "shop-0", "C")
+		g.setGate(protocol.StartLead, "shop-0", "C")
 		require.NoError(f, g.waiter.passGate(f.Context()))
-		require.Equal(f, start.Report{Started: true}, g.report())
+		require.Equal(f, protocol.VolumeReport{Started: true}, g.report())
 		require.Equal(f, map[string]string{"config": "{}"}, g.patroniConfig())
 	})
 
 	f.run("without data it passes an open gate only if there is a primary to clone", func(f fixture) {
 		g := f.arrive(core, f.emptyVolume())
 		g.addPod("bank-0", map[string]string{"pgsteady.io/cluster": "bank", patroni.RoleLabel: patroni.Primary})
-		require.False(f, g.passes(start.Open, ""))
-		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		require.False(f, g.passes(protocol.StartAll, ""))
+		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
 		g.addPod("shop-1", map[string]string{"pgsteady.io/cluster": "shop", patroni.RoleLabel: patroni.Primary})
-		f.eventually(func() bool { return g.passes(start.Open, "") })
+		f.eventually(func() bool { return g.passes(protocol.StartAll, "") })
 	})
 
 	f.run("an unreadable volume is never initialized, and is read again", func(f fixture) {
 		g := f.arrive(core, f.emptyVolume())
 		f.write(g.waiter.data.path("PG_VERSION"), []byte("15\n"))
-		require.False(f, g.passes(start.Initialize, "shop-0"))
-		require.Equal(f, start.Unreadable, g.report().Content)
+		require.False(f, g.passes(protocol.StartInitialize, "shop-0"))
+		require.Equal(f, protocol.VolumeUnreadable, g.report().Content)
 		require.NoError(f, os.Remove(g.waiter.data.path("PG_VERSION")))
-		require.False(f, g.passes(start.Closed, ""))
-		require.Equal(f, start.Report{Content: start.Empty}, g.report())
+		require.False(f, g.passes(protocol.StartNone, ""))
+		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
 	})
 }

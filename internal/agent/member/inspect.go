@@ -10,49 +10,49 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Inspect says what the volume holds, without changing it. PostgreSQL must not be running.
-func (d DataDir) Inspect(ctx context.Context) start.Report {
+func (d DataDir) Inspect(ctx context.Context) protocol.VolumeReport {
 	inspect := d.inspectData
 	if d.isAbsent() {
 		inspect = d.inspectVolume
 	}
 	report, err := inspect(ctx)
 	if err != nil {
-		return start.Report{Content: start.Unreadable, Problem: err.Error()}
+		return protocol.VolumeReport{Content: protocol.VolumeUnreadable, Problem: err.Error()}
 	}
 	return report
 }
 
 // inspectVolume calls a volume empty only if nothing on it could be somebody's data.
-func (d DataDir) inspectVolume(context.Context) (start.Report, error) {
+func (d DataDir) inspectVolume(context.Context) (protocol.VolumeReport, error) {
 	entries, err := os.ReadDir(filepath.Dir(string(d)))
 	for _, entry := range entries {
 		name := entry.Name()
 		if name != "lost+found" && name != divergedDir && name != d.version() && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, partialSuffix) {
-			return start.Report{}, fmt.Errorf("it holds %q, and no data of version %s", name, d.version())
+			return protocol.VolumeReport{}, fmt.Errorf("it holds %q, and no data of version %s", name, d.version())
 		}
 	}
-	return start.Report{Content: start.Empty}, err
+	return protocol.VolumeReport{Content: protocol.VolumeEmpty}, err
 }
 
-func (d DataDir) inspectData(ctx context.Context) (start.Report, error) {
+func (d DataDir) inspectData(ctx context.Context) (protocol.VolumeReport, error) {
 	control, err := d.readControl(ctx)
 	if err != nil {
-		return start.Report{}, err
+		return protocol.VolumeReport{}, err
 	}
 	timeline, lastRecord, err := d.endOfWAL(ctx, control.segmentSize)
 	if err != nil {
-		return start.Report{}, err
+		return protocol.VolumeReport{}, err
 	}
 	if lastRecord < control.checkpoint {
-		return start.Report{}, errors.New("its WAL ends before its last checkpoint")
+		return protocol.VolumeReport{}, errors.New("its WAL ends before its last checkpoint")
 	}
-	return start.Report{
-		Content: start.Data, SystemID: control.systemID, Timeline: timeline, LastRecord: lastRecord, WasPrimary: control.wasPrimary,
+	return protocol.VolumeReport{
+		Content: protocol.VolumeData, SystemID: control.systemID, Timeline: timeline, LastRecord: lastRecord, WasPrimary: control.wasPrimary,
 	}, nil
 }
 

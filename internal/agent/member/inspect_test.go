@@ -11,15 +11,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const segmentSize = 16 << 20
 
-func (f fixture) inspectData(data DataDir) start.Report {
+func (f fixture) inspectData(data DataDir) protocol.VolumeReport {
 	f.Helper()
 	report := data.Inspect(f.Context())
-	require.Equal(f, start.Data, report.Content, report.Problem)
+	require.Equal(f, protocol.VolumeData, report.Content, report.Problem)
 	return report
 }
 
@@ -42,8 +43,8 @@ func TestInspectionFindsTheEndOfTheWAL(t *testing.T) {
 			systemID := server.sql("SELECT system_identifier FROM pg_control_system()")
 			server.commit()
 			server.shutDown()
-			require.Equal(f, start.Report{
-				Content: start.Data, SystemID: systemID, Timeline: 1, LastRecord: f.checkpointOf(data), WasPrimary: true,
+			require.Equal(f, protocol.VolumeReport{
+				Content: protocol.VolumeData, SystemID: systemID, Timeline: 1, LastRecord: f.checkpointOf(data), WasPrimary: true,
 			}, f.inspectData(data))
 		})
 
@@ -113,11 +114,11 @@ func TestTheMostAdvancedOfRealVolumesLeads(t *testing.T) {
 		primary.crash()
 
 		leader := func() string {
-			var cluster start.Cluster
+			var cluster startup.Cluster
 			for name, data := range map[string]DataDir{"primary": primary.data, "replica": replica.data, "clone": neverStarted} {
-				cluster.Members = append(cluster.Members, start.Member{Name: name, Report: new(f.inspectData(data))})
+				cluster.Members = append(cluster.Members, startup.Member{Name: name, Report: new(f.inspectData(data))})
 			}
-			return start.Decide(cluster).Gate.Member
+			return startup.Decide(cluster).Gate.Member
 		}
 		require.Equal(f, "primary", leader(), "the replica missed a commit")
 		require.True(f, f.inspectData(primary.data).WasPrimary)
@@ -158,7 +159,7 @@ func TestADamagedDirectoryIsUnreadable(t *testing.T) {
 				defer f.write(test.file, original)
 				f.write(test.file, test.damage(append([]byte(nil), original...)))
 				report := data.Inspect(f.Context())
-				require.Equal(f, start.Unreadable, report.Content)
+				require.Equal(f, protocol.VolumeUnreadable, report.Content)
 				require.Contains(f, report.Problem, test.problem)
 			})
 		}
@@ -174,38 +175,38 @@ func TestADamagedDirectoryIsUnreadable(t *testing.T) {
 		f.run("an interrupted inspection", func(f fixture) {
 			ctx, cancel := context.WithCancel(f.Context())
 			cancel()
-			require.Equal(f, start.Unreadable, data.Inspect(ctx).Content)
+			require.Equal(f, protocol.VolumeUnreadable, data.Inspect(ctx).Content)
 		})
 	})
 }
 
 func TestAVolumeIsEmptyOnlyIfNothingOnItCouldBeData(t *testing.T) {
 	f := newFixture(t, 15)
-	for file, want := range map[string]start.Content{
-		"lost+found/#12":        start.Empty,
-		".snapshot/hourly":      start.Empty,
-		"15.partial/PG_VERSION": start.Empty,
-		"15/PG_VERSION":         start.Unreadable,
-		"15":                    start.Unreadable,
-		"14/PG_VERSION":         start.Unreadable,
-		"15.failed/PG_VERSION":  start.Unreadable,
-		"pgdata/PG_VERSION":     start.Unreadable,
-		"dump.sql":              start.Unreadable,
+	for file, want := range map[string]protocol.VolumeContent{
+		"lost+found/#12":        protocol.VolumeEmpty,
+		".snapshot/hourly":      protocol.VolumeEmpty,
+		"15.partial/PG_VERSION": protocol.VolumeEmpty,
+		"15/PG_VERSION":         protocol.VolumeUnreadable,
+		"15":                    protocol.VolumeUnreadable,
+		"14/PG_VERSION":         protocol.VolumeUnreadable,
+		"15.failed/PG_VERSION":  protocol.VolumeUnreadable,
+		"pgdata/PG_VERSION":     protocol.VolumeUnreadable,
+		"dump.sql":              protocol.VolumeUnreadable,
 	} {
 		f.run(file, func(f fixture) {
 			data := f.emptyVolume()
 			f.write(filepath.Join(filepath.Dir(string(data)), file), []byte("15\n"))
 			report := data.Inspect(f.Context())
 			require.Equal(f, want, report.Content)
-			require.Equal(f, want == start.Unreadable, report.Problem != "", report.Problem)
+			require.Equal(f, want == protocol.VolumeUnreadable, report.Problem != "", report.Problem)
 		})
 	}
 
 	data := f.emptyVolume()
-	require.Equal(t, start.Empty, data.Inspect(t.Context()).Content, "a new volume")
+	require.Equal(t, protocol.VolumeEmpty, data.Inspect(t.Context()).Content, "a new volume")
 	require.NoError(t, os.Mkdir(string(data), 0o700))
-	require.Equal(t, start.Empty, data.Inspect(t.Context()).Content, "an empty directory")
+	require.Equal(t, protocol.VolumeEmpty, data.Inspect(t.Context()).Content, "an empty directory")
 	require.NoError(t, os.Chmod(string(data), 0))
-	require.Equal(t, start.Unreadable, data.Inspect(t.Context()).Content, "a directory that it may not read")
-	require.Equal(t, start.Unreadable, DataDir(filepath.Join(t.TempDir(), "missing", "15")).Inspect(t.Context()).Content, "no volume")
+	require.Equal(t, protocol.VolumeUnreadable, data.Inspect(t.Context()).Content, "a directory that it may not read")
+	require.Equal(t, protocol.VolumeUnreadable, DataDir(filepath.Join(t.TempDir(), "missing", "15")).Inspect(t.Context()).Content, "no volume")
 }

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // kubeletGoneAfter is how long the probes must have stayed away.
@@ -25,7 +25,7 @@ func (a *agent) leaveDeadKubelet(ctx context.Context) {
 		candidate, err := a.readyReplica(ctx)
 		if err == nil {
 			slog.Warn("the kubelet is silent, so another member takes over", "candidate", candidate)
-			err = a.carryOut(ctx, bulletin.Order{Action: bulletin.Switchover, Candidate: candidate})
+			err = a.carryOut(ctx, protocol.Order{Action: protocol.Switchover, Candidate: candidate})
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("cannot hand over from a node whose kubelet is silent", "error", err)

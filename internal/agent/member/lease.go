@@ -14,10 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -34,15 +33,15 @@ const (
 // keepRepository has the primary archive and back up, for as long as the briefing says so. At a
 // shutdown it leaves the gate open, for the last WAL.
 func (a *agent) keepRepository(ctx context.Context) {
-	wanted := func() *briefing.Backups {
+	wanted := func() *protocol.BackupConfig {
 		if patroni.StatusOf(a.self.get()).Role != patroni.Primary {
 			return nil
 		}
-		return briefing.Read[briefing.Backups](briefing.BackupsFile)
+		return readConfig[protocol.BackupConfig](protocol.BackupsFile)
 	}
 	for ; ctx.Err() == nil; inpod.Pause(ctx, 250*time.Millisecond) {
 		closeGate()
-		var backups *briefing.Backups
+		var backups *protocol.BackupConfig
 		if !a.self.await(ctx, func(pod *corev1.Pod) bool {
 			backups = wanted()
 			return backups != nil && patroni.StatusOf(pod).Running()
@@ -62,23 +61,23 @@ func (a *agent) keepRepository(ctx context.Context) {
 // term is one member's time as the primary, with one briefing.
 type term struct {
 	*agent
-	briefing.Backups
+	protocol.BackupConfig
 
 	repository *pgbackrest.Client
 	// refusal is why the last attempt on the lease failed, or nil before the first has ended.
-	refusal atomic.Pointer[bulletin.Problem]
+	refusal atomic.Pointer[protocol.Problem]
 }
 
-func (a *agent) serveTerm(ctx context.Context, backups briefing.Backups) {
-	defer a.board.post(func(b *bulletin.Bulletin) { b.Backups = nil })
-	repository, err := pgbackrest.New(backups.Repository, pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), Gate: archiveGate})
+func (a *agent) serveTerm(ctx context.Context, backups protocol.BackupConfig) {
+	defer a.board.post(func(b *protocol.InstanceStatus) { b.Backups = nil })
+	repository, err := pgbackrest.New(pgbackrest.Repository(backups.Repository), pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), Gate: archiveGate})
 	if err != nil {
-		a.tell(func(news *bulletin.Backups) { news.Archiving = problemOf(err) })
+		a.tell(func(news *protocol.BackupStatus) { news.Archiving = problemOf(err) })
 		inpod.Pause(ctx, leaseRenewal)
 		return
 	}
 	defer func() { _ = repository.Close() }()
-	t := &term{agent: a, Backups: backups, repository: repository}
+	t := &term{agent: a, BackupConfig: backups, repository: repository}
 	var loops sync.WaitGroup
 	for _, loop := range []task{t.holdLease, t.watchArchiver, t.takeBackups} {
 		loops.Go(func() { loop.run(ctx) })
@@ -87,9 +86,9 @@ func (a *agent) serveTerm(ctx context.Context, backups briefing.Backups) {
 }
 
 // tell changes a copy, since the bulletin is read without a lock.
-func (a *agent) tell(change func(*bulletin.Backups)) {
-	a.board.post(func(b *bulletin.Bulletin) {
-		news := *cmp.Or(b.Backups, &bulletin.Backups{})
+func (a *agent) tell(change func(*protocol.BackupStatus)) {
+	a.board.post(func(b *protocol.InstanceStatus) {
+		news := *cmp.Or(b.Backups, &protocol.BackupStatus{})
 		change(&news)
 		b.Backups = &news
 	})
@@ -129,7 +128,7 @@ func closeGate() { _ = pgbackrest.CloseGate(archiveGate) }
 // wakeArchiver spares the minute for which it sleeps after a few failures.
 func wakeArchiver(ctx context.Context) { _ = query(ctx, "SELECT pg_reload_conf()", new(bool)) }
 
-var repositoryProblems = map[error]bulletin.Problem{
+var repositoryProblems = map[error]protocol.Problem{
 	pgbackrest.ErrUnreachable: {Reason: "RepositoryUnreachable"},
 	pgbackrest.ErrCertificate: {Reason: "CertificateNotTrusted", Lasting: true},
 	pgbackrest.ErrKeysRefused: {Reason: "KeysRefused", Lasting: true},
@@ -140,9 +139,9 @@ var repositoryProblems = map[error]bulletin.Problem{
 }
 
 // problemOf leaves out the details of a known cause, which vary from one attempt to the next. The log has them.
-func problemOf(err error) bulletin.Problem {
+func problemOf(err error) protocol.Problem {
 	if err == nil {
-		return bulletin.Problem{}
+		return protocol.Problem{}
 	}
 	for cause, problem := range repositoryProblems {
 		if errors.Is(err, cause) {
@@ -150,5 +149,5 @@ func problemOf(err error) bulletin.Problem {
 			return problem
 		}
 	}
-	return bulletin.Problem{Reason: "RepositoryFailed", Message: err.Error()}
+	return protocol.Problem{Reason: "RepositoryFailed", Message: err.Error()}
 }

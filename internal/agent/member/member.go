@@ -19,8 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -80,7 +79,7 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
-	a.board.post(func(b *bulletin.Bulletin) { b.Level = bulletin.Level })
+	a.board.post(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
 	startTasks(ctx, a.keepExporter, a.publishBulletin, keepStandbyPassword, a.trySettings, a.watchDisk, a.watchAccess)
 	for {
 		if err := a.passGate(ctx); err != nil {
@@ -131,6 +130,6 @@ func newAgent(ctx context.Context) (*agent, error) {
 		pods:       core.Pods(namespace),
 		configMaps: core.ConfigMaps(namespace),
 		self:       follow[corev1.Pod](ctx, watching.RESTClient(), "pods", namespace, pod),
-		orders:     follow[corev1.ConfigMap](ctx, watching.RESTClient(), "configmaps", namespace, start.ConfigMapName(cluster)),
+		orders:     follow[corev1.ConfigMap](ctx, watching.RESTClient(), "configmaps", namespace, protocol.ConfigMapName(cluster)),
 	}, nil
 }

@@ -18,13 +18,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // The exporter has the role pg_monitor, and no other right.
 const exporterLogin = "user=pgsteady_monitor dbname=postgres sslmode=disable application_name=postgres_exporter host="
 
-func (a *agent) isMonitored() bool { return a.orders.get().Data[bulletin.MonitoringKey] != "" }
+func (a *agent) isMonitored() bool { return a.orders.get().Data[protocol.MonitoringKey] != "" }
 
 // metrics are those of PostgreSQL, of Patroni and of the agent. Each is served without the others too.
 func (a *agent) metrics() prometheus.Gatherer {

@@ -17,8 +17,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -34,9 +34,9 @@ var errRebuild = errors.New("stopping for a rebuild")
 // obey carries out orders for as long as Patroni runs. For a rebuild, it stops Patroni.
 func (a *agent) obey(ctx context.Context, stop context.CancelCauseFunc) {
 	for a.self.await(ctx, hasOrder) {
-		order := bulletin.OrderIn(a.self.get().Annotations)
+		order := protocol.OrderIn(a.self.get().Annotations)
 		slog.Info("carrying out an order", "order", order)
-		if order.Action == bulletin.Rebuild && a.board.read().Stuck {
+		if order.Action == protocol.Rebuild && a.board.read().Stuck {
 			stop(errRebuild)
 			return
 		}
@@ -44,30 +44,30 @@ func (a *agent) obey(ctx context.Context, stop context.CancelCauseFunc) {
 	}
 }
 
-func hasOrder(pod *corev1.Pod) bool { return pod.Annotations[bulletin.OrderAnnotation] != "" }
+func hasOrder(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" }
 
 // conclude removes the order. After a failure it waits first, since the same order would follow.
 func (a *agent) conclude(ctx context.Context, failure error) {
 	if ctx.Err() != nil {
 		return
 	}
-	a.board.post(func(b *bulletin.Bulletin) { b.Failure = "" })
+	a.board.post(func(b *protocol.InstanceStatus) { b.Failure = "" })
 	if failure != nil {
 		slog.Warn("the order failed", "error", failure)
-		a.board.post(func(b *bulletin.Bulletin) { b.Failure = failure.Error() })
+		a.board.post(func(b *protocol.InstanceStatus) { b.Failure = failure.Error() })
 		inpod.Pause(ctx, retryDelay)
 	}
 	seen := a.self.get()
-	for a.annotate(ctx, bulletin.OrderAnnotation, nil) != nil && ctx.Err() == nil {
+	for a.annotate(ctx, protocol.OrderAnnotation, nil) != nil && ctx.Err() == nil {
 		inpod.Pause(ctx, time.Second)
 	}
 	a.awaitOutcome(ctx, func(pod *corev1.Pod) bool { return pod != seen && !hasOrder(pod) })
 }
 
-func (a *agent) carryOut(ctx context.Context, order bulletin.Order) error {
+func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 	status := patroni.StatusOf(a.self.get())
 	switch {
-	case order.Action == bulletin.Restart && len(status.PendingRestart) > 0:
+	case order.Action == protocol.Restart && len(status.PendingRestart) > 0:
 		undo := a.stepAside(ctx)
 		err := tellPatroni(ctx, "/restart", map[string]bool{"restart_pending": true})
 		if a.health.leaving.Store(false); err != nil {
@@ -78,7 +78,7 @@ func (a *agent) carryOut(ctx context.Context, order bulletin.Order) error {
 			now := patroni.StatusOf(pod)
 			return now.Running() && !reflect.DeepEqual(now.PendingRestart, status.PendingRestart)
 		})
-	case order.Action == bulletin.Switchover && status.Leads():
+	case order.Action == protocol.Switchover && status.Leads():
 		if !slices.Contains(a.board.read().CaughtUp, order.Candidate) {
 			return fmt.Errorf("%s has fallen behind", order.Candidate)
 		}
@@ -88,7 +88,7 @@ func (a *agent) carryOut(ctx context.Context, order bulletin.Order) error {
 			return err
 		}
 		a.awaitOutcome(ctx, func(pod *corev1.Pod) bool { return !patroni.StatusOf(pod).Leads() })
-	case !slices.Contains([]bulletin.Action{bulletin.Restart, bulletin.Switchover, bulletin.Rebuild}, order.Action):
+	case !slices.Contains([]protocol.Action{protocol.Restart, protocol.Switchover, protocol.Rebuild}, order.Action):
 		return fmt.Errorf("this member's agent does not know the order %q", order.Action)
 	}
 	return nil

@@ -12,9 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/pgimport"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // obstacle is why there is no database yet.
@@ -37,16 +36,16 @@ var errNotBriefed = errors.New("the Secret that says where the data comes from h
 
 // create makes the first data directory. It gives up as soon as the spec asks for other data.
 func (a *agent) create(ctx context.Context, orders map[string]string) error {
-	stamp, origin := orders[briefing.StampKey], &briefing.Origin{}
+	stamp, origin := orders[protocol.OriginStampKey], &protocol.Origin{}
 	if stamp != "" {
-		if origin = briefing.Read[briefing.Origin](briefing.OriginFile); origin == nil || origin.Stamp != stamp {
+		if origin = readConfig[protocol.Origin](protocol.OriginFile); origin == nil || origin.Stamp != stamp {
 			return errNotBriefed
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		hasStamp := func(now *corev1.ConfigMap) bool { return now.Data[briefing.StampKey] == stamp }
+		hasStamp := func(now *corev1.ConfigMap) bool { return now.Data[protocol.OriginStampKey] == stamp }
 		a.orders.await(ctx, hasStamp)
 		a.orders.await(ctx, func(now *corev1.ConfigMap) bool { return !hasStamp(now) })
 		cancel()
@@ -62,7 +61,7 @@ func (a *agent) create(ctx context.Context, orders map[string]string) error {
 
 // creation fills a directory that is not yet the member's.
 type creation struct {
-	*briefing.Origin
+	*protocol.Origin
 
 	dir    DataDir
 	major  int
@@ -75,7 +74,7 @@ func (c creation) run(ctx context.Context) error {
 	if c.Own == nil {
 		return c.fromSource(ctx)
 	}
-	own, err := pgbackrest.New(*c.Own, pgbackrest.Options{Dir: backupWork, Data: string(c.dir)})
+	own, err := pgbackrest.New(pgbackrest.Repository(*c.Own), pgbackrest.Options{Dir: backupWork, Data: string(c.dir)})
 	if err != nil {
 		return err
 	}
@@ -103,7 +102,7 @@ func (c creation) run(ctx context.Context) error {
 	}
 	// A manifest that has gone back in time once does not do so again after a disaster.
 	if target == "" || strings.HasSuffix(state.Holder, target) && state.Holder != c.identity {
-		c.Restore = &briefing.Restore{Repository: *c.Own}
+		c.Restore = &protocol.Restore{Repository: *c.Own}
 	}
 	if err := c.restore(ctx); err != nil {
 		return err
@@ -114,11 +113,11 @@ func (c creation) run(ctx context.Context) error {
 }
 
 // targetIn names the state that the source asks for, if it is one of this repository.
-func (c creation) targetIn(own pgbackrest.Repository) string {
-	if c.Restore == nil || !briefing.SamePlace(c.Restore.Repository, own) {
+func (c creation) targetIn(own protocol.Repository) string {
+	if c.Restore == nil || !samePlace(c.Restore.Repository, own) {
 		return ""
 	}
-	return "/" + bulletin.Digest(c.Restore.Backup+c.Restore.Time.UTC().String())
+	return "/" + protocol.Digest(c.Restore.Backup+c.Restore.Time.UTC().String())
 }
 
 func (c creation) fromSource(ctx context.Context) error {
@@ -134,7 +133,7 @@ func (c creation) fromSource(ctx context.Context) error {
 		return err
 	}
 	if c.Import != nil {
-		if err := pgimport.Import(ctx, *c.Import, string(c.dir), c.preloads()...); err != nil {
+		if err := pgimport.Import(ctx, pgimport.Source(*c.Import), string(c.dir), c.preloads()...); err != nil {
 			return blocked("ImportFailed", err)
 		}
 	}
@@ -143,12 +142,12 @@ func (c creation) fromSource(ctx context.Context) error {
 
 // preloads are what some extensions need before they can be created.
 func (c creation) preloads() []string {
-	settings := cmp.Or(briefing.Decode[bulletin.Settings]([]byte(c.orders[bulletin.SettingsKey])), &bulletin.Settings{})
+	settings := cmp.Or(protocol.Decode[protocol.Settings]([]byte(c.orders[protocol.SettingsKey])), &protocol.Settings{})
 	return []string{"shared_preload_libraries=" + settings.Parameters["shared_preload_libraries"]}
 }
 
 func (c creation) restore(ctx context.Context) error {
-	source, err := pgbackrest.New(c.Restore.Repository, pgbackrest.Options{Dir: backupWork})
+	source, err := pgbackrest.New(pgbackrest.Repository(c.Restore.Repository), pgbackrest.Options{Dir: backupWork})
 	if err != nil {
 		return err
 	}

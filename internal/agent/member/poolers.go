@@ -12,8 +12,8 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/agent/pooler"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // serviceDelay is how long a Service may go on sending connections to a pod that has left it.
@@ -68,7 +68,7 @@ func (a *agent) dismissReaders(ctx context.Context) {
 
 // poolers returns the addresses of one pooler's pods, also of those that drain.
 func (a *agent) poolers(ctx context.Context, suffix string) (addresses []string) {
-	if a.orders.get().Data[bulletin.PoolerKey] == "" {
+	if a.orders.get().Data[protocol.PoolerKey] == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)

@@ -12,8 +12,7 @@ import (
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Where a rebuild puts the old data directory.
@@ -35,8 +34,8 @@ type Lineage struct {
 }
 
 // Includes reports whether the primary has every commit that a volume holds.
-func (l Lineage) Includes(volume start.Report) bool {
-	if volume.Content != start.Data || volume.SystemID != l.SystemID {
+func (l Lineage) Includes(volume protocol.VolumeReport) bool {
+	if volume.Content != protocol.VolumeData || volume.SystemID != l.SystemID {
 		return false
 	}
 	if volume.Timeline == l.Timeline {
@@ -76,7 +75,7 @@ func (a *agent) rebuild(ctx context.Context) error {
 	}
 	err = a.data.SetAside(lineage.Includes(a.data.Inspect(ctx)))
 	if errors.Is(err, errNeedsPerson) {
-		a.board.post(func(b *bulletin.Bulletin) { b.CannotRebuild = err.Error() })
+		a.board.post(func(b *protocol.InstanceStatus) { b.CannotRebuild = err.Error() })
 	}
 	return err
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestALineageIncludesOnlyWhatLiesOnItsWay(t *testing.T) {
 	lineage := Lineage{SystemID: "7", Timeline: 12, Position: 1 << 34, History: "1\t0/3000\tno recovery target\n\n11\t1/0\tno recovery target\n"}
-	volume := func(timeline uint32, lastRecord uint64, wasPrimary bool) start.Report {
-		return start.Report{Content: start.Data, SystemID: "7", Timeline: timeline, LastRecord: lastRecord, WasPrimary: wasPrimary}
+	volume := func(timeline uint32, lastRecord uint64, wasPrimary bool) protocol.VolumeReport {
+		return protocol.VolumeReport{Content: protocol.VolumeData, SystemID: "7", Timeline: timeline, LastRecord: lastRecord, WasPrimary: wasPrimary}
 	}
 	for name, test := range map[string]struct {
-		volume start.Report
+		volume protocol.VolumeReport
 		want   bool
 	}{
 		"a replica on the timeline":   {volume(12, 1<<33, false), true},
@@ -30,8 +30,8 @@ func TestALineageIncludesOnlyWhatLiesOnItsWay(t *testing.T) {
 		"before a later fork":         {volume(11, 1<<32-1, false), true},
 		"an abandoned timeline":       {volume(2, 1, false), false},
 		"a later timeline":            {volume(13, 1, false), false},
-		"another database":            {start.Report{Content: start.Data, SystemID: "8", Timeline: 12}, false},
-		"a volume that is unreadable": {start.Report{Content: start.Unreadable, SystemID: "7", Timeline: 12}, false},
+		"another database":            {protocol.VolumeReport{Content: protocol.VolumeData, SystemID: "8", Timeline: 12}, false},
+		"a volume that is unreadable": {protocol.VolumeReport{Content: protocol.VolumeUnreadable, SystemID: "7", Timeline: 12}, false},
 	} {
 		require.Equal(t, test.want, lineage.Includes(test.volume), name)
 	}

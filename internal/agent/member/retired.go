@@ -14,15 +14,15 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 var errRetired = errors.New("stopping for a major upgrade")
 
 // retiredIn is the newest version that must not run, or zero.
 func retiredIn(orders *corev1.ConfigMap) int {
-	version, _ := strconv.Atoi(orders.Data[start.RetiredKey])
+	version, _ := strconv.Atoi(orders.Data[protocol.RetiredKey])
 	return version
 }
 

@@ -19,15 +19,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // scratchServer is an empty data directory, whose server listens only on a socket inside it.
 type scratchServer struct{ dir, certificates string }
 
 // try returns what is wrong with some settings, or "".
-func (s scratchServer) try(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+func (s scratchServer) try(ctx context.Context, settings protocol.Settings) (complaint string, err error) {
 	needed, complaint, err := s.measure(ctx, settings)
 	if complaint != "" || err != nil {
 		return complaint, err
@@ -62,7 +62,7 @@ func wasKilled(process *os.ProcessState) bool {
 }
 
 // start starts the server and logs in. It returns what went wrong with that, in PostgreSQL's words.
-func (s scratchServer) start(ctx context.Context, settings bulletin.Settings) (complaint string, err error) {
+func (s scratchServer) start(ctx context.Context, settings protocol.Settings) (complaint string, err error) {
 	if err := s.configure(settings); err != nil {
 		return "", err
 	}
@@ -94,7 +94,7 @@ func (s scratchServer) start(ctx context.Context, settings bulletin.Settings) (c
 	return s.complaintIn(log.String()), nil
 }
 
-func (s scratchServer) configure(settings bulletin.Settings) error {
+func (s scratchServer) configure(settings protocol.Settings) error {
 	var parameters strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `'`, `''`)
 	for _, name := range slices.Sorted(maps.Keys(settings.Parameters)) {

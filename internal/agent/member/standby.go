@@ -13,9 +13,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // passwordFile is the pgpass of Patroni, which leaves it alone as it knows no password. libpq would
@@ -23,20 +22,20 @@ import (
 const passwordFile = "/tmp/pgpass"
 
 func keepStandbyPassword(ctx context.Context) {
-	var written briefing.Standby
+	var written protocol.StandbySource
 	wait.UntilWithContext(ctx, func(context.Context) {
-		if source := briefing.Read[briefing.Standby](briefing.StandbyFile); source != nil && *source != written && writePassword(source) == nil {
+		if source := readConfig[protocol.StandbySource](protocol.StandbyFile); source != nil && *source != written && writePassword(source) == nil {
 			written = *source
 		}
 	}, time.Second)
 }
 
-func passwordLine(source *briefing.Standby) string {
+func passwordLine(source *protocol.StandbySource) string {
 	escape := strings.NewReplacer(`\`, `\\`, ":", `\:`, "*", `\*`).Replace
 	return "*:*:*:" + escape(source.Username) + ":" + escape(source.Password) + "\n"
 }
 
-func writePassword(source *briefing.Standby) error {
+func writePassword(source *protocol.StandbySource) error {
 	file, err := os.CreateTemp(filepath.Dir(passwordFile), "pgpass")
 	if err != nil {
 		return err
@@ -49,12 +48,12 @@ func writePassword(source *briefing.Standby) error {
 }
 
 // copyStandby copies a server elsewhere, less the configuration that it has for its own machine.
-func (d DataDir) copyStandby(ctx context.Context, source *briefing.Standby, major int) error {
+func (d DataDir) copyStandby(ctx context.Context, source *protocol.StandbySource, major int) error {
 	copying := postgres.Command(ctx, "pg_basebackup", "--pgdata="+string(d), "--wal-method=stream", "--checkpoint=fast", "--no-password",
 		"--host="+source.Host, "--port="+strconv.Itoa(source.Port), "--username="+source.Username)
 	copying.Env = append(copying.Env, "PGPASSWORD="+source.Password, "PGSSLMODE="+source.SSLMode, "PGCONNECT_TIMEOUT=10")
 	if source.SSLMode == "verify-ca" {
-		copying.Env = append(copying.Env, "PGSSLROOTCERT="+filepath.Join(briefing.Dir, briefing.StandbyTrustFile))
+		copying.Env = append(copying.Env, "PGSSLROOTCERT="+filepath.Join(protocol.ConfigDir, protocol.StandbyTrustFile))
 	}
 	if source.Slot != "" {
 		copying.Args = append(copying.Args, "--slot="+source.Slot)
@@ -99,23 +98,23 @@ SELECT coalesce(status = 'streaming', false),
 	coalesce(latest_end_lsn::text, '')
 FROM (SELECT) once LEFT JOIN pg_stat_wal_receiver ON true`
 
-func (s *survey) lag(ctx context.Context) (*bulletin.Standby, error) {
-	return s.lagBehind(ctx, briefing.Read[briefing.Standby](briefing.StandbyFile), s.orders.get().Data[bulletin.PromoteKey] != "")
+func (s *survey) lag(ctx context.Context) (*protocol.StandbyStatus, error) {
+	return s.lagBehind(ctx, readConfig[protocol.StandbySource](protocol.StandbyFile), s.orders.get().Data[protocol.PromoteKey] != "")
 }
 
 // lagBehind counts a standby as caught up if it has replayed what its source had one survey ago. The lag is
 // rounded, since each new value is a write to the API server.
-func (s *survey) lagBehind(ctx context.Context, source *briefing.Standby, toBePromoted bool) (*bulletin.Standby, error) {
-	news := bulletin.Standby{Source: bulletin.SourceUnasked}
+func (s *survey) lagBehind(ctx context.Context, source *protocol.StandbySource, toBePromoted bool) (*protocol.StandbyStatus, error) {
+	news := protocol.StandbyStatus{Source: protocol.SourceUnasked}
 	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&news.Streaming, &news.LagSeconds, &s.sourcePosition)
-	state := bulletin.SourceSilent
+	state := protocol.SourceSilent
 	if err == nil && (toBePromoted || !news.Streaming) {
 		state, err = s.compareWith(ctx, source)
 	}
 	if toBePromoted {
 		news.Source = state
 	}
-	if news.Streaming || state != bulletin.SourceSilent || s.streamed.IsZero() {
+	if news.Streaming || state != protocol.SourceSilent || s.streamed.IsZero() {
 		s.streamed = time.Now()
 	}
 	news.Lost = time.Since(s.streamed) > lostAfter

@@ -13,13 +13,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // behindProxy gives a server a port that, like a load balancer's, takes connections also when the server is gone.
-func (s *server) behindProxy() *briefing.Standby {
+func (s *server) behindProxy() *protocol.StandbySource {
 	listener, err := new(net.ListenConfig).Listen(s.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(s, err)
 	s.Cleanup(func() { _ = listener.Close() })
@@ -38,7 +37,7 @@ func (s *server) behindProxy() *briefing.Standby {
 			go relay(client)
 		}
 	}()
-	return &briefing.Standby{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, Username: "pgsteady_replication", Password: "a:/@b", SSLMode: "prefer"}
+	return &protocol.StandbySource{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, Username: "pgsteady_replication", Password: "a:/@b", SSLMode: "prefer"}
 }
 
 func TestAStandbyTellsALiveSourceThatIsAheadFromOneThatIsGone(t *testing.T) {
@@ -49,15 +48,17 @@ func TestAStandbyTellsALiveSourceThatIsAheadFromOneThatIsGone(t *testing.T) {
 		require.NoError(f, err)
 		defer connection.Close(f.Context())
 		s := survey{connection: connection}
-		look := func(toBePromoted bool) bulletin.Standby {
+		look := func(toBePromoted bool) protocol.StandbyStatus {
 			s.streamed = time.Now().Add(-time.Hour)
 			news, err := s.lagBehind(f.Context(), login, toBePromoted)
 			require.NoError(f, err)
 			return *news
 		}
 		source.commit()
-		f.eventually(func() bool { return look(true) == bulletin.Standby{Streaming: true, Source: bulletin.SourceReached} })
-		require.Equal(f, bulletin.SourceUnasked, look(false).Source)
+		f.eventually(func() bool {
+			return look(true) == protocol.StandbyStatus{Streaming: true, Source: protocol.SourceReached}
+		})
+		require.Equal(f, protocol.SourceUnasked, look(false).Source)
 
 		// By all that the WAL receiver knows, a stream that has stalled has no lag.
 		sender, err := strconv.Atoi(source.sql("SELECT pid FROM pg_stat_replication WHERE state = 'streaming'"))
@@ -66,19 +67,19 @@ func TestAStandbyTellsALiveSourceThatIsAheadFromOneThatIsGone(t *testing.T) {
 		source.commit()
 		stalled := look(true)
 		require.NoError(f, syscall.Kill(sender, syscall.SIGCONT))
-		require.Equal(f, bulletin.Standby{Streaming: true, Source: bulletin.SourceAhead}, stalled)
-		f.eventually(func() bool { return look(true).Source == bulletin.SourceReached })
+		require.Equal(f, protocol.StandbyStatus{Streaming: true, Source: protocol.SourceAhead}, stalled)
+		f.eventually(func() bool { return look(true).Source == protocol.SourceReached })
 
 		source.sql("ALTER ROLE pgsteady_replication NOLOGIN")
 		source.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_replication")
 		f.eventually(func() bool { return !look(false).Streaming })
 		refused := look(true)
-		require.Equal(f, bulletin.SourceAhead, refused.Source)
+		require.Equal(f, protocol.SourceAhead, refused.Source)
 		require.False(f, refused.Lost, "no WAL has come for an hour, but the source is there")
 
 		source.crash()
 		gone := look(true)
-		require.Equal(f, bulletin.SourceSilent, gone.Source)
+		require.Equal(f, protocol.SourceSilent, gone.Source)
 		require.True(f, gone.Lost)
 	})
 }

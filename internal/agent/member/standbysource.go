@@ -14,8 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // The WAL receiver knows only what its source has sent. That says nothing of a stream that has stalled,
@@ -24,15 +23,15 @@ import (
 const sourceTimeout = 5 * time.Second
 
 // compareWith says whether this server has replayed all that its source had when it was asked.
-func (s *survey) compareWith(ctx context.Context, source *briefing.Standby) (bulletin.SourceState, error) {
+func (s *survey) compareWith(ctx context.Context, source *protocol.StandbySource) (protocol.SourceState, error) {
 	if source == nil {
-		return bulletin.SourceAhead, nil // Nothing shows that it is gone.
+		return protocol.SourceAhead, nil // Nothing shows that it is gone.
 	}
 	systemID, position, err := identifySystem(ctx, source)
 	if errors.Is(err, errSilent) {
-		return bulletin.SourceSilent, nil
+		return protocol.SourceSilent, nil
 	} else if err != nil {
-		return bulletin.SourceAhead, nil //nolint:nilerr // It refuses the WAL receiver too, which logs why.
+		return protocol.SourceAhead, nil //nolint:nilerr // It refuses the WAL receiver too, which logs why.
 	}
 	const hasReplayed = "SELECT system_identifier::text = $1 AND coalesce(pg_last_wal_replay_lsn() >= $2::pg_lsn, false) FROM pg_control_system()"
 	// A source that still writes is always a moment ahead.
@@ -42,23 +41,23 @@ func (s *survey) compareWith(ctx context.Context, source *briefing.Standby) (bul
 	})
 	switch {
 	case err == nil:
-		return bulletin.SourceReached, nil
+		return protocol.SourceReached, nil
 	case wait.Interrupted(err):
-		return bulletin.SourceAhead, nil
+		return protocol.SourceAhead, nil
 	}
-	return bulletin.SourceAhead, err
+	return protocol.SourceAhead, err
 }
 
 var errSilent = errors.New("the source does not answer")
 
 // identifySystem returns errSilent only if not one byte came back. A source that refuses the login, or
 // whose certificate is wrong, is alive.
-func identifySystem(ctx context.Context, source *briefing.Standby) (systemID, position string, err error) {
+func identifySystem(ctx context.Context, source *protocol.StandbySource) (systemID, position string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
 	options := url.Values{"replication": {"true"}, "application_name": {"pgsteady"}, "sslmode": {source.SSLMode}}
 	if source.SSLMode == "verify-ca" {
-		options.Set("sslrootcert", filepath.Join(briefing.Dir, briefing.StandbyTrustFile))
+		options.Set("sslrootcert", filepath.Join(protocol.ConfigDir, protocol.StandbyTrustFile))
 	}
 	address := url.URL{
 		Scheme: "postgres", User: url.UserPassword(source.Username, source.Password),

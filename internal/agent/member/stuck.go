@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // How long a replica may stand still, although the primary would serve it.
@@ -43,7 +43,7 @@ func (a *agent) watchStreaming(ctx context.Context) {
 		}
 		if follows {
 			a.data.removeSuperseded()
-			a.board.post(func(b *bulletin.Bulletin) { b.CannotRebuild = "" })
+			a.board.post(func(b *protocol.InstanceStatus) { b.CannotRebuild = "" })
 		}
 		position = max(position, reached)
 		if still >= adriftAfter {
@@ -56,9 +56,9 @@ func (a *agent) watchStreaming(ctx context.Context) {
 			slog.Warn("this replica cannot follow the primary")
 		}
 		a.health.adrift.Store(still >= adriftAfter)
-		a.board.post(func(b *bulletin.Bulletin) { b.Stuck = still >= stuckAfter })
+		a.board.post(func(b *protocol.InstanceStatus) { b.Stuck = still >= stuckAfter })
 	}, surveyPeriod)
-	a.board.post(func(b *bulletin.Bulletin) { b.Stuck = false })
+	a.board.post(func(b *protocol.InstanceStatus) { b.Stuck = false })
 }
 
 // recoveryWatch tells work on the data, which can take any time, from waiting for WAL that never comes.

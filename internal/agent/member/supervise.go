@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
@@ -72,7 +72,7 @@ func (a *agent) startPatroni(stop context.CancelCauseFunc) (*exec.Cmd, error) {
 			_ = patroni.Process.Kill()
 		case errors.Is(err, errUnfenced):
 			slog.Warn("this member is not fenced", "error", err)
-			a.board.post(func(b *bulletin.Bulletin) { b.Unfenced = true })
+			a.board.post(func(b *protocol.InstanceStatus) { b.Unfenced = true })
 		}
 	}()
 	return patroni, nil

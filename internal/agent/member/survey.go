@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const surveyPeriod = 2 * time.Second
@@ -53,7 +53,7 @@ func (a *agent) surveyReplicas(ctx context.Context) {
 		if leads {
 			caughtUp, overrun, err = s.look(ctx)
 		}
-		var standby *bulletin.Standby
+		var standby *protocol.StandbyStatus
 		if leads && err == nil && status.Role == patroni.StandbyLeader {
 			standby, err = s.lag(ctx)
 		}
@@ -64,7 +64,7 @@ func (a *agent) surveyReplicas(ctx context.Context) {
 		if !leads || err != nil {
 			s.hangUp(ctx)
 		}
-		a.board.post(func(b *bulletin.Bulletin) { b.CaughtUp, b.Overrun, b.Standby = caughtUp, overrun, standby })
+		a.board.post(func(b *protocol.InstanceStatus) { b.CaughtUp, b.Overrun, b.Standby = caughtUp, overrun, standby })
 	}, surveyPeriod)
 	s.hangUp(ctx)
 }

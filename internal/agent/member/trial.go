@@ -17,8 +17,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // A reload skips a bad value, and the next start fails on it. So settings reach Patroni only after
@@ -35,31 +35,31 @@ func (a *agent) trySettingsWith(ctx context.Context, certificates string) {
 	var again time.Time
 	var pause time.Duration
 	for a.orders.await(ctx, func(orders *corev1.ConfigMap) bool {
-		proposed := orders.Data[bulletin.SettingsKey]
+		proposed := orders.Data[protocol.SettingsKey]
 		return proposed != "" && (proposed != tried || !again.IsZero() && time.Now().After(again))
 	}) {
-		tried = a.orders.get().Data[bulletin.SettingsKey]
+		tried = a.orders.get().Data[protocol.SettingsKey]
 		problem, err := tryText(ctx, tried, certificates)
-		trial := bulletin.Trial{Digest: bulletin.Digest(tried), Problem: problem}
+		trial := protocol.SettingsCheck{Digest: protocol.Digest(tried), Problem: problem}
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
 			slog.Warn("cannot try the settings", "error", err)
 			pause = min(2*pause+time.Second, time.Minute)
-			trial, again = bulletin.Trial{Retrying: true}, time.Now().Add(pause)
+			trial, again = protocol.SettingsCheck{Retrying: true}, time.Now().Add(pause)
 		case problem != "":
 			slog.Warn("the settings are rejected", "problem", problem)
 			pause, again = 0, time.Now().Add(5*time.Minute)
 		default:
 			pause, again = 0, time.Time{}
 		}
-		a.board.post(func(b *bulletin.Bulletin) { b.Trial = trial })
+		a.board.post(func(b *protocol.InstanceStatus) { b.SettingsCheck = trial })
 	}
 }
 
 func tryText(ctx context.Context, text, certificates string) (problem string, err error) {
-	var settings bulletin.Settings
+	var settings protocol.Settings
 	if err := json.Unmarshal([]byte(text), &settings); err != nil {
 		return "", err
 	}
@@ -68,7 +68,7 @@ func tryText(ctx context.Context, text, certificates string) (problem string, er
 
 // Try says what PostgreSQL has against some settings, by the field at fault, or returns "". An error
 // says nothing of the settings. certificates is a directory with ca.crt, tls.crt and tls.key.
-func Try(ctx context.Context, settings bulletin.Settings, certificates string) (problem string, err error) {
+func Try(ctx context.Context, settings protocol.Settings, certificates string) (problem string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "trial")
@@ -85,11 +85,11 @@ func Try(ctx context.Context, settings bulletin.Settings, certificates string) (
 }
 
 // judge holds a failure against the settings only if a server starts without them, and then fails with them again.
-func (s scratchServer) judge(ctx context.Context, settings bulletin.Settings) (problem string, err error) {
+func (s scratchServer) judge(ctx context.Context, settings protocol.Settings) (problem string, err error) {
 	if complaint, err := s.try(ctx, settings); complaint == "" || err != nil {
 		return "", err
 	}
-	if complaint, err := s.start(ctx, bulletin.Settings{Parameters: trialSizes}); complaint != "" || err != nil {
+	if complaint, err := s.start(ctx, protocol.Settings{Parameters: trialSizes}); complaint != "" || err != nil {
 		return "", cmp.Or(err, fmt.Errorf("no server starts, whatever its settings: %s", complaint))
 	}
 	complaint, err := s.try(ctx, settings)
@@ -102,7 +102,7 @@ func (s scratchServer) judge(ctx context.Context, settings bulletin.Settings) (p
 var hbaLine = regexp.MustCompile(`;? ?line (\d+) of configuration file "pg_hba.conf"`)
 
 // blame finds the field that a complaint is about, if need be by doing without one at a time.
-func (s scratchServer) blame(ctx context.Context, settings bulletin.Settings, complaint string) (string, error) {
+func (s scratchServer) blame(ctx context.Context, settings protocol.Settings, complaint string) (string, error) {
 	if found := hbaLine.FindStringSubmatch(complaint); found != nil {
 		line, _ := strconv.Atoi(found[1])
 		return fmt.Sprintf("spec.hba[%d]: %s", line-2, hbaLine.ReplaceAllString(complaint, "")), nil

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func (f fixture) certificates() string {
@@ -40,8 +40,8 @@ func (f fixture) shortDir() string {
 }
 
 // among adds a good parameter on either side of one, so that blaming the first or last cannot pass.
-func among(name, value string) bulletin.Settings {
-	return bulletin.Settings{Parameters: map[string]string{"autovacuum": "off", name: value, "work_mem": "8MB"}}
+func among(name, value string) protocol.Settings {
+	return protocol.Settings{Parameters: map[string]string{"autovacuum": "off", name: value, "work_mem": "8MB"}}
 }
 
 func TestATrialAcceptsGoodSettingsAndLeavesNothingBehind(t *testing.T) {
@@ -49,7 +49,7 @@ func TestATrialAcceptsGoodSettingsAndLeavesNothingBehind(t *testing.T) {
 		certificates := f.certificates()
 		scratch := f.shortDir()
 		f.Setenv("TMPDIR", scratch)
-		problem, err := Try(f.Context(), bulletin.Settings{
+		problem, err := Try(f.Context(), protocol.Settings{
 			Parameters: map[string]string{
 				"shared_buffers": "8MB", "log_line_prefix": `it's # \ %m`, "app.own": "", "logging_collector": "on", "huge_pages": "on",
 				"shared_preload_libraries": "pg_stat_statements", "pg_stat_statements.max": "100", "timezone": "Europe/Paris",
@@ -66,7 +66,7 @@ func TestATrialNamesTheFieldAtFault(t *testing.T) {
 	eachVersion(t, func(f fixture) {
 		// All cases share one initdb, which is most of what Try costs.
 		server := f.scratchServer()
-		for want, settings := range map[string]bulletin.Settings{
+		for want, settings := range map[string]protocol.Settings{
 			`parameters.shared_buffers: .*"lots"`:                         among("shared_buffers", "lots"),
 			`parameters.max_connections: .*outside the valid range`:       among("max_connections", "999999"),
 			`parameters.log_statement: .*Available values`:                among("log_statement", "some"),
@@ -125,13 +125,13 @@ func TestATrialTakesLittleMemoryAndRejectsWhatCannotFit(t *testing.T) {
 			large["notify_buffers"] = "1GB" // The trial knows nothing of this one.
 		}
 		judge := func(parameters map[string]string, megabytes int64) string {
-			problem, err := server.judge(f.Context(), bulletin.Settings{Parameters: parameters, MemoryMegabytes: megabytes})
+			problem, err := server.judge(f.Context(), protocol.Settings{Parameters: parameters, MemoryMegabytes: megabytes})
 			require.NoError(f, err)
 			return problem
 		}
 		require.Empty(f, judge(large, 64<<10))
 		large["session_preload_libraries"] = "absent"
-		complaint, err := server.try(f.Context(), bulletin.Settings{Parameters: large, MemoryMegabytes: 64 << 10})
+		complaint, err := server.try(f.Context(), protocol.Settings{Parameters: large, MemoryMegabytes: 64 << 10})
 		require.NoError(f, err)
 		require.Contains(f, complaint, "no login succeeds", "the other settings are still tried")
 
@@ -167,7 +167,7 @@ func TestATrialThatCouldNotRunIsRepeated(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		const proposed = `{"parameters": {"jit": "off"}}`
 		a := &agent{orders: &view[corev1.ConfigMap]{}}
-		a.orders.last.Store(&corev1.ConfigMap{Data: map[string]string{bulletin.SettingsKey: proposed}})
+		a.orders.last.Store(&corev1.ConfigMap{Data: map[string]string{protocol.SettingsKey: proposed}})
 		certificates := filepath.Join(f.TempDir(), "mounted")
 		ctx, cancel := context.WithCancel(f.Context())
 		var loop sync.WaitGroup
@@ -175,9 +175,11 @@ func TestATrialThatCouldNotRunIsRepeated(t *testing.T) {
 		defer loop.Wait()
 		defer cancel()
 
-		f.eventually(func() bool { return a.board.read().Trial != bulletin.Trial{} })
-		require.Equal(f, bulletin.Trial{Retrying: true}, a.board.read().Trial)
+		f.eventually(func() bool { return a.board.read().SettingsCheck != protocol.SettingsCheck{} })
+		require.Equal(f, protocol.SettingsCheck{Retrying: true}, a.board.read().SettingsCheck)
 		require.NoError(f, os.Rename(f.certificates(), certificates))
-		f.eventually(func() bool { return a.board.read().Trial == bulletin.Trial{Digest: bulletin.Digest(proposed)} })
+		f.eventually(func() bool {
+			return a.board.read().SettingsCheck == protocol.SettingsCheck{Digest: protocol.Digest(proposed)}
+		})
 	})
 }

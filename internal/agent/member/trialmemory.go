@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // A trial shares the memory limit of the running server. So PostgreSQL only computes the shared memory
@@ -34,7 +34,7 @@ var trialCounts = map[string]int{
 }
 
 // measure returns the megabytes of shared memory that some settings need, and allocates none.
-func (s scratchServer) measure(ctx context.Context, settings bulletin.Settings) (megabytes int64, complaint string, err error) {
+func (s scratchServer) measure(ctx context.Context, settings protocol.Settings) (megabytes int64, complaint string, err error) {
 	if err := s.configure(settings); err != nil {
 		return 0, "", err
 	}
@@ -55,8 +55,8 @@ func (s scratchServer) measure(ctx context.Context, settings bulletin.Settings) 
 }
 
 // shrink returns settings that need at most trialMegabytes, and are otherwise as close as can be.
-func (s scratchServer) shrink(ctx context.Context, settings bulletin.Settings) (bulletin.Settings, error) {
-	small := bulletin.Settings{Parameters: map[string]string{}, HBA: settings.HBA}
+func (s scratchServer) shrink(ctx context.Context, settings protocol.Settings) (protocol.Settings, error) {
+	small := protocol.Settings{Parameters: map[string]string{}, HBA: settings.HBA}
 	for name, value := range settings.Parameters {
 		if most, counts := trialCounts[name]; counts {
 			if count, err := strconv.Atoi(value); err != nil || count > most {
@@ -86,7 +86,7 @@ func (s scratchServer) shrink(ctx context.Context, settings bulletin.Settings) (
 	return small, err
 }
 
-func without(settings bulletin.Settings, parameter string) bulletin.Settings {
+func without(settings protocol.Settings, parameter string) protocol.Settings {
 	settings.Parameters = maps.Clone(settings.Parameters)
 	delete(settings.Parameters, parameter)
 	return settings
@@ -95,7 +95,7 @@ func without(settings bulletin.Settings, parameter string) bulletin.Settings {
 var nodeMemory = regexp.MustCompile(`(?m)^MemTotal: +(\d+) kB`)
 
 // availableMegabytes goes by the spec and not by this pod, whose limit the same edit may raise.
-func availableMegabytes(settings bulletin.Settings) (int64, error) {
+func availableMegabytes(settings protocol.Settings) (int64, error) {
 	if settings.MemoryMegabytes > 0 {
 		return settings.MemoryMegabytes, nil
 	}

@@ -19,15 +19,15 @@ import (
 
 // Source is a server elsewhere, its administrator, and the databases to copy.
 type Source struct {
-	Host     string `json:"host"`
-	Port     int    `json:"port"`
-	Username string `json:"username"`
-	Password string `json:"password"`
+	Host     string
+	Port     int
+	Username string
+	Password string
 	// SSLMode is one of libpq's. The default is prefer.
-	SSLMode string `json:"sslMode"`
+	SSLMode string
 	// CA is in PEM. Without it, the modes that verify trust the image's authorities.
-	CA        string   `json:"ca,omitempty"`
-	Databases []string `json:"databases"`
+	CA        string
+	Databases []string
 }
 
 // libpq knows sslrootcert=system only since 16.

@@ -19,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
@@ -67,7 +67,7 @@ func Run(stopping context.Context, role, service string) error {
 }
 
 func isMonitored() bool {
-	_, err := os.Stat(filepath.Join(inpod.ConfigDir, bulletin.MonitoringKey))
+	_, err := os.Stat(filepath.Join(inpod.ConfigDir, protocol.MonitoringKey))
 	return err == nil
 }
 

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -97,7 +97,7 @@ func (m *members) act() error {
 	for _, pod := range pods.Items {
 		if pod.Labels["pgsteady.io/component"] == "postgres" {
 			members = append(members, pod.Name)
-			failures = append(failures, m.runMember(&pod, wanted, orders.Data[bulletin.SettingsKey]))
+			failures = append(failures, m.runMember(&pod, wanted, orders.Data[protocol.SettingsKey]))
 		}
 		failures = append(failures, m.change(&pod, true, func() {
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
@@ -125,7 +125,7 @@ func (m *members) settle(config *corev1.ConfigMap) error {
 }
 
 func (m *members) runMember(pod *corev1.Pod, wanted map[string]string, proposed string) error {
-	order := bulletin.OrderIn(pod.Annotations)
+	order := protocol.OrderIn(pod.Annotations)
 	// An order that a conflict has left on the pod is not carried out twice.
 	isNewOrder := order.Action != "" && !m.obeyed[pod.UID]
 	if m.obeyed[pod.UID] = order.Action != ""; isNewOrder {
@@ -136,7 +136,7 @@ func (m *members) runMember(pod *corev1.Pod, wanted map[string]string, proposed 
 		m.startPostgres(pod, wanted)
 	}
 	status := patroni.Status{State: "running", Role: "replica", ReplicationState: "streaming", PendingRestart: map[string]patroni.Change{}}
-	news := bulletin.Bulletin{Level: bulletin.Level, Trial: bulletin.Trial{Digest: bulletin.Digest(proposed)}}
+	news := protocol.InstanceStatus{Version: protocol.Version, SettingsCheck: protocol.SettingsCheck{Digest: protocol.Digest(proposed)}}
 	if pod.Name == m.primary {
 		status.Role, status.ReplicationState = patroni.Primary, ""
 		news.CaughtUp = slices.DeleteFunc([]string{"shop-0", "shop-1", "shop-2"}, func(name string) bool { return name == pod.Name })
@@ -149,9 +149,9 @@ func (m *members) runMember(pod *corev1.Pod, wanted map[string]string, proposed 
 	statusText, _ := json.Marshal(status)
 	newsText, _ := json.Marshal(news)
 	err := m.change(pod, false, func() {
-		delete(pod.Annotations, bulletin.OrderAnnotation)
+		delete(pod.Annotations, protocol.OrderAnnotation)
 		pod.Labels[patroni.RoleLabel] = status.Role
-		pod.Annotations["status"], pod.Annotations[bulletin.Annotation], pod.Annotations["pgsteady.io/volume"] = string(statusText), string(newsText), `{"started": true}`
+		pod.Annotations["status"], pod.Annotations[protocol.StatusAnnotation], pod.Annotations["pgsteady.io/volume"] = string(statusText), string(newsText), `{"started": true}`
 	})
 	m.obeyed[pod.UID] = m.obeyed[pod.UID] && err != nil
 	return err

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // refusedMembers finds members that cannot reach or use the API server. They cannot say so themselves,
@@ -15,7 +15,7 @@ import (
 func (o *Observed) refusedMembers() (engine.Verdict, bool) {
 	var refused []string
 	for _, pod := range o.pods() {
-		account, claimed := o.accounts[pod.Spec.ServiceAccountName], bulletin.In(pod.Annotations).Account
+		account, claimed := o.accounts[pod.Spec.ServiceAccountName], protocol.StatusIn(pod.Annotations).Account
 		if account != nil && claimed != "" && claimed != string(account.UID) && pod.DeletionTimestamp == nil {
 			refused = append(refused, pod.Name)
 		}
@@ -26,7 +26,7 @@ func (o *Observed) refusedMembers() (engine.Verdict, bool) {
 			"to end that sooner, delete those pods one at a time", strings.Join(refused, ", ")), true
 	}
 	isSeen := slices.ContainsFunc(o.pods(), func(pod *corev1.Pod) bool {
-		return isReady(pod) && bulletin.In(pod.Annotations).Lock == bulletin.NotRenewed
+		return isReady(pod) && protocol.StatusIn(pod.Annotations).Lock == protocol.LockNotRenewed
 	})
 	if isSeen && o.Primary() != nil {
 		return engine.Reconciling("LockNotRenewed", "%s cannot renew its lock, since the API server is out of its reach or refuses it; "+

@@ -11,12 +11,11 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// Briefing has the text of each file in internal/briefing, or "".
+// Briefing has the text of each file in the agent configuration in internal/protocol, or "".
 type Briefing struct {
 	Backups string `json:"backups"`
 	Origin  string `json:"origin"`
@@ -28,35 +27,35 @@ type Briefing struct {
 func (o *Observed) briefing() Briefing {
 	backups, _ := o.backups()
 	origin, stamp := o.origin()
-	return Briefing{Backups: briefing.Encode(backups), Origin: briefing.Encode(origin), Standby: briefing.Encode(o.standbyLogin()), Stamp: stamp}
+	return Briefing{Backups: protocol.Encode(backups), Origin: protocol.Encode(origin), Standby: protocol.Encode(o.standbyLogin()), Stamp: stamp}
 }
 
 // briefed is what the members were last told.
 func briefed[T any](o *Observed, file string) *T {
-	return briefing.Decode[T]([]byte(o.secretValue(briefing.SecretName(o.Resource.Name), file)))
+	return protocol.Decode[T]([]byte(o.secretValue(protocol.ConfigSecretName(o.Resource.Name), file)))
 }
 
 // backups are as the spec says. After an error they are the last good ones, so that archiving goes on.
-func (o *Observed) backups() (*briefing.Backups, error) {
+func (o *Observed) backups() (*protocol.BackupConfig, error) {
 	wanted := o.Resource.Spec.Backup
 	if wanted == nil {
 		return nil, nil //nolint:nilnil // There are none, and nothing is wrong.
 	}
 	repository, err := o.Referenced.repository(wanted.Repository, o.Resource)
 	if err != nil {
-		return briefed[briefing.Backups](o, briefing.BackupsFile), fmt.Errorf("spec.backup.repository: %w", err)
+		return briefed[protocol.BackupConfig](o, protocol.BackupsFile), fmt.Errorf("spec.backup.repository: %w", err)
 	}
-	schedule := pgbackrest.Schedule{Full: ptr.Deref(wanted.Schedule.Full, ""), Incremental: ptr.Deref(wanted.Schedule.Incremental, "")}
-	if err := pgbackrest.ValidateSchedule(schedule); err != nil {
-		return briefed[briefing.Backups](o, briefing.BackupsFile), fmt.Errorf("spec.backup.schedule: %w", err)
+	schedule := protocol.Schedule{Full: ptr.Deref(wanted.Schedule.Full, ""), Incremental: ptr.Deref(wanted.Schedule.Incremental, "")}
+	if err := pgbackrest.ValidateSchedule(pgbackrest.Schedule(schedule)); err != nil {
+		return briefed[protocol.BackupConfig](o, protocol.BackupsFile), fmt.Errorf("spec.backup.schedule: %w", err)
 	}
-	return &briefing.Backups{Repository: repository, Schedule: schedule, KeepFull: int(wanted.Retention.Full)}, nil
+	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, KeepFull: int(wanted.Retention.Full)}, nil
 }
 
 // backupNews is nil unless the primary keeps backups.
-func (o *Observed) backupNews() *bulletin.Backups {
+func (o *Observed) backupNews() *protocol.BackupStatus {
 	if primary := o.Primary(); primary != nil && o.Resource.Spec.Backup != nil {
-		return bulletin.In(primary.Annotations).Backups
+		return protocol.StatusIn(primary.Annotations).Backups
 	}
 	return nil
 }
@@ -82,7 +81,7 @@ func (o *Observed) backupStatus() *v1.BackupStatus {
 }
 
 // StoredBackup is a backup as a status shows it.
-func StoredBackup(b bulletin.Backup) *v1.StoredBackup {
+func StoredBackup(b protocol.Backup) *v1.StoredBackup {
 	return &v1.StoredBackup{Label: b.Label, Type: b.Type, Started: metav1.NewTime(b.Start), Finished: metav1.NewTime(b.Stop), Size: b.Size}
 }
 
@@ -111,7 +110,7 @@ func (o *Observed) BackupFindings() (archiving, backedUp Finding) {
 	return Finding{true, "Archiving", "WAL reaches the repository"}, backedUpBy(news)
 }
 
-func backedUpBy(news *bulletin.Backups) Finding {
+func backedUpBy(news *protocol.BackupStatus) Finding {
 	switch {
 	case news.Failure != "":
 		return Finding{false, "BackupFailed", news.Failure + "; it is tried again"}

@@ -7,8 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Resolved is what the name of the database image stood for when the members ran it.
@@ -64,7 +63,7 @@ func (o *Observed) lacksOnlyTheDigest(revision string) bool {
 }
 
 func hashOf(template *corev1.PodTemplateSpec) string {
-	return bulletin.Digest(briefing.Encode(template))
+	return protocol.Digest(protocol.Encode(template))
 }
 
 const databaseContainer = "postgres"

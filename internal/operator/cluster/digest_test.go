@@ -9,7 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 var digestA, digestB = "sha256:" + strings.Repeat("a", 64), "sha256:" + strings.Repeat("b", 64)
@@ -40,8 +40,8 @@ func allRun(image, imageID string) edit {
 // learnt stores what the next pass would, as the rules do.
 func learnt(o *Observed) {
 	resolved := o.nextPins().Resolved
-	pin("resolved", briefing.Encode(resolved))(o)
-	o.StatefulSet.Annotations = map[string]string{pinsAnnotation: briefing.Encode(new(maps.Clone(o.configMaps["shop-pins"].Data)))}
+	pin("resolved", protocol.Encode(resolved))(o)
+	o.StatefulSet.Annotations = map[string]string{pinsAnnotation: protocol.Encode(new(maps.Clone(o.configMaps["shop-pins"].Data)))}
 	templateImage(resolved.Image + "@" + resolved.Digest)(o)
 	template("by-digest")(o)
 }

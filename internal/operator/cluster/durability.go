@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Durability is the condition Durable. It does not apply to a cluster that takes no writes by design.
@@ -59,7 +59,7 @@ func (o *Observed) unsafeParameter() string {
 
 func (o *Observed) unfencedMembers() (names []string) {
 	for _, pod := range o.pods() {
-		if news := bulletin.In(pod.Annotations); news.Unfenced || news.Level > 0 && news.Level < bulletin.FencingLevel {
+		if news := protocol.StatusIn(pod.Annotations); news.Unfenced || news.Version > 0 && news.Version < protocol.FencingVersion {
 			names = append(names, pod.Name)
 		}
 	}

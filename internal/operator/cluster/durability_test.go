@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestDurableSaysWhetherAFailoverCanLoseACommit(t *testing.T) {
@@ -39,8 +39,8 @@ func TestDurableSaysWhetherAFailoverCanLoseACommit(t *testing.T) {
 		"another spelling of off":  {[]edit{parameter("synchronous_commit", "False")}, false, "UnsafeParameter", "synchronous_commit: false"},
 		"no fsync":                 {[]edit{parameter("fsync", "n")}, false, "UnsafeParameter", "fsync: n"},
 		"commits that wait longer": {[]edit{parameter("synchronous_commit", "remote_apply")}, true, "Synchronous", ""},
-		"the released agent":       {[]edit{news(1, bulletin.Bulletin{Level: 1})}, false, "Unfenced", "stops shop-1 if"},
-		"a Patroni of its own":     {[]edit{news(2, bulletin.Bulletin{Level: bulletin.Level, Unfenced: true})}, false, "Unfenced", "stops shop-2 if"},
+		"the released agent":       {[]edit{news(1, protocol.InstanceStatus{Version: 1})}, false, "Unfenced", "stops shop-1 if"},
+		"a Patroni of its own":     {[]edit{news(2, protocol.InstanceStatus{Version: protocol.Version, Unfenced: true})}, false, "Unfenced", "stops shop-2 if"},
 		"asleep":                   {[]edit{hibernated}, false, "", ""},
 		"no data yet":              {[]edit{successor, atGate(empty, empty, empty)}, false, "", ""},
 	} {
@@ -54,7 +54,7 @@ func TestDurableSaysWhetherAFailoverCanLoseACommit(t *testing.T) {
 }
 
 func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
-	expired := func(ordinal int) edit { return news(ordinal, bulletin.Bulletin{Lock: bulletin.Expired}) }
+	expired := func(ordinal int) edit { return news(ordinal, protocol.InstanceStatus{Lock: protocol.LockExpired}) }
 	asynchronous := func(o *Observed) { delete(o.configMaps, "shop-patroni-sync") }
 	account := func(o *Observed) {
 		o.accounts = map[string]*corev1.ServiceAccount{"": {ObjectMeta: metav1.ObjectMeta{UID: "new"}}}
@@ -73,8 +73,8 @@ func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
 		"the primary recovers":   {[]edit{voters("0"), noLeader, recovering, expired(1)}, "Reconciling/NoPrimary", "only on shop-0"},
 		"the lock has some time": {[]edit{noPod(0), noPod(2)}, "Reconciling/NoPrimary", "no member is the primary"},
 		"an outdated bulletin":   {[]edit{expired(1)}, "Ready/Ready", ""},
-		"failsafe mode":          {[]edit{news(1, bulletin.Bulletin{Lock: bulletin.NotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},
-		"a token of the past":    {[]edit{account, news(1, bulletin.Bulletin{Account: "old"}), news(2, bulletin.Bulletin{Account: "new"})}, "Stalled/TokenRefused", "token of shop-1,"},
+		"failsafe mode":          {[]edit{news(1, protocol.InstanceStatus{Lock: protocol.LockNotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},
+		"a token of the past":    {[]edit{account, news(1, protocol.InstanceStatus{Account: "old"}), news(2, protocol.InstanceStatus{Account: "new"})}, "Stalled/TokenRefused", "token of shop-1,"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdict := observed(test.edits...).Verdict()

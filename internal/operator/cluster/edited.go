@@ -10,9 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // NoteEdits remembers which parameters have their values from an edit of the spec, and which from new
@@ -53,8 +52,8 @@ func (o *Observed) parametersIn(objects []*unstructured.Unstructured) map[string
 	for _, object := range objects {
 		switch {
 		case object.GroupVersionKind() != ConfigMapKind:
-		case object.GetName() == start.ConfigMapName(o.Resource.Name):
-			proposed, _, _ = unstructured.NestedString(object.Object, "data", bulletin.SettingsKey)
+		case object.GetName() == protocol.ConfigMapName(o.Resource.Name):
+			proposed, _, _ = unstructured.NestedString(object.Object, "data", protocol.SettingsKey)
 		case object.GetName() == patroni.ConfigMapName(o.Resource.Name, "config"):
 			inEffect = object.GetAnnotations()[settingsAnnotation]
 		}
@@ -63,7 +62,7 @@ func (o *Observed) parametersIn(objects []*unstructured.Unstructured) map[string
 }
 
 func parametersOf(text string) map[string]string {
-	var settings bulletin.Settings
+	var settings protocol.Settings
 	_ = json.Unmarshal([]byte(text), &settings) // What cannot be read has none.
 	return settings.Parameters
 }

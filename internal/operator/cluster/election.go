@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // blockedElection says why no replica takes over although the lock has expired, and the ways out.
@@ -22,7 +22,7 @@ func (o *Observed) blockedElection() (engine.Verdict, bool) {
 	for _, pod := range o.pods() {
 		switch {
 		case pod.DeletionTimestamp != nil || isOnSilentNode(pod):
-		case bulletin.In(pod.Annotations).Lock == bulletin.Expired:
+		case protocol.StatusIn(pod.Annotations).Lock == protocol.LockExpired:
 			standing, missing = append(standing, pod), slices.DeleteFunc(missing, func(name string) bool { return name == pod.Name })
 		case isRunning(pod):
 			verdict = engine.Reconciling // It may be on its way back.

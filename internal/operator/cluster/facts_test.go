@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestPinsBindASuccessorOnlyIfTheyComeWithData(t *testing.T) {
@@ -67,12 +67,12 @@ func TestTheGateClosesWheneverAllMembersStartAtOnce(t *testing.T) {
 	noPods := func(o *Observed) { clear(o.Pods) }
 	for name, test := range map[string]struct {
 		edit edit
-		want start.Gate
+		want protocol.Startup
 	}{
-		"only the pods are gone":  {noPods, start.Gate{State: start.Open}},
-		"the StatefulSet is gone": {func(o *Observed) { noPods(o); o.StatefulSet = nil }, start.Gate{State: start.Closed}},
-		"it is a predecessor's":   {func(o *Observed) { noPods(o); o.Resource.UID = "successor" }, start.Gate{State: start.Closed}},
-		"every volume was read":   {atGate(holding(1), holding(3), holding(2)), start.Gate{State: start.Lead, Member: "shop-1"}},
+		"only the pods are gone":  {noPods, protocol.Startup{State: protocol.StartAll}},
+		"the StatefulSet is gone": {func(o *Observed) { noPods(o); o.StatefulSet = nil }, protocol.Startup{State: protocol.StartNone}},
+		"it is a predecessor's":   {func(o *Observed) { noPods(o); o.Resource.UID = "successor" }, protocol.Startup{State: protocol.StartNone}},
+		"every volume was read":   {atGate(holding(1), holding(3), holding(2)), protocol.Startup{State: protocol.StartLead, Member: "shop-1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts, err := observed(test.edit).Facts()

@@ -15,9 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // now is a Monday.
@@ -85,7 +84,7 @@ func leader(ordinal int) edit {
 		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": o.memberName(ordinal)}}}
 		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
 		o.Pods[ordinal].Annotations["status"] = `{"state": "running", "role": "primary"}`
-		news(ordinal, bulletin.Bulletin{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
+		news(ordinal, protocol.InstanceStatus{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
 	}
 }
 
@@ -123,7 +122,7 @@ func podStatus(ordinal int, status corev1.PodStatus) edit {
 }
 
 // atGate has the members wait at a closed gate, the first ones with these reports.
-func atGate(reports ...start.Report) edit {
+func atGate(reports ...protocol.VolumeReport) edit {
 	return func(o *Observed) {
 		noLeader(o)
 		o.configMaps["shop-members"].Data["gate"] = "Closed"
@@ -132,7 +131,7 @@ func atGate(reports ...start.Report) edit {
 			clear(pod.Annotations)
 		}
 		for ordinal, report := range reports {
-			annotate(ordinal, start.ReportAnnotation, report)(o)
+			annotate(ordinal, protocol.VolumeAnnotation, report)(o)
 		}
 	}
 }
@@ -145,8 +144,8 @@ func annotate[T any](ordinal int, key string, value T) edit {
 	return func(o *Observed) { o.Pods[ordinal].Annotations[key] = string(text) }
 }
 
-func news(ordinal int, news bulletin.Bulletin) edit {
-	return annotate(ordinal, bulletin.Annotation, news)
+func news(ordinal int, news protocol.InstanceStatus) edit {
+	return annotate(ordinal, protocol.StatusAnnotation, news)
 }
 
 // handOver is a switchover from shop-0, after which that is a replica.
@@ -158,8 +157,8 @@ func handOver(to int) edit {
 	}
 }
 
-func holding(lastRecord uint64) start.Report {
-	return start.Report{Content: start.Data, SystemID: "7", Timeline: 1, LastRecord: lastRecord}
+func holding(lastRecord uint64) protocol.VolumeReport {
+	return protocol.VolumeReport{Content: protocol.VolumeData, SystemID: "7", Timeline: 1, LastRecord: lastRecord}
 }
 
-var empty = start.Report{Content: start.Empty}
+var empty = protocol.VolumeReport{Content: protocol.VolumeEmpty}

@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // ObserveMembers reads a resource and enough of its objects to know its members and the next step.
@@ -64,7 +64,7 @@ func (o *Observed) member(ordinal int) Member {
 	member.Primary, member.Node = pod == primary, pod.Spec.NodeName
 	member.PodOutdated, member.PendingParameters = o.isOutdated(pod), patroni.StatusOf(pod).PendingParameters()
 	if primary != nil && !member.Primary {
-		member.CaughtUp = slices.Contains(bulletin.In(primary.Annotations).CaughtUp, pod.Name)
+		member.CaughtUp = slices.Contains(protocol.StatusIn(primary.Annotations).CaughtUp, pod.Name)
 		// Each reports in its own time, so a replica can seem to be ahead.
 		if ahead, own := patroni.PositionOf(primary), patroni.PositionOf(pod); ahead > 0 && own > 0 {
 			member.LagBytes = new(ahead - min(ahead, own))

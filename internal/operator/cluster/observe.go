@@ -25,9 +25,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Label holds the name of the cluster, on all of its objects.
@@ -179,12 +179,12 @@ func (o *Observed) memberName(ordinal int) string {
 }
 
 // gate is closed for a new resource, and for a new StatefulSet: in both cases all members start at once.
-func (o *Observed) gate() start.Gate {
-	orders := o.configMaps[start.ConfigMapName(o.Resource.Name)]
+func (o *Observed) gate() protocol.Startup {
+	orders := o.configMaps[protocol.ConfigMapName(o.Resource.Name)]
 	if orders == nil || !metav1.IsControlledBy(orders, o.Resource) || o.StatefulSet == nil {
-		return start.Gate{State: start.Closed}
+		return protocol.Startup{State: protocol.StartNone}
 	}
-	return start.GateIn(orders.Data)
+	return protocol.StartupIn(orders.Data)
 }
 
 // pods are in the order of their ordinals.

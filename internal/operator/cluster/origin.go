@@ -12,11 +12,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/agent/pgimport"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
-	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // SourceCluster is the cluster that spec.source.backup names, as far as it could be read.
@@ -29,25 +25,25 @@ type SourceCluster struct {
 
 // NeedsOrigin is true while a member may have to make the first data.
 func (o *Observed) NeedsOrigin() bool {
-	return !o.pins().Initialized || o.decideStart().Gate.State == start.Initialize
+	return !o.pins().Initialized || o.decideStart().Gate.State == protocol.StartInitialize
 }
 
 // origin is nil while the members have to wait for it. Its stamp is empty if they need none.
 // It is withdrawn once the data is there, since it can hold another namespace's keys.
-func (o *Observed) origin() (origin *briefing.Origin, stamp string) {
+func (o *Observed) origin() (origin *protocol.Origin, stamp string) {
 	spec := o.Resource.Spec
 	if spec.Source == nil && spec.Backup == nil || !o.NeedsOrigin() {
 		return nil, ""
 	}
 	asked := v1.PostgresSpec{Source: spec.Source.DeepCopy()}
-	origin = &briefing.Origin{}
+	origin = &protocol.Origin{}
 	if spec.Backup != nil {
 		asked.Backup = &v1.Backup{Repository: spec.Backup.Repository, RestoreIfPresent: spec.Backup.RestoreIfPresent}
 	}
 	if asked.Source != nil && asked.Source.Standby != nil {
 		asked.Source.Standby.Promote = false // That is no reason to copy again.
 	}
-	origin.Stamp = bulletin.Digest(briefing.Encode(&asked))
+	origin.Stamp = protocol.Digest(protocol.Encode(&asked))
 	if backups, err := o.backups(); err != nil {
 		return nil, origin.Stamp
 	} else if backups != nil {
@@ -59,7 +55,7 @@ func (o *Observed) origin() (origin *briefing.Origin, stamp string) {
 	return origin, origin.Stamp
 }
 
-func (o *Observed) describeSource(origin *briefing.Origin) (err error) {
+func (o *Observed) describeSource(origin *protocol.Origin) (err error) {
 	field := "spec.source.backup"
 	switch source := cmp.Or(o.Resource.Spec.Source, &v1.Source{}); {
 	case source.Backup != nil:
@@ -77,20 +73,20 @@ func (o *Observed) describeSource(origin *briefing.Origin) (err error) {
 	return nil
 }
 
-func (o *Observed) importOf(wanted *v1.ImportSource) (*pgimport.Source, error) {
+func (o *Observed) importOf(wanted *v1.ImportSource) (*protocol.ImportSource, error) {
 	login, err := o.Referenced.login(wanted.RemoteServer)
 	if err != nil {
 		return nil, err
 	}
-	source := &pgimport.Source{Host: login.Host, Port: login.Port, Username: login.Username, Password: login.Password, SSLMode: login.SSLMode, CA: login.CA}
+	source := &protocol.ImportSource{Host: login.Host, Port: login.Port, Username: login.Username, Password: login.Password, SSLMode: login.SSLMode, CA: login.CA}
 	for _, name := range wanted.Databases {
 		source.Databases = append(source.Databases, string(name))
 	}
 	return source, nil
 }
 
-func (o *Observed) restoreOf(wanted *v1.BackupSource) (restore *briefing.Restore, err error) {
-	restore = &briefing.Restore{Backup: wanted.Target.Backup}
+func (o *Observed) restoreOf(wanted *v1.BackupSource) (restore *protocol.Restore, err error) {
+	restore = &protocol.Restore{Backup: wanted.Target.Backup}
 	if wanted.Target.Time != "" {
 		if restore.Time, err = time.Parse(time.RFC3339Nano, strings.ToUpper(wanted.Target.Time)); err != nil {
 			return nil, fmt.Errorf("target.time: %w", err)
@@ -104,16 +100,16 @@ func (o *Observed) restoreOf(wanted *v1.BackupSource) (restore *briefing.Restore
 	return either(err == nil, restore, nil), err
 }
 
-func (o *Observed) repositoryOfSource(wanted *v1.BackupSource) (pgbackrest.Repository, error) {
+func (o *Observed) repositoryOfSource(wanted *v1.BackupSource) (protocol.Repository, error) {
 	namespace, source := cmp.Or(string(wanted.Namespace), o.Resource.Namespace), o.Source.Resource
 	switch {
 	case namespace != o.Resource.Namespace && !o.Source.consents():
 		// A stranger does not learn which.
-		return pgbackrest.Repository{}, fmt.Errorf("the Postgres %s/%s does not exist, or does not admit this namespace in spec.backup.allowRestore", namespace, wanted.Cluster)
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s/%s does not exist, or does not admit this namespace in spec.backup.allowRestore", namespace, wanted.Cluster)
 	case source == nil:
-		return pgbackrest.Repository{}, fmt.Errorf("the Postgres %s does not exist; name its repository instead", wanted.Cluster)
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s does not exist; name its repository instead", wanted.Cluster)
 	case source.Spec.Backup == nil:
-		return pgbackrest.Repository{}, fmt.Errorf("the Postgres %s has no spec.backup", wanted.Cluster)
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s has no spec.backup", wanted.Cluster)
 	}
 	return o.Source.Referenced.repository(source.Spec.Backup.Repository, source)
 }
@@ -129,7 +125,7 @@ func (s SourceCluster) consents() bool {
 // missingOrigin tells what the members wait for, without waiting for them to say so.
 func (o *Observed) missingOrigin() (engine.Verdict, bool) {
 	switch origin, stamp := o.origin(); {
-	case stamp == "" || o.decideStart().Gate.State == start.Lead:
+	case stamp == "" || o.decideStart().Gate.State == protocol.StartLead:
 	case origin == nil:
 		return o.brokenBackups()
 	case origin.Unavailable != "" && !origin.RestoreIfPresent:

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func secretOf(pairs ...string) *corev1.Secret {
@@ -65,13 +65,13 @@ func TestOnlyANewClusterFollowsAndOnlyPromoteEndsThat(t *testing.T) {
 		}
 	}
 	lag := func(streaming bool, seconds int64) edit {
-		return news(0, bulletin.Bulletin{Standby: &bulletin.Standby{Streaming: streaming, LagSeconds: seconds}})
+		return news(0, protocol.InstanceStatus{Standby: &protocol.StandbyStatus{Streaming: streaming, LagSeconds: seconds}})
 	}
-	asked := func(standby bulletin.Standby) edit { return news(0, bulletin.Bulletin{Standby: &standby}) }
+	asked := func(standby protocol.StandbyStatus) edit { return news(0, protocol.InstanceStatus{Standby: &standby}) }
 	accepted := func(token string) edit {
 		return func(o *Observed) { o.Resource.Annotations = map[string]string{AcceptLossAnnotation: token} }
 	}
-	ahead, copying := asked(bulletin.Standby{Source: bulletin.SourceAhead}), []edit{successor, pin("initialized", ""), atGate(empty, empty, empty), source(true)}
+	ahead, copying := asked(protocol.StandbyStatus{Source: protocol.SourceAhead}), []edit{successor, pin("initialized", ""), atGate(empty, empty, empty), source(true)}
 	follows := pin("standby", following)
 	notYet := func(o *Observed) { o.Pods[0].Annotations["status"] = `{"state": "running", "role": "standby_leader"}` }
 	for name, test := range map[string]struct {
@@ -85,14 +85,14 @@ func TestOnlyANewClusterFollowsAndOnlyPromoteEndsThat(t *testing.T) {
 		"the field is removed":              {[]edit{follows}, following},
 		"it has more to replay":             {[]edit{follows, source(true), lag(true, 4)}, following},
 		"it has caught up":                  {[]edit{follows, source(true), lag(true, 0)}, promoting},
-		"the source is gone":                {[]edit{follows, source(true), news(0, bulletin.Bulletin{Standby: &bulletin.Standby{Lost: true}})}, promoting},
+		"the source is gone":                {[]edit{follows, source(true), news(0, protocol.InstanceStatus{Standby: &protocol.StandbyStatus{Lost: true}})}, promoting},
 		"it has yet to connect":             {[]edit{follows, source(true), lag(false, 64)}, following},
-		"the source has been reached":       {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceReached})}, promoting},
-		"the report is older than promote":  {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceUnasked})}, following},
-		"the stream has stalled":            {[]edit{follows, source(true), asked(bulletin.Standby{Streaming: true, Source: bulletin.SourceAhead})}, following},
+		"the source has been reached":       {[]edit{follows, source(true), asked(protocol.StandbyStatus{Streaming: true, Source: protocol.SourceReached})}, promoting},
+		"the report is older than promote":  {[]edit{follows, source(true), asked(protocol.StandbyStatus{Streaming: true, Source: protocol.SourceUnasked})}, following},
+		"the stream has stalled":            {[]edit{follows, source(true), asked(protocol.StandbyStatus{Streaming: true, Source: protocol.SourceAhead})}, following},
 		"a live source sends nothing":       {[]edit{follows, source(true), ahead}, following},
-		"the source has just fallen silent": {[]edit{follows, source(true), asked(bulletin.Standby{Source: bulletin.SourceSilent})}, following},
-		"the source has long been silent":   {[]edit{follows, source(true), asked(bulletin.Standby{Lost: true, Source: bulletin.SourceSilent})}, promoting},
+		"the source has just fallen silent": {[]edit{follows, source(true), asked(protocol.StandbyStatus{Source: protocol.SourceSilent})}, following},
+		"the source has long been silent":   {[]edit{follows, source(true), asked(protocol.StandbyStatus{Lost: true, Source: protocol.SourceSilent})}, promoting},
 		"the loss is accepted":              {[]edit{follows, source(true), ahead, accepted(observed().promotionToken())}, promoting},
 		"the same, without promote":         {[]edit{follows, source(false), ahead, accepted(observed().promotionToken())}, following},
 		"another loss was accepted":         {[]edit{follows, source(true), ahead, accepted("loss-1a2b3c4d")}, following},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/pgsteady/pgsteady/internal/briefing"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // pinsAnnotation, on the StatefulSet, holds a copy of the pins as a JSON object.
@@ -49,17 +49,17 @@ func pinsIn(data map[string]string) Pins {
 		return value
 	}
 	return Pins{
-		Version: number("version"), Image: data["image"], Resolved: briefing.Decode[Resolved]([]byte(data["resolved"])),
+		Version: number("version"), Image: data["image"], Resolved: protocol.Decode[Resolved]([]byte(data["resolved"])),
 		Initialized: data["initialized"] == "true", Members: min(number("members"), mostMembers),
 		Installation: data["installation"], Standby: data["standby"],
-		UpgradedFrom: number("upgradedFrom"), Upgrade: briefing.Decode[Upgrade]([]byte(data["upgrade"])),
+		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[Upgrade]([]byte(data["upgrade"])),
 	}
 }
 
 // copiedPins are those that the StatefulSet was last applied with.
 func (o *Observed) copiedPins() Pins {
 	if o.StatefulSet != nil {
-		if data := briefing.Decode[map[string]string]([]byte(o.StatefulSet.Annotations[pinsAnnotation])); data != nil {
+		if data := protocol.Decode[map[string]string]([]byte(o.StatefulSet.Annotations[pinsAnnotation])); data != nil {
 			return pinsIn(*data)
 		}
 	}

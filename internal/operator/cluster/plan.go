@@ -8,10 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // failingAfter is how long a member may be down before it is no longer expected back by itself.
@@ -29,7 +28,7 @@ func (o *Observed) plannerInput() planner.Cluster {
 	input := planner.Cluster{Settling: !o.isRevisionKnown() || o.trial().isOpen() || o.settling() > 0, Retired: o.retiredClaims()}
 	var caughtUp []string
 	if primary := o.Primary(); primary != nil {
-		caughtUp = bulletin.In(primary.Annotations).CaughtUp
+		caughtUp = protocol.StatusIn(primary.Annotations).CaughtUp
 	}
 	for ordinal := range o.replicas() {
 		member := planner.Member{Name: o.memberName(ordinal), Surplus: ordinal >= int(o.Resource.Spec.Instances), Current: true}
@@ -44,7 +43,7 @@ func (o *Observed) plannerInput() planner.Cluster {
 }
 
 func (o *Observed) fillIn(member *planner.Member, pod *corev1.Pod) {
-	news := bulletin.In(pod.Annotations)
+	news := protocol.StatusIn(pod.Annotations)
 	member.Phase, member.Primary = o.phase(pod), pod.Name == o.lockHolder()
 	member.AtGate = member.Phase == planner.Waiting && isRunning(pod)
 	member.Ordered = hasOrder(pod)
@@ -61,7 +60,7 @@ func (o *Observed) phase(pod *corev1.Pod) planner.Phase {
 	if pod == nil || pod.DeletionTimestamp != nil {
 		return planner.Away
 	}
-	status, report := patroni.StatusOf(pod), start.ReportIn(pod.Annotations)
+	status, report := patroni.StatusOf(pod), protocol.VolumeReportIn(pod.Annotations)
 	switch {
 	case isReady(pod) && status.Running() && (pod == o.Primary() && status.Role == patroni.Primary || status.Streaming()):
 		return planner.Healthy

@@ -11,9 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func stepOf(o *Observed) string {
@@ -24,7 +23,7 @@ func stepOf(o *Observed) string {
 // downFor has Patroni run in a pod that is not ready.
 func downFor(ordinal int, length time.Duration) edit {
 	return func(o *Observed) {
-		annotate(ordinal, start.ReportAnnotation, start.Report{Started: true})(o)
+		annotate(ordinal, protocol.VolumeAnnotation, protocol.VolumeReport{Started: true})(o)
 		o.Pods[ordinal].Status = corev1.PodStatus{
 			Conditions:        []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(now.Add(-length))}},
 			ContainerStatuses: []corev1.ContainerStatus{{Name: "postgres", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}},
@@ -43,12 +42,12 @@ func TestTheStepFollowsWhatMembersAndNodesSay(t *testing.T) {
 		want  string
 	}{
 		"at rest":                       {nil, ""},
-		"a cordon":                      {[]edit{cordon, news(0, bulletin.Bulletin{CaughtUp: []string{"shop-2"}})}, "Switchover shop-0 shop-2"},
-		"only the primary is believed":  {[]edit{cordon, news(0, bulletin.Bulletin{}), news(1, bulletin.Bulletin{CaughtUp: []string{"shop-2"}})}, "Wait shop-0"},
-		"an order under way":            {[]edit{cordon, annotate(0, bulletin.OrderAnnotation, bulletin.Order{Action: bulletin.Switchover})}, "Wait shop-0"},
+		"a cordon":                      {[]edit{cordon, news(0, protocol.InstanceStatus{CaughtUp: []string{"shop-2"}})}, "Switchover shop-0 shop-2"},
+		"only the primary is believed":  {[]edit{cordon, news(0, protocol.InstanceStatus{}), news(1, protocol.InstanceStatus{CaughtUp: []string{"shop-2"}})}, "Wait shop-0"},
+		"an order under way":            {[]edit{cordon, annotate(0, protocol.OrderAnnotation, protocol.Order{Action: protocol.Switchover})}, "Wait shop-0"},
 		"ready, but not streaming":      {[]edit{cordon, annotate(1, "status", patroni.Status{State: "running", Role: "replica"})}, "Wait shop-0"},
-		"a stuck replica":               {[]edit{downFor(1, time.Minute), news(1, bulletin.Bulletin{Stuck: true})}, "Rebuild shop-1"},
-		"one that needs a person":       {[]edit{downFor(1, time.Minute), news(1, bulletin.Bulletin{Stuck: true, CannotRebuild: "no room"})}, ""},
+		"a stuck replica":               {[]edit{downFor(1, time.Minute), news(1, protocol.InstanceStatus{Stuck: true})}, "Rebuild shop-1"},
+		"one that needs a person":       {[]edit{downFor(1, time.Minute), news(1, protocol.InstanceStatus{Stuck: true, CannotRebuild: "no room"})}, ""},
 		"an old primary that may heal":  {[]edit{edited("new"), downFor(0, time.Second)}, "Wait shop-2"},
 		"an old primary that has not":   {[]edit{edited("new"), downFor(0, time.Minute)}, "ReplacePod shop-0"},
 		"an old pod that is on its way": {[]edit{edited("new"), func(o *Observed) { o.Pods[2].DeletionTimestamp = new(metav1.Now()) }}, "Wait shop-2"},
@@ -107,7 +106,7 @@ func TestAClusterThatBeganToStopWakesOnlyAfterItsLastPod(t *testing.T) {
 			facts, err := observed(test.edits...).Facts()
 			require.NoError(t, err)
 			require.Equal(t, test.want, facts.Stopped)
-			require.False(t, facts.Stopped && facts.Gate.State != start.Closed)
+			require.False(t, facts.Stopped && facts.Gate.State != protocol.StartNone)
 			require.Equal(t, 3, facts.Members, "all volumes still count")
 		})
 	}

@@ -7,9 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func isReady(pod *corev1.Pod) bool {
@@ -46,11 +45,11 @@ func trouble(pod *corev1.Pod) string {
 			return cause
 		}
 	}
-	if report := start.ReportIn(pod.Annotations); report != nil && report.Problem != "" {
+	if report := protocol.VolumeReportIn(pod.Annotations); report != nil && report.Problem != "" {
 		return "cannot use its volume (" + report.Problem + ")"
 	}
 	switch status := patroni.StatusOf(pod); {
-	case bulletin.In(pod.Annotations).Stuck:
+	case protocol.StatusIn(pod.Annotations).Stuck:
 		return "cannot follow the primary"
 	case status.State != "" && !status.Running():
 		return "is in the state " + status.State

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/briefing"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // secretFields are the fields of the spec that name a Secret of the user's.
@@ -58,9 +58,9 @@ func (r Referenced) value(name v1.ObjectName, key string) string {
 }
 
 // repository joins a repository of a cluster's spec with its keys.
-func (r Referenced) repository(wanted v1.Repository, of *v1.Postgres) (pgbackrest.Repository, error) {
+func (r Referenced) repository(wanted v1.Repository, of *v1.Postgres) (protocol.Repository, error) {
 	s3 := wanted.S3
-	repository := pgbackrest.Repository{
+	repository := protocol.Repository{
 		Bucket: s3.Bucket, Path: path.Clean(cmp.Or(s3.Path, "/"+of.Namespace+"/"+of.Name)), Region: s3.Region,
 		Endpoint:   strings.TrimSuffix(strings.TrimPrefix(s3.Endpoint, "https://"), "/"),
 		Addressing: cmp.Or(s3.Addressing, either(s3.Endpoint != "", pgbackrest.AddressingPath, pgbackrest.AddressingHost)),
@@ -81,11 +81,11 @@ func (r Referenced) repository(wanted v1.Repository, of *v1.Postgres) (pgbackres
 		}
 		repository.Passphrase = passphrase[0]
 	}
-	return repository, repository.Validate()
+	return repository, pgbackrest.Repository(repository).Validate()
 }
 
 // login joins a server elsewhere with its Secret.
-func (r Referenced) login(server v1.RemoteServer) (*briefing.Standby, error) {
+func (r Referenced) login(server v1.RemoteServer) (*protocol.StandbySource, error) {
 	login, err := r.values(server.SecretName, "username", "password")
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (r Referenced) login(server v1.RemoteServer) (*briefing.Standby, error) {
 	if server.SSLMode == "verify-ca" && authority == "" {
 		return nil, fmt.Errorf("the Secret %s lacks ca.crt", server.SecretName)
 	}
-	return &briefing.Standby{
+	return &protocol.StandbySource{
 		Host: server.Host, Port: int(server.Port), Username: login[0], Password: login[1], CA: authority,
 		SSLMode: cmp.Or(server.SSLMode, either(authority != "", "verify-ca", "prefer")),
 	}, nil

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func since(moment string) edit {
@@ -58,7 +58,7 @@ func TestWhatCannotHappenIsRefusedWithItsCause(t *testing.T) {
 		"a bad repository": {stalled("InvalidBackup"), "", "", "it is stalled (InvalidBackup): why"},
 		"a bad edit": {func(o *Observed) {
 			stalled("InvalidSpec")(o)
-			news(0, bulletin.Bulletin{Backups: &bulletin.Backups{}})(o)
+			news(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
 			o.Resource.Spec.Backup, o.Resource.Status.Rollout.AppliedSpec = nil, `{"backup": {}}`
 		}, "", "", ""},
 		"an applied spec that is bad now": {func(o *Observed) {
@@ -68,7 +68,7 @@ func TestWhatCannotHappenIsRefusedWithItsCause(t *testing.T) {
 		}, "", invalid, invalid},
 		"a last good one": {func(o *Observed) {
 			stalled("InvalidBackup")(o)
-			news(0, bulletin.Bulletin{Backups: &bulletin.Backups{}})(o)
+			news(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
 		}, "", "", ""},
 		"a standby":         {pin("standby", following), "", "", "it is a standby, which takes no backups"},
 		"no StatefulSet":    {func(o *Observed) { o.StatefulSet = nil }, "it has no members yet", "it has no members yet", ""},

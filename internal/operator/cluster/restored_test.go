@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 )
 
 func pinsWith(stored string) edit {
@@ -27,10 +27,10 @@ func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		edits []edit
-		want  start.Obstacle
+		want  startup.Obstacle
 	}{
-		"restored pins":                         {[]edit{pinsWith("original"), claimsMade(0, nil)}, start.DataLost},
-		"restored claims, and pins with no uid": {[]edit{pinsWith(""), claimsMade(-time.Second, nil)}, start.DataLost},
+		"restored pins":                         {[]edit{pinsWith("original"), claimsMade(0, nil)}, startup.DataLost},
+		"restored claims, and pins with no uid": {[]edit{pinsWith(""), claimsMade(-time.Second, nil)}, startup.DataLost},
 		"a backup from before the first data":   {[]edit{pinsWith("original"), pin("initialized", ""), claimsMade(-time.Second, nil)}, ""},
 		"new claims":                            {[]edit{pinsWith("own"), claimsMade(0, nil)}, ""},
 		"new claims, and pins with no uid":      {[]edit{pinsWith(""), claimsMade(0, nil)}, ""},
@@ -38,7 +38,7 @@ func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
 	} {
 		o := observed(append(test.edits, successor, atGate(empty, empty, empty))...)
 		require.Equal(t, test.want, o.decideStart().Obstacle, name)
-		require.Equal(t, test.want == start.DataLost, o.nextPins().Initialized, name)
+		require.Equal(t, test.want == startup.DataLost, o.nextPins().Initialized, name)
 	}
 }
 

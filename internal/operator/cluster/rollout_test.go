@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // template is a new revision, as new rules bring one.
@@ -61,7 +61,7 @@ func TestARestartGoesAheadOnlyIfSomeoneAskedForIt(t *testing.T) {
 	const open, closed = "Mon 11:00-13:00", "Tue 11:00-13:00"
 	buffers, neverStarts := pending(1, "shared_buffers", "1", "2"), podStatus(2, corev1.PodStatus{})
 	restarts := func(o *Observed) {
-		o.Pods[0].Status, o.Pods[0].Annotations[start.ReportAnnotation] = corev1.PodStatus{}, `{"started": true}`
+		o.Pods[0].Status, o.Pods[0].Annotations[protocol.VolumeAnnotation] = corev1.PodStatus{}, `{"started": true}`
 	}
 	for name, test := range map[string]struct {
 		edits []edit

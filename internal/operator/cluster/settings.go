@@ -6,8 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // settingsAnnotation, on Patroni's config ConfigMap, holds the user's part of it; see rules/postgres/settings.cue.
@@ -40,14 +39,14 @@ func (o *Observed) retryingTrial() (engine.Verdict, bool) {
 
 // trial accepts settings once every member that serves has, and at least one: images can differ in a rollout.
 func (o *Observed) trial() trial {
-	orders := o.configMaps[start.ConfigMapName(o.Resource.Name)]
-	if orders == nil || orders.Data[bulletin.SettingsKey] == "" {
+	orders := o.configMaps[protocol.ConfigMapName(o.Resource.Name)]
+	if orders == nil || orders.Data[protocol.SettingsKey] == "" {
 		return trial{}
 	}
-	t := trial{proposed: orders.Data[bulletin.SettingsKey]}
-	digest, silent := bulletin.Digest(t.proposed), false
+	t := trial{proposed: orders.Data[protocol.SettingsKey]}
+	digest, silent := protocol.Digest(t.proposed), false
 	for _, pod := range o.pods() {
-		switch outcome := bulletin.In(pod.Annotations).Trial; {
+		switch outcome := protocol.StatusIn(pod.Annotations).SettingsCheck; {
 		case outcome.Retrying || outcome.Digest == digest && outcome.Problem == notTried:
 			silent, t.retrying = silent || isReady(pod), pod.Name
 		case outcome.Digest != digest:
@@ -59,7 +58,7 @@ func (o *Observed) trial() trial {
 		}
 	}
 	t.accepted = t.accepted && !silent
-	if t.accepted && o.gate().State == start.Open {
+	if t.accepted && o.gate().State == protocol.StartAll {
 		t.retrying = ""
 	}
 	return t
@@ -67,7 +66,7 @@ func (o *Observed) trial() trial {
 
 func (o *Observed) settingsInEffect() string {
 	config := o.patroniState("config")
-	if config == nil || o.decideStart().Gate.State != start.Open {
+	if config == nil || o.decideStart().Gate.State != protocol.StartAll {
 		return ""
 	}
 	return config.Annotations[settingsAnnotation]

@@ -9,16 +9,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-func proposed(o *Observed) { o.configMaps["shop-members"].Data[bulletin.SettingsKey] = "new" }
+func proposed(o *Observed) { o.configMaps["shop-members"].Data[protocol.SettingsKey] = "new" }
 
 func tried(settings, problem string, ordinals ...int) edit {
 	return func(o *Observed) {
 		for _, ordinal := range ordinals {
-			posted := bulletin.In(o.Pods[ordinal].Annotations)
-			posted.Trial = bulletin.Trial{Digest: bulletin.Digest(settings), Problem: problem}
+			posted := protocol.StatusIn(o.Pods[ordinal].Annotations)
+			posted.SettingsCheck = protocol.SettingsCheck{Digest: protocol.Digest(settings), Problem: problem}
 			news(ordinal, posted)(o)
 		}
 	}
@@ -81,7 +81,7 @@ func TestARolloutWaitsForSettingsSoThatOneRestartBringsBoth(t *testing.T) {
 
 func TestATrialThatCouldNotRunRejectsNothingAndHoldsNoRollout(t *testing.T) {
 	for name, failed := range map[string]edit{
-		"this agent":   news(1, bulletin.Bulletin{Trial: bulletin.Trial{Retrying: true}}),
+		"this agent":   news(1, protocol.InstanceStatus{SettingsCheck: protocol.SettingsCheck{Retrying: true}}),
 		"an older one": tried("new", notTried, 1),
 	} {
 		o := observed(proposed, tried("new", "", 0, 2), failed)

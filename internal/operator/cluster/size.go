@@ -2,7 +2,7 @@ package cluster
 
 import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // replicas is how many members there are to be now, which follows spec.instances only when that is safe.
@@ -19,7 +19,7 @@ func (o *Observed) replicas() int {
 	switch {
 	case leader >= 0 && leader < wanted && (sound || counted <= wanted):
 		return wanted
-	case leader < 0 && counted > 0 && wanted > counted && o.gate().State == start.Open && o.lastVolume(wanted) >= counted:
+	case leader < 0 && counted > 0 && wanted > counted && o.gate().State == protocol.StartAll && o.lastVolume(wanted) >= counted:
 		// With no primary, a volume that an earlier scale-down retired could win the election.
 		return counted
 	}
@@ -37,7 +37,7 @@ func (o *Observed) countedVolumes() int {
 // isStopped lasts until the last pod has gone, so that a cluster always wakes through its gate.
 func (o *Observed) isStopped() bool {
 	set := o.StatefulSet
-	isStopping := set != nil && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && o.gate().State == start.Closed &&
+	isStopping := set != nil && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && o.gate().State == protocol.StartNone &&
 		(len(o.Pods) > 0 || set.Status.Replicas > 0 || set.Status.ObservedGeneration != set.Generation)
 	// An upgrade's Job runs beside a member's pod.
 	return o.Resource.Spec.Hibernated && !o.pins().Upgrade.isUnderWay() || isStopping

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func (o *Observed) resizing() (engine.Verdict, bool) {
@@ -40,7 +40,7 @@ func (o *Observed) resizing() (engine.Verdict, bool) {
 func (o *Observed) StorageWarning() (reason, message string) {
 	found := map[string][]string{}
 	for _, pod := range o.pods() {
-		news := bulletin.In(pod.Annotations)
+		news := protocol.StatusIn(pod.Annotations)
 		if news.DiskFull {
 			found["DiskFull"] = append(found["DiskFull"], "the volume of "+pod.Name+" is full; raise spec.storage.size")
 		}

@@ -7,11 +7,10 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // A standby cannot have pgsteady's roles. So its members replicate with the source's login, also from
@@ -40,7 +39,7 @@ func (o *Observed) wantsToFollow() bool {
 func (o *Observed) nextStandby(pins Pins) string {
 	source, backup, primary := o.standbySource(), o.Resource.Spec.Backup, o.Primary()
 	switch {
-	case o.decideStart().Gate.State == start.Initialize || !pins.Initialized && o.gate().State == start.Closed:
+	case o.decideStart().Gate.State == protocol.StartInitialize || !pins.Initialized && o.gate().State == protocol.StartNone:
 		// A copy that began before promote was set lacks the source's last writes. A restore has no source to follow.
 		mustCatchUp := pins.Standby == following && source != nil && (backup == nil || !backup.RestoreIfPresent)
 		return either(o.wantsToFollow() || mustCatchUp, following, either(o.standbyLoginFor(source != nil) != nil, promoting, ""))
@@ -53,17 +52,19 @@ func (o *Observed) nextStandby(pins Pins) string {
 }
 
 // mayPromote is true if the source is gone, or has nothing that the standby lacks.
-func mayPromote(news bulletin.Standby) bool {
+func mayPromote(news protocol.StandbyStatus) bool {
 	if news.Source == "" { // That agent cannot ask the source.
 		return news.Lost || news.Streaming && news.LagSeconds == 0
 	}
-	return news.Source == bulletin.SourceSilent && news.Lost || news.Source == bulletin.SourceReached && news.Streaming
+	return news.Source == protocol.SourceSilent && news.Lost || news.Source == protocol.SourceReached && news.Streaming
 }
 
 // promotionToken serves once, since a resource is promoted only once.
-func (o *Observed) promotionToken() string { return start.LossToken(string(o.Resource.UID), promoting) }
+func (o *Observed) promotionToken() string {
+	return startup.LossToken(string(o.Resource.UID), promoting)
+}
 
-func (o *Observed) wantedStandby() (*briefing.Standby, error) {
+func (o *Observed) wantedStandby() (*protocol.StandbySource, error) {
 	source := o.standbySource()
 	if source == nil {
 		return nil, errors.New("it is not given")
@@ -81,17 +82,17 @@ func (o *Observed) wantedStandby() (*briefing.Standby, error) {
 }
 
 // standbyLogin outlasts the promotion for as long as the spec has it: members learn of that one by one.
-func (o *Observed) standbyLogin() *briefing.Standby {
+func (o *Observed) standbyLogin() *protocol.StandbySource {
 	return o.standbyLoginFor(o.standbySource() != nil || o.pins().Standby != "")
 }
 
 // standbyLoginFor falls back on the last good one.
-func (o *Observed) standbyLoginFor(needed bool) *briefing.Standby {
+func (o *Observed) standbyLoginFor(needed bool) *protocol.StandbySource {
 	if !needed {
 		return nil
 	}
 	login, _ := o.wantedStandby()
-	return cmp.Or(login, briefed[briefing.Standby](o, briefing.StandbyFile))
+	return cmp.Or(login, briefed[protocol.StandbySource](o, protocol.StandbyFile))
 }
 
 func (o *Observed) standbyFact() *StandbyLogin {
@@ -102,9 +103,9 @@ func (o *Observed) standbyFact() *StandbyLogin {
 }
 
 // standbyNews is empty while no leader reports.
-func (o *Observed) standbyNews() (news bulletin.Standby) {
+func (o *Observed) standbyNews() (news protocol.StandbyStatus) {
 	if primary := o.Primary(); primary != nil {
-		return *cmp.Or(bulletin.In(primary.Annotations).Standby, &news)
+		return *cmp.Or(protocol.StatusIn(primary.Annotations).Standby, &news)
 	}
 	return news
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Status is the part of the status that describes the members. The version joins it in the pass that
@@ -21,7 +21,7 @@ func (o *Observed) Status() *v1.PostgresStatus {
 		Standby:        o.standbyStatus(),
 		Installation:   o.pins().Installation,
 		StorageSize:    o.storageSize(),
-		Initialized:    o.Resource.Status.Initialized || o.hasRestoredPins() || gate == start.Open || gate == start.Lead,
+		Initialized:    o.Resource.Status.Initialized || o.hasRestoredPins() || gate == protocol.StartAll || gate == protocol.StartLead,
 	}
 	status.Certificates, _ = o.certificates()
 	for _, pod := range o.Pods {

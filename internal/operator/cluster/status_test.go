@@ -8,9 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
@@ -25,7 +24,7 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "3 Insufficient cpu. preemption: 0/3 nodes"},
 	}})
 	crashed := container(corev1.ContainerStatus{LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}})
-	stranger, unreadable := holding(1), start.Report{Content: start.Unreadable, Problem: "no control file"}
+	stranger, unreadable := holding(1), protocol.VolumeReport{Content: protocol.VolumeUnreadable, Problem: "no control file"}
 	stranger.SystemID = "8"
 	cannotGrow := func(o *Observed) {
 		claim(1, "2Gi", "1Gi")(o)
@@ -52,15 +51,15 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"a held restart":             {[]edit{template("new")}, "Ready/Ready", "shop-0"},
 		"a rollout":                  {[]edit{edited("new")}, "Reconciling/RollingOut", "the pod of shop-2 is outdated"},
 		"one that is not seen yet":   {[]edit{edited("new"), unseen}, "Reconciling/RollingOut", "has yet to see"},
-		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), news(1, bulletin.Bulletin{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
+		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), news(1, protocol.InstanceStatus{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
 		"settings on trial":          {[]edit{proposed}, "Reconciling/Reloading", "trying"},
 		"settings just written":      {[]edit{configured(0)}, "Reconciling/Reloading", "reading"},
 		"bad settings":               {[]edit{proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad; the members keep their last settings"},
 		"bad settings at the start":  {[]edit{atGate(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},
 		"a rollout may mend them":    {[]edit{proposed, tried("new", "bad", 1), edited("new")}, "Reconciling/RollingOut", "shop-2"},
 		"no synchronous replica":     {[]edit{voters("0", "shop-1")}, "Reconciling/Synchronizing", "not every replica"},
-		"a full disk":                {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
-		"no rebuild":                 {[]edit{downFor(1, 0), news(1, bulletin.Bulletin{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
+		"a full disk":                {[]edit{downFor(1, 0), news(1, protocol.InstanceStatus{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
+		"no rebuild":                 {[]edit{downFor(1, 0), news(1, protocol.InstanceStatus{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
 		"a volume that grows":        {[]edit{size("2Gi"), claim(1, "2Gi", "1Gi")}, "Reconciling/Resizing", "pgsteady-shop-1 is growing to 2Gi"},
 		"one that cannot":            {[]edit{size("2Gi"), cannotGrow}, "Stalled/CannotExpand", "no space"},
 		"and the undone edit":        {[]edit{cannotGrow}, "Ready/Ready", "shop-0"},

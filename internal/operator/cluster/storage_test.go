@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestTheSizeInEffectIsWhatAMemberAskedForAndGot(t *testing.T) {
@@ -64,7 +64,7 @@ func TestTheLiveClaimTemplateIsAFactOnlyWhereItDiffers(t *testing.T) {
 }
 
 func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
-	kept, overrun := news(1, bulletin.Bulletin{Kept: "/data/17.kept"}), bulletin.Bulletin{Overrun: []string{"shop-2"}}
+	kept, overrun := news(1, protocol.InstanceStatus{Kept: "/data/17.kept"}), protocol.InstanceStatus{Overrun: []string{"shop-2"}}
 	for name, test := range map[string]struct {
 		edits           []edit
 		reason, message string
@@ -72,9 +72,9 @@ func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
 		"none":                    {nil, "", "^$"},
 		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt, and /data/17.kept"},
 		"WAL":                     {[]edit{kept, news(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
-		"WAL from a rewind":       {[]edit{news(1, bulletin.Bulletin{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
+		"WAL from a rewind":       {[]edit{news(1, protocol.InstanceStatus{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
 		"a former primary's word": {[]edit{news(1, overrun)}, "", "^$"},
-		"a full disk":             {[]edit{news(0, overrun), news(2, bulletin.Bulletin{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
+		"a full disk":             {[]edit{news(0, overrun), news(2, protocol.InstanceStatus{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reason, message := observed(test.edits...).StorageWarning()

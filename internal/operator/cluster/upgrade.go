@@ -13,10 +13,9 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/briefing"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // A major upgrade has three phases, and the pins say which:
@@ -52,7 +51,7 @@ func (u *Upgrade) isUnderWay() bool { return u != nil && u.Refusal == "" }
 // attempt names all of the spec that the outcome depends on.
 func (o *Observed) attempt() string {
 	spec := o.Resource.Spec
-	return bulletin.Digest(briefing.Encode(&v1.PostgresSpec{Version: intstr.FromInt(spec.Version.IntValue()), Image: spec.Image, Parameters: spec.Parameters, HBA: spec.HBA}))
+	return protocol.Digest(protocol.Encode(&v1.PostgresSpec{Version: intstr.FromInt(spec.Version.IntValue()), Image: spec.Image, Parameters: spec.Parameters, HBA: spec.HBA}))
 }
 
 func (o *Observed) wantsUpgrade(pins Pins) bool {
@@ -60,7 +59,7 @@ func (o *Observed) wantsUpgrade(pins Pins) bool {
 }
 
 func (o *Observed) isRehearsing(pins Pins) bool {
-	return o.wantsUpgrade(pins) && pins.Upgrade == nil && o.gate().State == start.Open && !o.isStopped()
+	return o.wantsUpgrade(pins) && pins.Upgrade == nil && o.gate().State == protocol.StartAll && !o.isStopped()
 }
 
 func (o *Observed) rehearsal(pins Pins, authority pki.KeyPair) (*Rehearsal, error) {
@@ -81,7 +80,7 @@ func (o *Observed) advanceUpgrade(pins Pins) Pins {
 		pins.Upgrade = nil
 	case upgrade.Refusal != "":
 	case upgrade.Member == "":
-		if gate := o.chooseVolume().Gate; gate.State == start.Lead {
+		if gate := o.chooseVolume().Gate; gate.State == protocol.StartLead {
 			upgrade.Member, upgrade.Claim = gate.Member, o.claimOf(gate.Member)
 		}
 	case upgrade.Claim != cmp.Or(o.claimOf(upgrade.Member), upgrade.Claim):
@@ -102,10 +101,10 @@ func (o *Observed) claimOf(member string) string {
 }
 
 // chooseVolume decides as at a start, but opens no gate.
-func (o *Observed) chooseVolume() start.Decision {
+func (o *Observed) chooseVolume() startup.Decision {
 	input := o.startInput()
-	input.Gate = start.Gate{State: start.Closed}
-	return start.Decide(input)
+	input.Gate = protocol.Startup{State: protocol.StartNone}
+	return startup.Decide(input)
 }
 
 // upgradeObstacle says why the members may not stop now.
@@ -127,7 +126,7 @@ func (o *Observed) upgradeObstacle() string {
 	return ""
 }
 
-func hasOrder(pod *corev1.Pod) bool { return pod.Annotations[bulletin.OrderAnnotation] != "" }
+func hasOrder(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" }
 
 // isOfOldVersion is true for a pod from before an upgrade, which must never run PostgreSQL again.
 func (o *Observed) isOfOldVersion(pod *corev1.Pod) bool {
@@ -156,7 +155,7 @@ func (o *Observed) upgrading() (engine.Verdict, bool) {
 // stillRunning matters if a node is lost just then.
 func (o *Observed) stillRunning() string {
 	for _, pod := range o.pods() {
-		if report := start.ReportIn(pod.Annotations); report != nil && report.Started {
+		if report := protocol.VolumeReportIn(pod.Annotations); report != nil && report.Started {
 			return fmt.Sprintf("; %s, on node %s, has not yet. Until it has, setting spec.version back starts the others again", pod.Name, pod.Spec.NodeName)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/briefing"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // upgradingFrom15 is a healthy cluster of version 15 whose spec asks for 17.
@@ -47,7 +47,7 @@ func checkedOn(node string) edit {
 func pinned(upgrade Upgrade) edit {
 	return func(o *Observed) {
 		upgrade.Attempt, upgrade.Version, upgrade.Image = o.attempt(), 17, "new"
-		pin("upgrade", briefing.Encode(&upgrade))(o)
+		pin("upgrade", protocol.Encode(&upgrade))(o)
 	}
 }
 
@@ -70,7 +70,7 @@ func TestAnUpgradeGoesOnOnlyWhenItsLastStepIsCertain(t *testing.T) {
 		"a check on another node":       {[]edit{checked, checkedOn("other")}, "15", "UpgradeWaiting"},
 		"a check on the primary's node": {[]edit{checked, checkedOn("first")}, "15 stops", "UpgradeWaiting"},
 		"a passed check":                {[]edit{checked}, "15 stops", "UpgradeWaiting"},
-		"a member still runs":           {[]edit{stopping, atGate(holding(5), holding(9), start.Report{Started: true})}, "15 stops", "Upgrading"},
+		"a member still runs":           {[]edit{stopping, atGate(holding(5), holding(9), protocol.VolumeReport{Started: true})}, "15 stops", "Upgrading"},
 		"a member is silent":            {[]edit{stopping, atGate(holding(5), holding(9))}, "15 stops", "WaitingForVolumes"},
 		"all have stopped":              {[]edit{stopping, stopped}, "15 stops shop-1", "Upgrading"},
 		"undone in time":                {[]edit{stopping, stopped, version("15")}, "15", "Upgrading"},
@@ -89,7 +89,7 @@ func TestAnUpgradeGoesOnOnlyWhenItsLastStepIsCertain(t *testing.T) {
 			next := strconv.Itoa(facts.Version)
 			if facts.Upgrade.isUnderWay() {
 				next = strings.TrimSpace(next + " stops " + facts.Upgrade.Member)
-				require.Equal(t, start.Closed, facts.Gate.State)
+				require.Equal(t, protocol.StartNone, facts.Gate.State)
 				require.False(t, facts.Stopped)
 			}
 			require.Equal(t, test.next, next)
@@ -101,11 +101,11 @@ func TestAnUpgradeGoesOnOnlyWhenItsLastStepIsCertain(t *testing.T) {
 func TestOnlyTheUpgradedVolumeLeadsAfterAnUpgrade(t *testing.T) {
 	upgraded := []edit{pin("version", "17"), pin("upgradedFrom", "15")}
 	o := upgradingFrom15(append(upgraded, atGate(holding(5), holding(9), holding(7)), template("new"))...)
-	require.Equal(t, start.Closed, o.decideStart().Gate.State, "these reports are of the old version")
+	require.Equal(t, protocol.StartNone, o.decideStart().Gate.State, "these reports are of the old version")
 	require.Equal(t, planner.ReplacePod, o.Step().Action)
 
-	outdated := start.Report{Content: start.Outdated}
-	require.Equal(t, start.Gate{State: start.Lead, Member: "shop-1"}, observed(append(upgraded, atGate(outdated, holding(1), outdated))...).decideStart().Gate)
+	outdated := protocol.VolumeReport{Content: protocol.VolumeOutdated}
+	require.Equal(t, protocol.Startup{State: protocol.StartLead, Member: "shop-1"}, observed(append(upgraded, atGate(outdated, holding(1), outdated))...).decideStart().Gate)
 	lost := observed(append(upgraded, atGate(outdated, empty, outdated), func(o *Observed) { o.Resource.Status.Initialized = false })...)
-	require.Equal(t, start.DataLost, lost.decideStart().Obstacle)
+	require.Equal(t, startup.DataLost, lost.decideStart().Obstacle)
 }

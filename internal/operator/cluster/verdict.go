@@ -4,9 +4,8 @@ import (
 	"strings"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Verdict says how the cluster stands, given that its objects are in place.
@@ -21,7 +20,7 @@ func (o *Observed) Verdict() engine.Verdict {
 	case o.isStopped():
 		return engine.Ready("Hibernated", "there are no pods, and the data is kept; unset spec.hibernated to wake the cluster")
 	}
-	if decision := o.decideStart(); decision.Gate.State != start.Open {
+	if decision := o.decideStart(); decision.Gate.State != protocol.StartAll {
 		if problem := o.trial().problem; problem != "" {
 			return engine.Stalled("InvalidSettings", "%s", problem)
 		}
@@ -51,7 +50,7 @@ func firstOf(checks ...func() (engine.Verdict, bool)) (engine.Verdict, bool) {
 
 func (o *Observed) needsPerson() (engine.Verdict, bool) {
 	for _, pod := range o.pods() {
-		switch news := bulletin.In(pod.Annotations); {
+		switch news := protocol.StatusIn(pod.Annotations); {
 		case o.phase(pod) == planner.Healthy:
 		case news.DiskFull:
 			return engine.Stalled("DiskFull", "the volume of %s is full; raise spec.storage.size", pod.Name), true
@@ -69,10 +68,10 @@ func (o *Observed) needsPerson() (engine.Verdict, bool) {
 func (o *Observed) underWay() (engine.Verdict, bool) {
 	troubles, step := o.troubles(), o.Step()
 	for _, pod := range o.pods() {
-		if order := bulletin.OrderIn(pod.Annotations); order.Action != "" {
+		if order := protocol.OrderIn(pod.Annotations); order.Action != "" {
 			troubles = append(troubles, pod.Name+" is busy with a "+strings.ToLower(string(order.Action)))
 		}
-		if failure := bulletin.In(pod.Annotations).Failure; failure != "" && pod.Name == step.Subject {
+		if failure := protocol.StatusIn(pod.Annotations).Failure; failure != "" && pod.Name == step.Subject {
 			troubles = append(troubles, "its last attempt failed: "+failure)
 		}
 	}

@@ -18,8 +18,8 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // BackupKind is the kind that asks for one backup.
@@ -61,7 +61,7 @@ func awaitedCluster(object client.Object) []string {
 }
 
 // requests are the backups that a cluster has yet to take, oldest first.
-func (r *Postgres) requests(ctx context.Context, resource *v1.Postgres) (requests []bulletin.Request, err error) {
+func (r *Postgres) requests(ctx context.Context, resource *v1.Postgres) (requests []protocol.BackupRequest, err error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(BackupKind)
 	err = r.cache.List(ctx, list, client.InNamespace(resource.Namespace), client.MatchingFields{waitsFor: resource.Name}, client.UnsafeDisableDeepCopy)
@@ -70,7 +70,7 @@ func (r *Postgres) requests(ctx context.Context, resource *v1.Postgres) (request
 	})
 	for _, backup := range list.Items {
 		kind, _, _ := unstructured.NestedString(backup.Object, "spec", "type")
-		requests = append(requests, bulletin.Request{ID: string(backup.GetUID()), Name: backup.GetName(), Type: kind})
+		requests = append(requests, protocol.BackupRequest{ID: string(backup.GetUID()), Name: backup.GetName(), Type: kind})
 	}
 	return requests, err
 }

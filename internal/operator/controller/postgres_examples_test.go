@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/briefing"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -111,8 +111,8 @@ func (s shop) generated(name string) *generated {
 	}
 	if spec.Backup != nil {
 		files := data("-members-backup")
-		facts.Briefing.Backups, facts.Briefing.Origin = string(files[briefing.BackupsFile]), string(files[briefing.OriginFile])
-		facts.Briefing.Stamp = kubetest.Get[corev1.ConfigMap](s.Space, name+"-members").Data[briefing.StampKey]
+		facts.Briefing.Backups, facts.Briefing.Origin = string(files[protocol.BackupsFile]), string(files[protocol.OriginFile])
+		facts.Briefing.Stamp = kubetest.Get[corev1.ConfigMap](s.Space, name+"-members").Data[protocol.OriginStampKey]
 		facts.Installation = kubetest.Get[corev1.ConfigMap](s.Space, name+"-pins").Data["installation"]
 	}
 	return facts

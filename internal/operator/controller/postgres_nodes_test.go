@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -27,22 +27,22 @@ func TestOnlyATaintThatAnnouncesADrainMovesThePrimary(t *testing.T) {
 	s.Merge(&corev1.Pod{}, "shop-0", `metadata: {annotations: {pgsteady.io/bulletin: '{"caughtUp": ["shop-1"]}'}}`)
 	s.operator.Restart() // Its first pass has the node as it is now.
 	s.awaitPass()
-	require.Empty(t, s.awaitPod("shop-0").Annotations[bulletin.OrderAnnotation])
+	require.Empty(t, s.awaitPod("shop-0").Annotations[protocol.OrderAnnotation])
 
 	for _, key := range []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"} {
 		taint("{key: " + key + ", effect: NoSchedule}")
-		require.Equal(t, bulletin.Order{Action: bulletin.Switchover, Candidate: "shop-1"}, s.awaitOrder("shop-0"))
+		require.Equal(t, protocol.Order{Action: protocol.Switchover, Candidate: "shop-1"}, s.awaitOrder("shop-0"))
 		taint()
 		s.operator.Stop()
 		s.Merge(&corev1.Pod{}, "shop-0", "metadata: {annotations: {pgsteady.io/order: null}}")
 		s.operator.Start()
 		s.awaitPass()
-		require.Empty(t, s.awaitPod("shop-0").Annotations[bulletin.OrderAnnotation])
+		require.Empty(t, s.awaitPod("shop-0").Annotations[protocol.OrderAnnotation])
 	}
 }
 
-func (s shop) awaitOrder(name string) bulletin.Order {
+func (s shop) awaitOrder(name string) protocol.Order {
 	s.T.Helper()
-	pod := kubetest.AwaitObject(s.Space, name, "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[bulletin.OrderAnnotation] != "" })
-	return bulletin.OrderIn(pod.Annotations)
+	pod := kubetest.AwaitObject(s.Space, name, "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" })
+	return protocol.OrderIn(pod.Annotations)
 }

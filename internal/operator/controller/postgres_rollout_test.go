@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -69,8 +69,8 @@ func TestAScaleDownOrdersASwitchoverAndThePodWithoutTheLockLosesItsLabel(t *test
 	s.Merge(&corev1.Pod{}, "shop-0", "metadata: {annotations: {status: '"+patroniStatus("replica", 0)+"'}}")
 	s.Merge(&corev1.Pod{}, "shop-1", `metadata: {annotations: {pgsteady.io/bulletin: '{"caughtUp": ["shop-0"]}'}}`)
 	s.Kubectl("scale", "pgs/shop", "--replicas=1")
-	ordered := kubetest.AwaitObject(s.Space, "shop-1", "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[bulletin.OrderAnnotation] != "" })
-	require.Equal(t, bulletin.Order{Action: bulletin.Switchover, Candidate: "shop-0"}, bulletin.OrderIn(ordered.Annotations))
+	ordered := kubetest.AwaitObject(s.Space, "shop-1", "to get an order", func(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" })
+	require.Equal(t, protocol.Order{Action: protocol.Switchover, Candidate: "shop-0"}, protocol.OrderIn(ordered.Annotations))
 	require.EqualValues(t, 2, *kubetest.Get[appsv1.StatefulSet](s.Space, "shop").Spec.Replicas)
 	require.Equal(t, "1 2 pgsteady.io/cluster=shop,pgsteady.io/component=postgres",
 		s.Kubectl("get", "pgs/shop", "--subresource=scale", "--output=jsonpath={.spec.replicas} {.status.replicas} {.status.selector}"))

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 )
 
@@ -58,7 +58,7 @@ func (r *Postgres) carryOut(ctx context.Context, step planner.Step, subject clie
 	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
 		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
 	}
-	return r.order(ctx, subject, bulletin.Order{Action: bulletin.Action(step.Action), Candidate: step.Candidate})
+	return r.order(ctx, subject, protocol.Order{Action: protocol.Action(step.Action), Candidate: step.Candidate})
 }
 
 // restarts are the actions that end a member's sessions.
@@ -98,13 +98,13 @@ func (r *Postgres) unlabel(ctx context.Context, pass *engine.Pass, cached *clust
 }
 
 // order lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
-func (r *Postgres) order(ctx context.Context, pod client.Object, order bulletin.Order) error {
+func (r *Postgres) order(ctx context.Context, pod client.Object, order protocol.Order) error {
 	text, err := json.Marshal(order)
 	if err != nil {
 		return err
 	}
 	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
-		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{bulletin.OrderAnnotation: string(text)}},
+		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{protocol.OrderAnnotation: string(text)}},
 	})
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
@@ -83,7 +83,7 @@ func TestABackupOutlastsTheOperatorAndThePrimary(t *testing.T) {
 	s.withoutOperator(func() {
 		require.NoError(t, nodes.StopNode(t.Context(), node))
 		kubetest.AwaitObject(s.Space, other(first), "to have taken the backup", func(pod *corev1.Pod) bool {
-			news := bulletin.In(pod.Annotations).Backups
+			news := protocol.StatusIn(pod.Annotations).Backups
 			return news != nil && len(news.Met) == 1
 		})
 		require.NoError(t, nodes.StartNode(t.Context(), node))

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -82,10 +82,10 @@ func TestKeptVolumesLoseNoRowWhenAStaleOneStartsFirst(t *testing.T) {
 	s.AwaitObjects(shop, kubetest.Kept(shop, 2))
 	s.Apply(manifest)
 	s.admit(stale)
-	report := start.ReportIn(kubetest.AwaitObject(s.Space, stale, "to report", func(p *corev1.Pod) bool {
-		return start.ReportIn(p.Annotations) != nil
+	report := protocol.VolumeReportIn(kubetest.AwaitObject(s.Space, stale, "to report", func(p *corev1.Pod) bool {
+		return protocol.VolumeReportIn(p.Annotations) != nil
 	}).Annotations)
-	require.Equal(t, start.Data, report.Content)
+	require.Equal(t, protocol.VolumeData, report.Content)
 	kubetest.AwaitObject(s.Space, shop, "to wait for "+primary+" alone", func(p *v1.Postgres) bool {
 		return strings.Contains(message(p), "no member leads until every volume is read: "+primary)
 	})

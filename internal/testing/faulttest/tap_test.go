@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -206,7 +206,7 @@ func parseWrite(r *http.Request) (sentWrite, error) {
 		sent.name = body.Metadata.Name
 	}
 	sent.call = info.Verb + " " + path.Join(info.Resource, info.Subresource) + " " + sent.name
-	switch order := bulletin.OrderIn(body.Metadata.Annotations); {
+	switch order := protocol.OrderIn(body.Metadata.Annotations); {
 	case r.URL.Query().Has("dryRun"):
 		sent.call += " (dry run)"
 	case order.Action != "":

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // memory is what a real cluster keeps outside the API.
@@ -73,7 +73,7 @@ func (c *cluster) claimOf(pod *corev1.Pod) types.UID {
 	return ""
 }
 
-func (c *cluster) orders() *corev1.ConfigMap { return c.configMaps[start.ConfigMapName(c.name)] }
+func (c *cluster) orders() *corev1.ConfigMap { return c.configMaps[protocol.ConfigMapName(c.name)] }
 
 func (c *cluster) patroniState(key string) *corev1.ConfigMap {
 	return c.configMaps[patroni.ConfigMapName(c.name, key)]

@@ -13,9 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // limits are the two parameters that need a restart here.
@@ -64,20 +63,20 @@ func (c *cluster) playMembers(ctx context.Context) error {
 }
 
 func hasStarted(pod *corev1.Pod) bool {
-	report := start.ReportIn(pod.Annotations)
+	report := protocol.VolumeReportIn(pod.Annotations)
 	return report != nil && report.Started
 }
 
 func (c *cluster) isAdmitted(pod *corev1.Pod) bool {
-	gate := start.GateIn(c.orders().Data)
-	return hasStarted(pod) || gate.State == start.Open || gate.Member == pod.Name
+	gate := protocol.StartupIn(c.orders().Data)
+	return hasStarted(pod) || gate.State == protocol.StartAll || gate.Member == pod.Name
 }
 
 // elect gives the lock to a member, if its holder has gone or is told to hand over, and returns who has it.
 func (c *cluster) elect(ctx context.Context) (*corev1.Pod, error) {
-	gate := start.GateIn(c.orders().Data)
+	gate := protocol.StartupIn(c.orders().Data)
 	able := slices.DeleteFunc(slices.Clone(c.members), func(pod *corev1.Pod) bool {
-		return !c.isAdmitted(pod) || c.databases[c.claimOf(pod)] == "" && gate != start.Gate{State: start.Initialize, Member: pod.Name}
+		return !c.isAdmitted(pod) || c.databases[c.claimOf(pod)] == "" && gate != protocol.Startup{State: protocol.StartInitialize, Member: pod.Name}
 	})
 	if len(able) == 0 {
 		return nil, nil
@@ -89,7 +88,7 @@ func (c *cluster) elect(ctx context.Context) (*corev1.Pod, error) {
 		return otherwise
 	}
 	holder := named(patroni.LockHolder(c.patroniState("leader")), able[0])
-	primary := named(bulletin.OrderIn(holder.Annotations).Candidate, holder)
+	primary := named(protocol.OrderIn(holder.Annotations).Candidate, holder)
 	claim := c.claimOf(primary)
 	c.databases[claim] = cmp.Or(c.databases[claim], string(claim))
 	return primary, errors.Join(c.note(ctx, "config", "initialize", c.databases[claim]), c.note(ctx, "leader", "leader", primary.Name))
@@ -105,18 +104,18 @@ func (c *cluster) note(ctx context.Context, configMap, key, value string) error 
 }
 
 func (c *cluster) waitAtGate(ctx context.Context, pod *corev1.Pod) error {
-	report := start.Report{Content: start.Empty}
+	report := protocol.VolumeReport{Content: protocol.VolumeEmpty}
 	if id := c.databases[c.claimOf(pod)]; id != "" {
-		report = start.Report{Content: start.Data, SystemID: id, Timeline: 1, LastRecord: 1, WasPrimary: pod.Name == patroni.LockHolder(c.patroniState("leader"))}
+		report = protocol.VolumeReport{Content: protocol.VolumeData, SystemID: id, Timeline: 1, LastRecord: 1, WasPrimary: pod.Name == patroni.LockHolder(c.patroniState("leader"))}
 	}
-	return c.change(ctx, pod, func() { annotate(pod, start.ReportAnnotation, report) })
+	return c.change(ctx, pod, func() { annotate(pod, protocol.VolumeAnnotation, report) })
 }
 
 func (c *cluster) run(ctx context.Context, pod, primary *corev1.Pod, caughtUp []string) error {
 	c.databases[c.claimOf(pod)] = c.databases[c.claimOf(primary)]
 	wanted := c.configuration().PostgreSQL.Parameters
 	running, isUp := c.servers[pod.UID]
-	if !isUp || bulletin.OrderIn(pod.Annotations).Action != "" {
+	if !isUp || protocol.OrderIn(pod.Annotations).Action != "" {
 		if running = wanted; pod != primary {
 			running.MaxConnections = max(wanted.MaxConnections, c.servers[primary.UID].MaxConnections)
 		}
@@ -125,15 +124,15 @@ func (c *cluster) run(ctx context.Context, pod, primary *corev1.Pod, caughtUp []
 	if pod == primary {
 		status.Role, status.ReplicationState = patroni.Primary, ""
 	}
-	news := bulletin.Bulletin{Level: bulletin.Level, CaughtUp: caughtUp, Trial: bulletin.In(pod.Annotations).Trial}
-	if proposed := c.orders().Data[bulletin.SettingsKey]; proposed != "" {
-		news.Trial.Digest = bulletin.Digest(proposed)
+	news := protocol.InstanceStatus{Version: protocol.Version, CaughtUp: caughtUp, SettingsCheck: protocol.StatusIn(pod.Annotations).SettingsCheck}
+	if proposed := c.orders().Data[protocol.SettingsKey]; proposed != "" {
+		news.SettingsCheck.Digest = protocol.Digest(proposed)
 	}
 	err := c.change(ctx, pod, func() {
-		delete(pod.Annotations, bulletin.OrderAnnotation)
+		delete(pod.Annotations, protocol.OrderAnnotation)
 		pod.Labels[patroni.RoleLabel] = status.Role
-		annotate(pod, start.ReportAnnotation, start.Report{Started: true})
-		annotate(pod, bulletin.Annotation, news)
+		annotate(pod, protocol.VolumeAnnotation, protocol.VolumeReport{Started: true})
+		annotate(pod, protocol.StatusAnnotation, news)
 		if !reflect.DeepEqual(patroni.StatusOf(pod), status) {
 			annotate(pod, "status", status)
 		}

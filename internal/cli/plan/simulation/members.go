@@ -8,28 +8,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // member is a pod, and what Patroni and the agent say on it.
 type member struct {
 	pod    *corev1.Pod
 	status patroni.Status
-	news   bulletin.Bulletin
-	report *start.Report
+	news   protocol.InstanceStatus
+	report *protocol.VolumeReport
 }
 
 func memberIn(pod *corev1.Pod) *member {
-	return &member{pod, patroni.StatusOf(pod), bulletin.In(pod.Annotations), start.ReportIn(pod.Annotations)}
+	return &member{pod, patroni.StatusOf(pod), protocol.StatusIn(pod.Annotations), protocol.VolumeReportIn(pod.Annotations)}
 }
 
 func (m *member) toPod() *corev1.Pod {
 	annotate(m.pod, "status", m.status)
-	annotate(m.pod, bulletin.Annotation, m.news)
-	annotate(m.pod, start.ReportAnnotation, m.report)
+	annotate(m.pod, protocol.StatusAnnotation, m.news)
+	annotate(m.pod, protocol.VolumeAnnotation, m.report)
 	return m.pod
 }
 
@@ -45,7 +44,7 @@ func (m *member) isReady() bool {
 }
 
 func (m *member) serves() bool {
-	return m.isReady() && m.status.Running() && (m.status.Leads() || m.status.Streaming()) && m.pod.Annotations[bulletin.OrderAnnotation] == ""
+	return m.isReady() && m.status.Running() && (m.status.Leads() || m.status.Streaming()) && m.pod.Annotations[protocol.OrderAnnotation] == ""
 }
 
 func (c *Cluster) named(name string) *member {
@@ -77,10 +76,10 @@ func (c *Cluster) serve(m *member) {
 	} else if !c.hasCaughtUp(m) {
 		primary.news.CaughtUp = append(primary.news.CaughtUp, m.pod.Name)
 	}
-	m.report, m.news.Stuck = &start.Report{Started: true}, false
+	m.report, m.news.Stuck = &protocol.VolumeReport{Started: true}, false
 	m.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	metav1.SetMetaDataLabel(&m.pod.ObjectMeta, patroni.RoleLabel, m.status.Role)
-	delete(m.pod.Annotations, bulletin.OrderAnnotation)
+	delete(m.pod.Annotations, protocol.OrderAnnotation)
 	delete(c.waiting, m.pod.Name)
 }
 
@@ -122,11 +121,11 @@ func (c *Cluster) followGate() {
 		case c.waiting[name] && gate.Member == name:
 			c.leader = name
 			c.restart(m)
-		case c.waiting[name] && gate.State == start.Open:
+		case c.waiting[name] && gate.State == protocol.StartAll:
 			c.restart(m)
-		case gate.State == start.Closed && c.orders()[start.RetiredKey] != "" && m.isReady():
+		case gate.State == protocol.StartNone && c.orders()[protocol.RetiredKey] != "" && m.isReady():
 			c.note(Stop, name, "a major upgrade, once its rehearsal has passed")
-			m.report = &start.Report{Content: start.Data, WasPrimary: name == c.leader}
+			m.report = &protocol.VolumeReport{Content: protocol.VolumeData, WasPrimary: name == c.leader}
 			m.status, m.pod.Status = patroni.Status{}, corev1.PodStatus{}
 		}
 	}
@@ -134,10 +133,10 @@ func (c *Cluster) followGate() {
 
 // trySettings accepts what is proposed, unless a real member has refused it already.
 func (c *Cluster) trySettings() {
-	proposed := c.orders()[bulletin.SettingsKey]
+	proposed := c.orders()[protocol.SettingsKey]
 	for _, m := range c.members {
-		if digest := bulletin.Digest(proposed); proposed != "" && m.isReady() && m.news.Trial.Digest != digest {
-			m.news.Trial = bulletin.Trial{Digest: digest}
+		if digest := protocol.Digest(proposed); proposed != "" && m.isReady() && m.news.SettingsCheck.Digest != digest {
+			m.news.SettingsCheck = protocol.SettingsCheck{Digest: digest}
 		}
 	}
 }

@@ -15,12 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // What happens to pods beside the planner's actions.
@@ -111,7 +110,7 @@ func (c *Cluster) React(ctx context.Context, step planner.Step) error {
 
 // Recover lets every member serve and catch up, and returns the names of those that did not.
 func (c *Cluster) Recover(ctx context.Context) (ailing []string, err error) {
-	if err := c.read(ctx); err != nil || c.set == nil || c.gate().State != start.Open {
+	if err := c.read(ctx); err != nil || c.set == nil || c.gate().State != protocol.StartAll {
 		return nil, err
 	}
 	for _, m := range c.members {
@@ -121,7 +120,7 @@ func (c *Cluster) Recover(ctx context.Context) (ailing []string, err error) {
 		}
 	}
 	if primary := c.primary(); primary != nil && primary.news.Backups == nil {
-		primary.news.Backups = &bulletin.Backups{}
+		primary.news.Backups = &protocol.BackupStatus{}
 	}
 	return ailing, c.save(ctx)
 }
@@ -181,10 +180,10 @@ func (c *Cluster) patroniState(key string) *corev1.ConfigMap {
 
 // orders are what the operator tells all members.
 func (c *Cluster) orders() map[string]string {
-	return c.configMap(start.ConfigMapName(c.name.Name)).Data
+	return c.configMap(protocol.ConfigMapName(c.name.Name)).Data
 }
 
-func (c *Cluster) gate() start.Gate { return start.GateIn(c.orders()) }
+func (c *Cluster) gate() protocol.Startup { return protocol.StartupIn(c.orders()) }
 
 // history is dryrun.History for an object of this cluster.
 func (c *Cluster) history(kind schema.GroupVersionKind, name string) (live *unstructured.Unstructured, written bool) {

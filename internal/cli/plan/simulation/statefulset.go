@@ -16,10 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/pgsteady/pgsteady/internal/bulletin"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/start"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // revise gives the StatefulSet the revision of its template.
@@ -57,7 +56,7 @@ func (c *Cluster) revisionOf(ctx context.Context, template corev1.PodTemplateSpe
 			return revision.Name, nil
 		}
 	}
-	return c.name.Name + "-" + bulletin.Digest(template.String()), nil
+	return c.name.Name + "-" + protocol.Digest(template.String()), nil
 }
 
 // scale removes the pods that the StatefulSet no longer has, and makes those that it lacks.
@@ -101,9 +100,9 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	if err := c.client.Get(ctx, c.key(cluster.ClaimKind, "pgsteady-"+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	report := &start.Report{Content: start.Empty}
+	report := &protocol.VolumeReport{Content: protocol.VolumeEmpty}
 	if claim.Spec.VolumeName != "" {
-		report = &start.Report{Content: start.Data, WasPrimary: name == c.leader}
+		report = &protocol.VolumeReport{Content: protocol.VolumeData, WasPrimary: name == c.leader}
 	}
 	template := c.set.Spec.Template
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
@@ -115,7 +114,7 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	if former, _ := c.history(cluster.PodKind, name); former != nil {
 		pod.Spec.NodeName, _, _ = unstructured.NestedString(former.Object, "spec", "nodeName")
 	}
-	return &member{pod: pod, report: report, news: bulletin.Bulletin{Level: bulletin.Level}}, nil
+	return &member{pod: pod, report: report, news: protocol.InstanceStatus{Version: protocol.Version}}, nil
 }
 
 // removePods is the garbage collector's work once the StatefulSet has been deleted.

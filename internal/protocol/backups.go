@@ -1,23 +1,9 @@
-package bulletin
+package protocol
 
 import "time"
 
-// RequestsKey, in the ConfigMap of the gate, holds the Requests that are not yet met.
-const RequestsKey = "backups"
-
-// Request asks the primary for a backup. The repository records its ID, so no other primary repeats it.
-type Request struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	// Type is full, differential or incremental.
-	Type string `json:"type"`
-}
-
-// RequestsIn reads them from the data of that ConfigMap.
-func RequestsIn(data map[string]string) []Request { return decode[[]Request](data[RequestsKey]) }
-
-// Backups is what the primary has found in the repository, and of its own archiving.
-type Backups struct {
+// BackupStatus is what the primary has found in the repository, and of its own archiving.
+type BackupStatus struct {
 	// Archiving is why WAL does not reach the repository.
 	Archiving Problem `json:"archiving,omitzero"`
 	// Surveyed is true once the repository has been read, and the rest means anything.
@@ -56,8 +42,8 @@ type Backup struct {
 	Size  int64     `json:"size"`
 }
 
-// Standby is how well the leader of a standby cluster follows its source.
-type Standby struct {
+// StandbyStatus is how well the leader of a standby cluster follows its source.
+type StandbyStatus struct {
 	Streaming  bool  `json:"streaming"`
 	LagSeconds int64 `json:"lagSeconds"`
 	// Lost is true once the source has neither streamed nor answered for a while.
@@ -65,9 +51,6 @@ type Standby struct {
 	// Source is empty from an agent that never asks the source, and whose Lost goes by the stream alone.
 	Source SourceState `json:"source,omitempty"`
 }
-
-// PromoteKey, in the ConfigMap of the gate, is there while a standby cluster waits for its promotion.
-const PromoteKey = "promote"
 
 // SourceState is how a standby compares with its source, since its promotion was asked for.
 type SourceState string

@@ -1,10 +1,12 @@
-package start
+package startup
 
 import (
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // forRandomClusters checks a property on clusters whose members all wait. The property says
@@ -48,12 +50,12 @@ func randomCluster(random *rand.Rand) Cluster {
 	return c
 }
 
-func contentOf(m Member) Content {
+func contentOf(m Member) protocol.VolumeContent {
 	switch {
 	case m.Report != nil:
 		return m.Report.Content
 	case m.Blank:
-		return Empty
+		return protocol.VolumeEmpty
 	}
 	return "unknown"
 }
@@ -64,25 +66,25 @@ func chosenIn(c Cluster, got Decision) Member {
 
 func TestNoInitdbWhileAnyVolumeMayHoldData(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
-		mayHoldData := slices.ContainsFunc(c.Members, func(m Member) bool { return contentOf(m) != Empty })
-		return got.Gate.State == Initialize, !mayHoldData && !c.HadData
+		mayHoldData := slices.ContainsFunc(c.Members, func(m Member) bool { return contentOf(m) != protocol.VolumeEmpty })
+		return got.Gate.State == protocol.StartInitialize, !mayHoldData && !c.HadData
 	})
 }
 
 func TestNoKeptVolumeIsAheadOfTheOneThatLeads(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
-		if got.Gate.State != Lead {
+		if got.Gate.State != protocol.StartLead {
 			return false, false
 		}
 		leader := chosenIn(c, got)
-		if leader.Retired || contentOf(leader) != Data {
+		if leader.Retired || contentOf(leader) != protocol.VolumeData {
 			return true, false
 		}
 		return true, !slices.ContainsFunc(c.Members, func(m Member) bool {
-			if m.Retired || contentOf(m) == Empty {
+			if m.Retired || contentOf(m) == protocol.VolumeEmpty {
 				return false
 			}
-			return contentOf(m) != Data || m.Report.SystemID != leader.Report.SystemID || m.Report.Timeline > leader.Report.Timeline ||
+			return contentOf(m) != protocol.VolumeData || m.Report.SystemID != leader.Report.SystemID || m.Report.Timeline > leader.Report.Timeline ||
 				m.Report.Timeline == leader.Report.Timeline && m.Report.LastRecord > leader.Report.LastRecord
 		})
 	})
@@ -90,7 +92,7 @@ func TestNoKeptVolumeIsAheadOfTheOneThatLeads(t *testing.T) {
 
 func TestAnUnreadableVolumeMakesAllWait(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
-		return slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && contentOf(m) == Unreadable }),
+		return slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && contentOf(m) == protocol.VolumeUnreadable }),
 			got.Gate == closed && (got.Obstacle == VolumeUnreadable || got.Obstacle == VolumesDiffer)
 	})
 }
@@ -103,7 +105,7 @@ func TestAClosedGateAlwaysSaysWhomItConcerns(t *testing.T) {
 
 func TestAnAcceptedLossStartsTheBestThatIsLeft(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, blocked Decision) (bool, bool) {
-		has := func(content Content) bool {
+		has := func(content protocol.VolumeContent) bool {
 			return slices.ContainsFunc(c.Members, func(m Member) bool { return m.Report != nil && m.Report.Content == content })
 		}
 		c.AcceptedLoss = blocked.Token
@@ -111,10 +113,10 @@ func TestAnAcceptedLossStartsTheBestThatIsLeft(t *testing.T) {
 		switch {
 		case blocked.Token == "":
 			return false, false
-		case has(Data):
-			return true, got.Gate.State == Lead && contentOf(chosenIn(c, got)) == Data
-		case has(Empty):
-			return true, got.Gate.State == Initialize && contentOf(chosenIn(c, got)) == Empty
+		case has(protocol.VolumeData):
+			return true, got.Gate.State == protocol.StartLead && contentOf(chosenIn(c, got)) == protocol.VolumeData
+		case has(protocol.VolumeEmpty):
+			return true, got.Gate.State == protocol.StartInitialize && contentOf(chosenIn(c, got)) == protocol.VolumeEmpty
 		}
 		return true, got.Gate == closed
 	})

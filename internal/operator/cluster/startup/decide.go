@@ -1,4 +1,9 @@
-package start
+// Package startup is the start-up check: it decides which member leads when a cluster starts from its volumes.
+//
+// Patroni lets the first member that is up lead, even if its data is stale. So each member waits and
+// reports on its volume, and the operator lets the most advanced one start first. Once that member
+// leads, all may start, and restarts and failovers no longer need the operator.
+package startup
 
 import (
 	"cmp"
@@ -7,6 +12,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Member is one member's volume, as far as it is known.
@@ -20,13 +27,13 @@ type Member struct {
 	Retired bool
 	// Leading is true if the member holds the leader lock, and serves.
 	Leading bool
-	Report  *Report
+	Report  *protocol.VolumeReport
 }
 
 // Cluster is all that the decision rests on.
 type Cluster struct {
 	UID     string
-	Gate    Gate
+	Gate    protocol.Startup
 	Members []Member
 	// HadData is true if this resource has had a database, or came with the objects of one.
 	HadData bool
@@ -47,7 +54,7 @@ const (
 
 // Decision is the next gate and, if that is closed, the reason.
 type Decision struct {
-	Gate     Gate
+	Gate     protocol.Startup
 	Obstacle Obstacle
 	// Members are those that the obstacle concerns.
 	Members []Member
@@ -59,13 +66,13 @@ type Decision struct {
 func Decide(c Cluster) Decision {
 	chosen := c.where(func(m Member) bool { return m.Name == c.Gate.Member })
 	switch {
-	case c.Gate.State == Open && !c.isAllEmpty():
+	case c.Gate.State == protocol.StartAll && !c.isAllEmpty():
 		return Decision{Gate: c.Gate}
-	case c.Gate.State == Closed && slices.ContainsFunc(c.Members, Member.started):
+	case c.Gate.State == protocol.StartNone && slices.ContainsFunc(c.Members, Member.started):
 		// Patroni is already in charge, as after an orphaning deletion.
-		return Decision{Gate: Gate{State: Open}}
+		return Decision{Gate: protocol.Startup{State: protocol.StartAll}}
 	case len(chosen) == 1 && chosen[0].Leading:
-		return Decision{Gate: Gate{State: Open}}
+		return Decision{Gate: protocol.Startup{State: protocol.StartAll}}
 	case len(chosen) == 1 && c.choiceStands(chosen[0]):
 		return Decision{Gate: c.Gate}
 	}
@@ -74,42 +81,42 @@ func Decide(c Cluster) Decision {
 
 // choiceStands keeps the chosen member, which may be starting this very moment, until a report speaks against it.
 func (c Cluster) choiceStands(chosen Member) bool {
-	if c.Gate.State == Lead {
-		return !chosen.holds(Empty) && !chosen.holds(Unreadable)
+	if c.Gate.State == protocol.StartLead {
+		return !chosen.holds(protocol.VolumeEmpty) && !chosen.holds(protocol.VolumeUnreadable)
 	}
 	// A claim that had no volume can still be bound to one that holds data.
-	dataElsewhere := slices.ContainsFunc(c.Members, func(m Member) bool { return m.Name != chosen.Name && m.holds(Data) })
+	dataElsewhere := slices.ContainsFunc(c.Members, func(m Member) bool { return m.Name != chosen.Name && m.holds(protocol.VolumeData) })
 	return chosen.started() || !dataElsewhere
 }
 
 func (c Cluster) choose() Decision {
-	candidates := c.where(func(m Member) bool { return !m.Retired && m.holds(Data) })
+	candidates := c.where(func(m Member) bool { return !m.Retired && m.holds(protocol.VolumeData) })
 	// Retired volumes never compete, but no new database is made while one may hold the old.
 	doubtful := c.where(func(m Member) bool {
-		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.holds(Data))
+		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.holds(protocol.VolumeData))
 	})
 	if slices.ContainsFunc(candidates, func(m Member) bool { return m.Report.SystemID != candidates[0].Report.SystemID }) {
-		return Decision{Gate: Gate{State: Closed}, Obstacle: VolumesDiffer, Members: candidates}
+		return Decision{Gate: protocol.Startup{State: protocol.StartNone}, Obstacle: VolumesDiffer, Members: candidates}
 	}
 	if blocked := c.obstacle(candidates, doubtful); blocked.Obstacle != "" && blocked.Token != c.AcceptedLoss {
 		return blocked
 	}
 	if len(candidates) == 0 {
-		candidates = c.where(func(m Member) bool { return m.holds(Data) })
+		candidates = c.where(func(m Member) bool { return m.holds(protocol.VolumeData) })
 	}
 	if len(candidates) > 0 {
-		return Decision{Gate: Gate{State: Lead, Member: slices.MaxFunc(candidates, byProgress).Name}}
+		return Decision{Gate: protocol.Startup{State: protocol.StartLead, Member: slices.MaxFunc(candidates, byProgress).Name}}
 	}
-	if empty := c.where(func(m Member) bool { return m.holds(Empty) }); len(empty) > 0 {
-		return Decision{Gate: Gate{State: Initialize, Member: empty[0].Name}}
+	if empty := c.where(func(m Member) bool { return m.holds(protocol.VolumeEmpty) }); len(empty) > 0 {
+		return Decision{Gate: protocol.Startup{State: protocol.StartInitialize, Member: empty[0].Name}}
 	}
-	return Decision{Gate: Gate{State: Closed}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
+	return Decision{Gate: protocol.Startup{State: protocol.StartNone}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
 }
 
 func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
-	blocked := Decision{Gate: Gate{State: Closed}, Members: doubtful}
+	blocked := Decision{Gate: protocol.Startup{State: protocol.StartNone}, Members: doubtful}
 	switch {
-	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.holds(Unreadable) }):
+	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.holds(protocol.VolumeUnreadable) }):
 		blocked.Obstacle = VolumeUnreadable
 	case slices.ContainsFunc(doubtful, func(m Member) bool { return !m.Retired }):
 		blocked.Obstacle = WaitingForVolumes
@@ -158,6 +165,8 @@ func (c Cluster) isAllEmpty() bool {
 	return !slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && !m.isEmpty() })
 }
 
-func (m Member) started() bool              { return m.Report != nil && m.Report.Started }
-func (m Member) holds(content Content) bool { return m.Report != nil && m.Report.Content == content }
-func (m Member) isEmpty() bool              { return m.holds(Empty) || m.Report == nil && m.Blank }
+func (m Member) started() bool { return m.Report != nil && m.Report.Started }
+func (m Member) holds(content protocol.VolumeContent) bool {
+	return m.Report != nil && m.Report.Content == content
+}
+func (m Member) isEmpty() bool { return m.holds(protocol.VolumeEmpty) || m.Report == nil && m.Blank }

@@ -1,21 +1,25 @@
-package start
+package startup
 
 import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func withData(timeline uint32, lastRecord uint64) Member {
-	return Member{Report: &Report{Content: Data, SystemID: "7001", Timeline: timeline, LastRecord: lastRecord}}
+	return Member{Report: &protocol.VolumeReport{Content: protocol.VolumeData, SystemID: "7001", Timeline: timeline, LastRecord: lastRecord}}
 }
 
-func empty() Member      { return Member{Report: &Report{Content: Empty}} }
-func unreadable() Member { return Member{Report: &Report{Content: Unreadable, Problem: "damaged"}} }
-func running() Member    { return Member{Report: &Report{Started: true}} }
-func leading() Member    { return Member{Report: &Report{Started: true}, Leading: true} }
-func silent() Member     { return Member{} }
-func unbound() Member    { return Member{Blank: true} }
+func empty() Member { return Member{Report: &protocol.VolumeReport{Content: protocol.VolumeEmpty}} }
+func unreadable() Member {
+	return Member{Report: &protocol.VolumeReport{Content: protocol.VolumeUnreadable, Problem: "damaged"}}
+}
+func running() Member { return Member{Report: &protocol.VolumeReport{Started: true}} }
+func leading() Member { return Member{Report: &protocol.VolumeReport{Started: true}, Leading: true} }
+func silent() Member  { return Member{} }
+func unbound() Member { return Member{Blank: true} }
 
 func retired(m Member) Member {
 	m.Retired = true
@@ -33,22 +37,26 @@ func ofAnotherDatabase(m Member) Member {
 }
 
 var (
-	closed = Gate{State: Closed}
-	open   = Gate{State: Open}
+	closed = protocol.Startup{State: protocol.StartNone}
+	open   = protocol.Startup{State: protocol.StartAll}
 )
 
-func lead(member string) Gate       { return Gate{State: Lead, Member: member} }
-func initialize(member string) Gate { return Gate{State: Initialize, Member: member} }
+func lead(member string) protocol.Startup {
+	return protocol.Startup{State: protocol.StartLead, Member: member}
+}
+func initialize(member string) protocol.Startup {
+	return protocol.Startup{State: protocol.StartInitialize, Member: member}
+}
 
 // newCluster names its members db-0, db-1 and so on.
-func newCluster(gate Gate, members ...Member) Cluster {
+func newCluster(gate protocol.Startup, members ...Member) Cluster {
 	for i := range members {
 		members[i].Name, members[i].ClaimUID = fmt.Sprint("db-", i), fmt.Sprint("claim-", i)
 	}
 	return Cluster{UID: "resource", Gate: gate, Members: members}
 }
 
-func usedCluster(gate Gate, members ...Member) Cluster {
+func usedCluster(gate protocol.Startup, members ...Member) Cluster {
 	c := newCluster(gate, members...)
 	c.HadData = true
 	return c
@@ -65,7 +73,7 @@ func names(members []Member) []string {
 func TestTheRightMemberPassesTheGate(t *testing.T) {
 	for name, test := range map[string]struct {
 		cluster Cluster
-		want    Gate
+		want    protocol.Startup
 	}{
 		"a new cluster initializes one member":      {newCluster(closed, empty(), empty()), initialize("db-0")},
 		"claims without volumes delay nothing":      {newCluster(closed, unbound(), empty(), unbound()), initialize("db-1")},
@@ -106,7 +114,7 @@ func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
 		cluster  Cluster
 		obstacle Obstacle
 		concerns []string
-		accepted Gate
+		accepted protocol.Startup
 	}{
 		"a volume has not reported": {
 			newCluster(closed, withData(1, 10), silent()), WaitingForVolumes, []string{"db-1"}, lead("db-0"),
@@ -115,7 +123,7 @@ func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
 			newCluster(closed, empty(), silent()), WaitingForVolumes, []string{"db-1"}, initialize("db-0"),
 		},
 		"a report from a newer agent": {
-			newCluster(closed, empty(), Member{Report: &Report{Content: "Restoring"}}), WaitingForVolumes, []string{"db-1"}, initialize("db-0"),
+			newCluster(closed, empty(), Member{Report: &protocol.VolumeReport{Content: "Restoring"}}), WaitingForVolumes, []string{"db-1"}, initialize("db-0"),
 		},
 		"a volume is unreadable": {
 			newCluster(closed, withData(1, 10), unreadable(), withData(1, 20)), VolumeUnreadable, []string{"db-1"}, lead("db-2"),

@@ -1,0 +1,64 @@
+package protocol
+
+// StatusAnnotation, on a member's pod, holds its InstanceStatus.
+const StatusAnnotation = "pgsteady.io/bulletin"
+
+// LockProblem is what is wrong with the leader lock.
+type LockProblem string
+
+const (
+	// LockExpired means that there is no primary.
+	LockExpired LockProblem = "Expired"
+	// LockNotRenewed means that the primary cannot write it, and goes on with the consent of all members.
+	LockNotRenewed LockProblem = "NotRenewed"
+)
+
+// InstanceStatus is what an agent reports about its member. It has no value that changes with every commit.
+type InstanceStatus struct {
+	// Version is the agent's protocol version.
+	Version int `json:"level,omitempty"`
+	// SettingsCheck is about the last settings that the member checked.
+	SettingsCheck SettingsCheck `json:"trial,omitzero"`
+	// DiskFull is true when the volume has hardly any room left.
+	DiskFull bool `json:"diskFull,omitempty"`
+	// Failure says why the last order failed.
+	Failure string `json:"failure,omitempty"`
+	// Unfenced is true if its Patroni does not report to the watchdog.
+	Unfenced bool `json:"unfenced,omitempty"`
+	// Account is the uid of the ServiceAccount that its token is for.
+	Account string `json:"account,omitempty"`
+	// LockProblem is from a running replica that has seen no renewal for some seconds beyond ttl.
+	Lock LockProblem `json:"lock,omitempty"`
+
+	// CaughtUp, from the primary, names the replicas that could take over now.
+	CaughtUp []string `json:"caughtUp,omitempty"`
+	// Overrun, from the primary, names the slots whose WAL it gave up to keep its disk from filling.
+	Overrun []string `json:"overrun,omitempty"`
+	// Backups, from the primary, is there once it has tried the repository.
+	Backups *BackupStatus `json:"backups,omitempty"`
+	// Standby is from the leader of a cluster that follows a server elsewhere.
+	Standby *StandbyStatus `json:"standby,omitempty"`
+
+	// Stuck is true for a replica that reaches the primary, and yet cannot follow it.
+	Stuck bool `json:"stuck,omitempty"`
+	// CannotRebuild says what a person must do before a stuck replica can be rebuilt.
+	CannotRebuild string `json:"cannotRebuild,omitempty"`
+	// Kept is a directory with what the member held before a rebuild, and the primary may lack.
+	Kept string `json:"kept,omitempty"`
+	// Diverged is a directory with the WAL that a rewind took from the member.
+	Diverged string `json:"diverged,omitempty"`
+}
+
+// SettingsCheck says whether PostgreSQL runs with some settings.
+type SettingsCheck struct {
+	Digest string `json:"digest"`
+	// Problem is empty if it does.
+	Problem string `json:"problem,omitempty"`
+	// Retrying is true, and the rest empty, while checks fail for a reason other than the settings.
+	Retrying bool `json:"retrying,omitempty"`
+}
+
+// StatusIn reads the status from a pod's annotations. It is empty if there is none.
+func StatusIn(annotations map[string]string) InstanceStatus {
+	return decodeOrZero[InstanceStatus](annotations[StatusAnnotation])
+}
