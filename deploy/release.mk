@@ -36,7 +36,7 @@ release-chart: has-registry
 	$(HELM) package "$(DIST)/chart" --version=$(VERSION:v%=%) --app-version=$(VERSION) --destination="$(DIST)"
 
 # Another architecture than the machine's needs QEMU. A list that exists would grow, so it goes first.
-release-images: has-registry $(ARCHITECTURES:%=$(DIST)/bin/linux-%/pgsteady)
+release-images: has-registry $(ARCHITECTURES:%=$(DIST)/bin/linux-%/pgsteady) $(ARCHITECTURES:%=$(DIST)/bin/linux-%/pgsteady-agent)
 	for image in $(RELEASED_IMAGES); do buildah manifest rm $$image 2>/dev/null; buildah manifest create $$image || exit; done
 	set -e; for arch in $(ARCHITECTURES); do \
 		$(build_image) --manifest=$(RELEASED_OPERATOR) --build-arg TARGETARCH=$$arch --file=deploy/images/operator.Containerfile "$(DIST)"; \
@@ -55,6 +55,9 @@ $(DIST)/bin/%/pgsteady: always
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
 		go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$@" ./cmd/pgsteady
 	$(call link_plugin,$(@D))
+
+$(DIST)/bin/linux-%/pgsteady-agent: always
+	GOOS=linux GOARCH=$* go build -ldflags "-s -w" -o "$@" ./cmd/pgsteady-agent
 
 has-registry:
 	$(if $(REGISTRY),,$(error Set REGISTRY to where the images go, as HOST/PATH))

@@ -55,12 +55,16 @@ func BuildImages(ctx context.Context, root string, opts ImageOptions) error {
 }
 
 func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) error {
-	progress("Compiling the operator")
-	binary := filepath.Join("bin", "linux-"+runtime.GOARCH, "pgsteady")
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary,
-		"-ldflags", "-s -w -X main.version="+cmp.Or(opts.Version, "dev"), "./cmd/pgsteady")
+	progress("Compiling the operator and the agent")
+	binaries := filepath.Join("bin", "linux-"+runtime.GOARCH)
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binaries+"/",
+		"-ldflags", "-s -w -X main.version="+cmp.Or(opts.Version, "dev"), "./cmd/...")
 	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if _, err := output(cmd); err != nil {
+		return err
+	}
+	copies, err := filepath.Glob(filepath.Join(root, binaries, "pgsteady*"))
+	if err != nil {
 		return err
 	}
 	base, err := baseImage(ctx, opts.Base)
@@ -72,7 +76,7 @@ func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) err
 		containerfile: filepath.Join(root, "deploy", "images", "operator.Containerfile"),
 		context:       root,
 		base:          base,
-		copies:        []string{filepath.Join(root, binary)},
+		copies:        copies,
 		flags:         []string{"--build-arg", "TARGETARCH=" + runtime.GOARCH},
 	}.build(ctx)
 }

@@ -1,4 +1,4 @@
-# The build context is the repository. `make images` compiles the binary first.
+# The build context is the repository. `make images` compiles the binaries first.
 ARG BASE=debian:trixie-slim
 
 FROM $BASE AS certificates
@@ -8,6 +8,6 @@ RUN test -s /etc/ssl/certs/ca-certificates.crt \
 FROM scratch
 ARG TARGETARCH
 COPY --from=certificates /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
-COPY bin/linux-$TARGETARCH/pgsteady /pgsteady
+COPY bin/linux-$TARGETARCH/pgsteady bin/linux-$TARGETARCH/pgsteady-agent /
 USER 65532:65532
 ENTRYPOINT ["/pgsteady"]

@@ -13,8 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/util/exec"
-
-	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
 )
 
 // Main runs the command line, and returns the exit status. version is empty unless the linker set it.
@@ -34,8 +32,6 @@ func exitStatus(command *cobra.Command, err error) int {
 	switch ofPsql, isOfPsql := errors.AsType[exec.ExitError](err); {
 	case isOfPsql:
 		return ofPsql.ExitStatus()
-	case errors.Is(err, pgupgrade.ErrRefused):
-		return refusedStatus
 	case command.Name() == "plan" && !errors.Is(err, errFinding):
 		return planErrorStatus
 	}
@@ -48,7 +44,7 @@ func rootCommand(version string) *cobra.Command {
 		Short:        "Run PostgreSQL on Kubernetes",
 		SilenceUsage: true,
 	}
-	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), versionCommand(version), memberCommand(), poolerCommand(), upgradeCommand())
+	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), versionCommand(version), installCommand())
 	root.AddCommand(everydayCommands()...)
 	return root
 }

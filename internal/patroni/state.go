@@ -1,4 +1,4 @@
-// Package patroni reads the state that Patroni keeps in Kubernetes.
+// Package patroni calls Patroni, and reads the state that it keeps on pods and ConfigMaps.
 //
 // In ConfigMap mode all of it is in annotations: https://patroni.readthedocs.io/en/latest/kubernetes.html.
 package patroni
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -25,8 +23,15 @@ const (
 	statusAnnotation = "status"
 )
 
+// Object is a pod or a ConfigMap.
+type Object interface {
+	GetLabels() map[string]string
+	GetAnnotations() map[string]string
+	SetAnnotations(map[string]string)
+}
+
 // RoleLabels are the keys of all labels in which a member states its role.
-func RoleLabels(pod metav1.Object) []string {
+func RoleLabels(pod Object) []string {
 	if second, _, found := strings.Cut(pod.GetAnnotations()["pgsteady.io/role-label"], "="); found {
 		return []string{RoleLabel, second}
 	}
@@ -37,13 +42,13 @@ func RoleLabels(pod metav1.Object) []string {
 func ConfigMapName(cluster, key string) string { return cluster + "-patroni-" + key }
 
 // LockHolder is the member named in the leader ConfigMap. After a crash the name stays behind.
-func LockHolder(leader metav1.Object) string { return leader.GetAnnotations()["leader"] }
+func LockHolder(leader Object) string { return leader.GetAnnotations()["leader"] }
 
 // LockTaken is when its holder took the lock. A renewal leaves that as it is, so it tells one term from the next.
-func LockTaken(leader metav1.Object) string { return leader.GetAnnotations()["acquireTime"] }
+func LockTaken(leader Object) string { return leader.GetAnnotations()["acquireTime"] }
 
 // SystemID is the database that the config ConfigMap remembers.
-func SystemID(config metav1.Object) string { return config.GetAnnotations()["initialize"] }
+func SystemID(config Object) string { return config.GetAnnotations()["initialize"] }
 
 // Status is what a member says of itself, on its pod and at /patroni, less what changes with every commit.
 type Status struct {
@@ -85,7 +90,7 @@ func (s Status) Pending() (lowered, raised, other bool) {
 }
 
 // StatusOf reads a member's status from its pod. It is empty until Patroni runs.
-func StatusOf(pod metav1.Object) Status {
+func StatusOf(pod Object) Status {
 	var status Status
 	if json.Unmarshal([]byte(pod.GetAnnotations()[statusAnnotation]), &status) != nil {
 		return Status{}
@@ -94,7 +99,7 @@ func StatusOf(pod metav1.Object) Status {
 }
 
 // PositionOf is how much WAL a member has, by its pod. DropHeartbeat removes that.
-func PositionOf(pod metav1.Object) uint64 {
+func PositionOf(pod Object) uint64 {
 	var status struct {
 		Position uint64 `json:"xlog_location"`
 	}
@@ -113,7 +118,7 @@ type Sync struct {
 }
 
 // SyncOf reads the sync ConfigMap.
-func SyncOf(sync metav1.Object) Sync {
+func SyncOf(sync Object) Sync {
 	state := sync.GetAnnotations()
 	quorum, _ := strconv.Atoi(state["quorum"])
 	return Sync{state["leader"], strings.FieldsFunc(state["sync_standby"], func(r rune) bool { return r == ',' }), quorum}
@@ -136,7 +141,7 @@ func (s Status) PendingParameters() []string { return slices.Sorted(maps.Keys(s.
 
 // DropHeartbeat removes from a pod or ConfigMap what Patroni rewrites in every loop, so that the
 // cached object stays the same while a cluster merely runs.
-func DropHeartbeat(object metav1.Object) error {
+func DropHeartbeat(object Object) error {
 	annotations := object.GetAnnotations()
 	if object.GetLabels()[scopeLabel] == "" || annotations == nil {
 		return nil

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -23,14 +24,12 @@ type atGate struct {
 	waiter waiter
 }
 
-func (f fixture) arrive(core corev1client.CoreV1Interface, data DataDir) *atGate {
-	namespace, err := core.Namespaces().Create(f.Context(),
+func (f fixture) arrive(server *rest.Config, data DataDir) *atGate {
+	namespace, err := corev1client.NewForConfigOrDie(server).Namespaces().Create(f.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "gate-"}}, metav1.CreateOptions{})
 	require.NoError(f, err)
-	g := &atGate{f, waiter{agent: &agent{
-		cluster: "shop", pod: "shop-0", data: data, pods: core.Pods(namespace.Name), configMaps: core.ConfigMaps(namespace.Name),
-		orders: follow[corev1.ConfigMap](f.Context(), core.RESTClient(), "configmaps", namespace.Name, protocol.ConfigMapName("shop")),
-	}}}
+	g := &atGate{f, waiter{agent: &agent{cluster: "shop", pod: "shop-0", data: data}}}
+	require.NoError(f, g.waiter.connect(f.Context(), server, namespace.Name))
 	g.addPod("shop-0", nil)
 	names := []string{protocol.ConfigMapName("shop")}
 	for key := range patroni.Memory {
@@ -85,15 +84,11 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	plane, err := testenv.StartControlPlane(t.Context(), testenv.ControlPlaneOptions{})
 	testenv.Require(t, err)
 	t.Cleanup(plane.Stop)
-	config := *plane.Config
-	config.QPS = -1
-	core, err := corev1client.NewForConfig(&config)
-	require.NoError(t, err)
 	f := newFixture(t, 15)
 
 	f.run("it runs initdb only when told, and then reads the gate again", func(f fixture) {
 		data := f.emptyVolume()
-		g := f.arrive(core, data)
+		g := f.arrive(plane.Config, data)
 		require.False(f, g.passes(protocol.StartNone, ""))
 		require.False(f, g.passes(protocol.StartInitialize, "shop-1"))
 		require.False(f, g.passes(protocol.StartLead, "shop-0"))
@@ -112,7 +107,7 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	})
 
 	f.run("it waits at a closed gate, and starts with the database that it is then told to make", func(f fixture) {
-		g := f.arrive(core, f.emptyVolume())
+		g := f.arrive(plane.Config, f.emptyVolume())
 		passed := make(chan error, 1)
 		go func() { passed <- g.waiter.passGate(f.Context()) }()
 		f.eventually(func() bool {
@@ -127,7 +122,7 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	})
 
 	f.run("with data it waits its turn, and only the leader clears Patroni's memory", func(f fixture) {
-		g := f.arrive(core, f.newDatabase())
+		g := f.arrive(plane.Config, f.newDatabase())
 		require.False(f, g.passes(protocol.StartNone, ""))
 		require.False(f, g.passes(protocol.StartLead, "shop-1"))
 		require.True(f, g.passes(protocol.StartAll, ""))
@@ -140,7 +135,7 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	})
 
 	f.run("without data it passes an open gate only if there is a primary to clone", func(f fixture) {
-		g := f.arrive(core, f.emptyVolume())
+		g := f.arrive(plane.Config, f.emptyVolume())
 		g.addPod("bank-0", map[string]string{"pgsteady.io/cluster": "bank", patroni.RoleLabel: patroni.Primary})
 		require.False(f, g.passes(protocol.StartAll, ""))
 		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
@@ -149,7 +144,7 @@ func TestAMemberObeysTheGate(t *testing.T) {
 	})
 
 	f.run("an unreadable volume is never initialized, and is read again", func(f fixture) {
-		g := f.arrive(core, f.emptyVolume())
+		g := f.arrive(plane.Config, f.emptyVolume())
 		f.write(g.waiter.data.path("PG_VERSION"), []byte("15\n"))
 		require.False(f, g.passes(protocol.StartInitialize, "shop-0"))
 		require.Equal(f, protocol.VolumeUnreadable, g.report().Content)

@@ -3,16 +3,15 @@ package member
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/patroni"
 )
 
 // fakePatroni takes the calls that are meant for Patroni.
@@ -34,28 +33,19 @@ func startFakePatroni(t *testing.T) *fakePatroni {
 			response.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
-	original := loopback.Transport.(*http.Transport)
-	redirected := original.Clone()
-	redirected.DisableKeepAlives = true
-	redirected.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, network, s.Listener.Addr().String())
-	}
-	loopback.Transport = redirected
-	t.Cleanup(func() {
-		loopback.Transport = original
-		s.Close()
-	})
+	t.Cleanup(s.Close)
 	return s
 }
 
 // newHealth has a replica that catches up at once, and a primary that Patroni must vouch for.
-func newHealth() *health {
-	return &health{servesAsPrimary: func() bool { return false }, hasCaughtUp: func(context.Context) error { return nil }}
+func (s *fakePatroni) newHealth() *health {
+	return &health{patroni: patroni.NewClient(s.URL, nil), servesAsPrimary: func() bool { return false }, hasCaughtUp: func(context.Context) error { return nil }}
 }
 
 func TestAReplicaThatStreamsIsNotReadyUntilItHasCaughtUp(t *testing.T) {
-	startFakePatroni(t).status.Store(`{"state": "running", "role": "replica", "replication_state": "streaming"}`)
-	h, lag := newHealth(), errBehind
+	fake := startFakePatroni(t)
+	fake.status.Store(`{"state": "running", "role": "replica", "replication_state": "streaming"}`)
+	h, lag := fake.newHealth(), errBehind
 	h.hasCaughtUp = func(context.Context) error { return lag }
 	h.started.Store(true)
 	require.ErrorIs(t, h.ready(t.Context()), errBehind)
@@ -66,20 +56,20 @@ func TestAReplicaThatStreamsIsNotReadyUntilItHasCaughtUp(t *testing.T) {
 }
 
 func TestAPrimaryStaysReadyWhileItsQueriesTimeOut(t *testing.T) {
-	patroni := startFakePatroni(t)
-	patroni.status.Store(`{"state": "unknown", "role": "primary"}`)
-	h := newHealth()
+	fake := startFakePatroni(t)
+	fake.status.Store(`{"state": "unknown", "role": "primary"}`)
+	h := fake.newHealth()
 	h.started.Store(true)
 	h.loginsWork.Store(true)
 	require.Error(t, h.ready(t.Context()), "it does not hold the lock")
 	h.servesAsPrimary = func() bool { return true }
 	require.NoError(t, h.ready(t.Context()))
-	require.EqualValues(t, 1, patroni.asked.Load())
+	require.EqualValues(t, 1, fake.asked.Load())
 }
 
 func TestAReplicaIsReadyOnceItHasStreamed(t *testing.T) {
-	patroni := startFakePatroni(t)
-	h := newHealth()
+	fake := startFakePatroni(t)
+	h := fake.newHealth()
 	h.started.Store(true)
 	for _, step := range []struct {
 		event, status string
@@ -92,14 +82,15 @@ func TestAReplicaIsReadyOnceItHasStreamed(t *testing.T) {
 		{"it restarts", `{"state": "restarting", "role": "replica"}`, false},
 		{"it runs again", `{"state": "running", "role": "replica"}`, false},
 	} {
-		patroni.status.Store(step.status)
+		fake.status.Store(step.status)
 		require.Equal(t, step.ready, h.ready(t.Context()) == nil, step.event)
 	}
 }
 
 func TestAPrimaryIsReadyOnceItsLoginsWork(t *testing.T) {
-	startFakePatroni(t).status.Store(`{"state": "running", "role": "primary"}`)
-	h := newHealth()
+	fake := startFakePatroni(t)
+	fake.status.Store(`{"state": "running", "role": "primary"}`)
+	h := fake.newHealth()
 	require.ErrorContains(t, h.ready(t.Context()), "waiting for a primary")
 	h.started.Store(true)
 	require.ErrorContains(t, h.ready(t.Context()), "logins")
@@ -107,40 +98,17 @@ func TestAPrimaryIsReadyOnceItsLoginsWork(t *testing.T) {
 	require.NoError(t, h.ready(t.Context()))
 }
 
-func TestAProbeIsHeldOnlyUntilTheMemberHasBeenReady(t *testing.T) {
-	patroni := startFakePatroni(t)
-	patroni.status.Store(`{"state": "starting", "role": "replica"}`)
-	h := newHealth()
-	data := DataDir(t.TempDir())
-	require.ErrorContains(t, h.readyWithin(glance, data)(t.Context()), "waiting for a primary")
-	h.started.Store(true)
-	require.ErrorContains(t, h.readyWithin(glance, data)(t.Context()), "has yet to start")
-	require.Zero(t, patroni.asked.Load())
-
-	require.NoError(t, data.mark("postmaster.pid", "50\n/data\n1\n5432\n/run\n*\n1 2\nready   \n"))
-	probe, answer := h.readyWithin(time.Hour, data), make(chan error)
-	go func() { answer <- probe(t.Context()) }()
-	require.Eventually(t, func() bool { return patroni.asked.Load() > 1 }, time.Minute, time.Millisecond)
-	patroni.status.Store(`{"state": "running", "role": "replica", "replication_state": "streaming"}`)
-	require.NoError(t, <-answer)
-
-	patroni.status.Store(`{"state": "stopped", "role": "replica"}`)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	require.EqualError(t, probe(ctx), "PostgreSQL is stopped")
-}
-
 func TestOnlyAHungPatroniFailsTheLivenessProbe(t *testing.T) {
-	patroni := startFakePatroni(t)
-	h := newHealth()
+	fake := startFakePatroni(t)
+	h := fake.newHealth()
 	answer := func() int {
 		response := httptest.NewRecorder()
 		inpod.Probe(h.live).ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/livez", http.NoBody))
 		return response.Code
 	}
 	require.Equal(t, http.StatusOK, answer())
-	patroni.hung.Store(true)
+	fake.hung.Store(true)
 	require.Equal(t, http.StatusServiceUnavailable, answer())
-	patroni.Close()
-	require.Equal(t, http.StatusOK, answer(), "a member at the gate must not be restarted")
+	fake.Close()
+	require.Equal(t, http.StatusOK, answer(), "a member that waits to start must not be restarted")
 }

@@ -34,7 +34,7 @@ def tell_watchdog(lock_expires):
     os.write(WATCHDOG, struct.pack("=d", lock_expires))
 
 
-def wait_until(is_done, seconds=1):
+def wait_until(is_done, seconds):
     deadline = now() + seconds
     while not (done := is_done()) and now() < deadline:
         time.sleep(0.05)
@@ -220,37 +220,6 @@ def guard_quorum():
             handler.set_synchronous_standby_names(state.sync, wanted)
 
 
-def shorten_waits():
-    """Puts off Patroni's first look at PostgreSQL until it will succeed, for at most the second that it would then sleep."""
-    from patroni.postgresql import Postgresql
-    from patroni.postgresql.postmaster import PostmasterProcess
-
-    def has_started(postgres):
-        """Reads what pg_ctl does: the eighth line of the pid file."""
-        try:
-            with open(os.path.join(postgres.data_dir, "postmaster.pid"), "rb") as file:
-                return file.read().splitlines()[7].startswith(b"ready")
-        except (AttributeError, IndexError, OSError):
-            return False
-
-    @wrap(Postgresql, "wait_for_port_open")
-    def after_start(look, postgres, *args, **kwargs):
-        wait_until(lambda: has_started(postgres))
-        return look(postgres, *args, **kwargs)
-
-    @wrap(Postgresql, "_wait_promote")
-    def after_promotion(look, postgres, *args, **kwargs):
-        wait_until(lambda: postgres.controldata().get("Database cluster state") == "in production")
-        return look(postgres, *args, **kwargs)
-
-    @wrap(PostmasterProcess, "signal_stop")
-    def stop(signal_stop, postmaster, mode, *args, **kwargs):
-        outcome = signal_stop(postmaster, mode, *args, **kwargs)
-        if outcome is None and mode == "fast":  # None means that the signal was sent.
-            wait_until(lambda: not postmaster.is_running())
-        return outcome
-
-
 try:
     outlast_refusals()
     guard_elections()
@@ -261,11 +230,6 @@ except (ImportError, AttributeError) as error:
     print("pgsteady: this Patroni runs uncorrected:", error, file=sys.stderr)
     # The watchdog sees the pipe end.
     os.dup2(os.open(os.devnull, os.O_WRONLY), WATCHDOG)
-
-try:
-    shorten_waits()
-except (ImportError, AttributeError) as error:
-    print("pgsteady: this Patroni keeps its own waits:", error, file=sys.stderr)
 
 sys.argv = sys.argv[1:]
 runpy.run_path(sys.argv[0], run_name="__main__")

@@ -17,7 +17,11 @@ import (
 
 // The agent, not the operator, sets up logins: it needs no password and no route to the pod.
 
-const loginsRecheck = time.Minute
+const (
+	// loginsPeriod is how often the mounted password is read, and loginsRecheck how often the server is.
+	loginsPeriod  = 500 * time.Millisecond
+	loginsRecheck = time.Minute
+)
 
 var errReplica = errors.New("only the primary can change logins")
 
@@ -38,12 +42,12 @@ FROM pg_authid WHERE rolname = 'postgres'`
 func (a *agent) keepLogins(ctx context.Context) {
 	var working, complaint string
 	var checked time.Time
-	for ; ctx.Err() == nil; inpod.Pause(ctx, a.health.pace()) {
+	for ; ctx.Err() == nil; inpod.Pause(ctx, loginsPeriod) {
 		password, err := os.ReadFile(filepath.Join(inpod.SecretsDir, "superuser-password"))
-		if err == nil && string(password) == working && time.Since(checked) < loginsRecheck || !a.health.isWorthAsking(a.data) {
+		if err == nil && string(password) == working && time.Since(checked) < loginsRecheck {
 			continue
 		}
-		if status, statusErr := patroniStatus(ctx); statusErr != nil || !status.Running() {
+		if status, statusErr := a.health.patroni.Status(ctx); statusErr != nil || !status.Running() {
 			continue
 		}
 		if err == nil {

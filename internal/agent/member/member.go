@@ -7,18 +7,19 @@ package member
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -26,38 +27,24 @@ const (
 	passwdFile    = "/pgsteady/bin/passwd"
 	patroniConfig = inpod.ConfigDir + "/patroni.yaml"
 
+	patroniURL  = "https://127.0.0.1:8008"
 	localServer = "user=postgres dbname=postgres"
 )
 
 type agent struct {
 	cluster, pod, address string
 	data                  DataDir
-	pods                  corev1client.PodInterface
-	configMaps            corev1client.ConfigMapInterface
+	pods                  *gentype.ClientWithList[*corev1.Pod, *corev1.PodList]
+	configMaps            *gentype.Client[*corev1.ConfigMap]
 	health                health
-	watchdog              watchdog
-	board                 board
-	self                  *view[corev1.Pod]
-	orders                *view[corev1.ConfigMap]
+	// commands is a client of Patroni that has the right to restart and to switch over.
+	commands *patroni.Client
+	watchdog watchdog
+	board    board
+	self     *view[corev1.Pod]
+	orders   *view[corev1.ConfigMap]
 	// exporter is the address of postgres_exporter.
 	exporter atomic.Pointer[string]
-}
-
-// Install copies this program into dir, from where the postgres container runs it.
-func Install(dir string) error {
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-	installed, err := os.OpenFile(filepath.Join(dir, "pgsteady"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(installed, self)
-	// The file must exist before it can be mounted. Run fills it, perhaps under another uid of the same group.
-	passwd := filepath.Join(dir, filepath.Base(passwdFile))
-	return errors.Join(err, installed.Close(), os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664))
 }
 
 // Run is the first process of the postgres container. It ends when Patroni does.
@@ -74,7 +61,7 @@ func Run(ctx context.Context) error {
 	}
 	a.health.servesAsPrimary = func() bool { return a.watchdog.holdsLock() && a.data.servesAsPrimary() }
 	a.health.hasCaughtUp = (&catchUp{replica: localServer}).check
-	status := inpod.Status{Live: a.health.live, Ready: a.health.readyWithin(probePeriod, a.data), Monitored: a.isMonitored, Metrics: a.metrics()}
+	status := inpod.Status{Live: a.health.live, Ready: a.health.ready, Monitored: a.isMonitored, Metrics: a.metrics()}
 	if err := status.Serve(ctx); err != nil {
 		return err
 	}
@@ -111,25 +98,15 @@ func newAgent(ctx context.Context) (*agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this command runs only in a member's pod: %w", err)
 	}
-	config.QPS = -1
-	watching, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return nil, err
+	a := &agent{
+		cluster: os.Getenv("PGSTEADY_CLUSTER"), pod: os.Getenv("PGSTEADY_POD"), address: os.Getenv("PGSTEADY_POD_IP"),
+		data: DataDir(os.Getenv("PGDATA")),
 	}
-	config.Timeout = requestTimeout
-	core, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	namespace, cluster, pod := os.Getenv("PGSTEADY_NAMESPACE"), os.Getenv("PGSTEADY_CLUSTER"), os.Getenv("PGSTEADY_POD")
-	return &agent{
-		cluster:    cluster,
-		pod:        pod,
-		address:    os.Getenv("PGSTEADY_POD_IP"),
-		data:       DataDir(os.Getenv("PGDATA")),
-		pods:       core.Pods(namespace),
-		configMaps: core.ConfigMaps(namespace),
-		self:       follow[corev1.Pod](ctx, watching.RESTClient(), "pods", namespace, pod),
-		orders:     follow[corev1.ConfigMap](ctx, watching.RESTClient(), "configmaps", namespace, protocol.ConfigMapName(cluster)),
-	}, nil
+	a.health.patroni = patroni.NewClient(patroniURL, nil)
+	a.health.probed.Store(new(time.Now()))
+	a.commands = patroni.NewClient(patroniURL, func() (tls.Certificate, error) {
+		own, _, err := inpod.Identity()
+		return own, err
+	})
+	return a, a.connect(ctx, config, os.Getenv("PGSTEADY_NAMESPACE"))
 }

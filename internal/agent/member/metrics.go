@@ -1,11 +1,14 @@
 package member
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"log/slog"
 	"maps"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -29,8 +32,8 @@ func (a *agent) isMonitored() bool { return a.orders.get().Data[protocol.Monitor
 // metrics are those of PostgreSQL, of Patroni and of the agent. Each is served without the others too.
 func (a *agent) metrics() prometheus.Gatherer {
 	return prometheus.Gatherers{
-		scraped(func() string { return "http://" + *cmp.Or(a.exporter.Load(), new("")) + "/metrics" }),
-		scraped(func() string { return patroniAddress + "/metrics" }),
+		scraped(a.exporterMetrics),
+		scraped(a.health.patroni.Metrics),
 		inpod.Gathered(a.collect),
 	}
 }
@@ -42,17 +45,31 @@ func (a *agent) collect(to chan<- prometheus.Metric) {
 	}
 }
 
-func scraped(address func() string) prometheus.GathererFunc {
+func scraped(read func(context.Context) ([]byte, error)) prometheus.GathererFunc {
 	return func() ([]*dto.MetricFamily, error) {
-		response, err := get(context.Background(), address())
+		ctx, cancel := context.WithTimeout(context.Background(), 4*time.Second)
+		defer cancel()
+		page, err := read(ctx)
 		if err != nil {
 			return nil, err
 		}
-		defer func() { _ = response.Body.Close() }()
 		parser := expfmt.NewTextParser(model.UTF8Validation)
-		families, err := parser.TextToMetricFamilies(response.Body)
+		families, err := parser.TextToMetricFamilies(bytes.NewReader(page))
 		return slices.Collect(maps.Values(families)), err
 	}
+}
+
+func (a *agent) exporterMetrics(ctx context.Context) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+*cmp.Or(a.exporter.Load(), new(""))+"/metrics", http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(response.Body)
 }
 
 // keepExporter runs postgres_exporter for as long as the cluster is monitored.

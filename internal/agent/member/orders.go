@@ -1,15 +1,10 @@
 package member
 
 import (
-	"bytes"
 	"context"
-	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"net/http"
 	"reflect"
 	"slices"
 	"time"
@@ -22,8 +17,6 @@ import (
 )
 
 const (
-	// A restart includes a checkpoint and a recovery, which take as long as they take.
-	orderTimeout = 30 * time.Minute
 	// Patroni shows the outcome of an order on the pod within one loop.
 	outcomeTimeout = 10 * time.Second
 	retryDelay     = 5 * time.Second
@@ -69,7 +62,7 @@ func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 	switch {
 	case order.Action == protocol.Restart && len(status.PendingRestart) > 0:
 		undo := a.stepAside(ctx)
-		err := tellPatroni(ctx, "/restart", map[string]bool{"restart_pending": true})
+		err := a.commands.Restart(ctx)
 		if a.health.leaving.Store(false); err != nil {
 			undo()
 			return err
@@ -83,7 +76,7 @@ func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 			return fmt.Errorf("%s has fallen behind", order.Candidate)
 		}
 		undo := a.stepAside(ctx)
-		if err := tellPatroni(ctx, "/switchover", map[string]string{"leader": a.pod, "candidate": order.Candidate}); err != nil {
+		if err := a.commands.Switchover(ctx, a.pod, order.Candidate); err != nil {
 			undo()
 			return err
 		}
@@ -96,35 +89,4 @@ func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 
 func (a *agent) awaitOutcome(ctx context.Context, shown func(*corev1.Pod) bool) {
 	a.self.awaitAtMost(ctx, outcomeTimeout, shown)
-}
-
-var commanding = &http.Client{
-	Timeout: orderTimeout,
-	Transport: &http.Transport{TLSClientConfig: &tls.Config{
-		InsecureSkipVerify: true, // It never leaves the pod.
-		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-			own, _, err := inpod.Identity()
-			return &own, err
-		},
-	}},
-}
-
-func tellPatroni[Value any](ctx context.Context, path string, fields map[string]Value) error {
-	body, err := json.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, patroniAddress+path, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	response, err := commanding.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if answer, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
-		return fmt.Errorf("Patroni refused %s: %s", path, answer) //nolint:staticcheck // A name.
-	}
-	return nil
 }

@@ -32,12 +32,11 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	a.health.leaving.Store(false)
 	a.health.started.Store(true)
 	defer a.health.started.Store(false)
-	time.AfterFunc(quickStart, func() { a.health.settled.Store(true) })
 	running, ended := context.WithCancel(context.WithoutCancel(ctx))
 	defer ended()
 	defer context.AfterFunc(ctx, func() { a.shutDown(running, patroni.Process) })()
 	startTasks(ctx, a.keepLogins, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
-		func(ctx context.Context) { files.ReloadOnChange(ctx, reloading(patroni.Process)) },
+		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
 		func(ctx context.Context) { a.obey(ctx, stop) },
 		func(ctx context.Context) { a.watchRetirement(ctx, stop) })
@@ -78,10 +77,10 @@ func (a *agent) startPatroni(stop context.CancelCauseFunc) (*exec.Cmd, error) {
 	return patroni, nil
 }
 
-func reloading(patroni *os.Process) func(context.Context) error {
+func (a *agent) reloading(patroni *os.Process) func(context.Context) error {
 	return func(ctx context.Context) error {
 		// Until Patroni answers, it has no handler, and the signal would end it.
-		if _, err := patroniStatus(ctx); err != nil {
+		if _, err := a.health.patroni.Status(ctx); err != nil {
 			return err
 		}
 		// While its own file has changed too, Patroni does not look at its certificate.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/pgbouncer"
 )
 
 // Incarnation is an expression whose value differs for each start of each server.
@@ -74,7 +75,7 @@ func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
 		}
 		known = current.started
 		current.watch(ctx)
-		_ = command(ctx, "RECONNECT")
+		_ = pgbouncer.Command(ctx, "RECONNECT")
 	}
 }
 
@@ -94,11 +95,11 @@ func (s server) watch(ctx context.Context) {
 
 // abandon disconnects the clients that still wait for the former primary.
 func abandon(ctx context.Context) {
-	servers, _ := obsolete(ctx)
-	clients, _ := show(ctx, "CLIENTS")
+	servers, _ := pgbouncer.Obsolete(ctx)
+	clients, _ := pgbouncer.Show(ctx, "CLIENTS")
 	for _, client := range clients {
-		if slices.ContainsFunc(servers, func(server row) bool { return server["ptr"] == client["link"] }) {
-			err := command(ctx, "KILL_CLIENT "+client["id"])
+		if slices.ContainsFunc(servers, func(server pgbouncer.Row) bool { return server["ptr"] == client["link"] }) {
+			err := pgbouncer.Command(ctx, "KILL_CLIENT "+client["id"])
 			slog.Info("disconnecting a client of the former primary", "address", client["addr"], "error", err)
 		}
 	}

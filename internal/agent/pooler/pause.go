@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/pgbouncer"
 )
 
 const (
@@ -32,7 +33,7 @@ type pause struct {
 func (a *agent) pause(ctx context.Context, former string) {
 	current := a.beginPause(ctx, former)
 	drained := await(current, transactionTimeout, 10*time.Millisecond, func(ctx context.Context) bool {
-		servers, err := show(ctx, "SERVERS")
+		servers, err := pgbouncer.Show(ctx, "SERVERS")
 		return err == nil && len(servers) == 0
 	})
 	if !drained {
@@ -53,7 +54,7 @@ func (a *agent) beginPause(ctx context.Context, former string) *pause {
 	a.paused = current
 	awaitLogins(current)
 	_ = a.pgbouncer.Signal(syscall.SIGUSR1)
-	await(current, time.Second, time.Millisecond, isPaused)
+	await(current, time.Second, time.Millisecond, pgbouncer.IsPaused)
 	go func() {
 		a.awaitSuccessor(current, former)
 		a.mutex.Lock()
@@ -70,8 +71,8 @@ func (a *agent) beginPause(ctx context.Context, former string) *pause {
 // failed one, and refuses that pool's clients until the next succeeds.
 func awaitLogins(ctx context.Context) {
 	await(ctx, time.Second, time.Millisecond, func(ctx context.Context) bool {
-		pools, _ := show(ctx, "POOLS")
-		return !slices.ContainsFunc(pools, func(pool row) bool { return pool.number("sv_login") > 0 })
+		pools, _ := pgbouncer.Show(ctx, "POOLS")
+		return !slices.ContainsFunc(pools, func(pool pgbouncer.Row) bool { return pool.Number("sv_login") > 0 })
 	})
 }
 
@@ -99,11 +100,11 @@ func (a *agent) resume() {
 // release closes each connection to a server once its transaction has ended.
 func release(ctx context.Context) error {
 	awaitLogins(ctx)
-	if err := command(ctx, "RECONNECT"); err != nil {
+	if err := pgbouncer.Command(ctx, "RECONNECT"); err != nil {
 		return err
 	}
 	await(ctx, transactionTimeout, 50*time.Millisecond, func(ctx context.Context) bool {
-		left, err := obsolete(ctx)
+		left, err := pgbouncer.Obsolete(ctx)
 		return err == nil && len(left) == 0
 	})
 	return nil

@@ -20,6 +20,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/pgbouncer"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -47,23 +48,23 @@ func Run(stopping context.Context, role, service string) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stopping))
 	defer cancel()
 	files := inpod.Loading(configFile)
-	pgbouncer := exec.CommandContext(ctx, "pgbouncer", configFile)
-	pgbouncer.Stdout, pgbouncer.Stderr = os.Stdout, os.Stderr
-	if err := pgbouncer.Start(); err != nil {
+	process := exec.CommandContext(ctx, "pgbouncer", configFile)
+	process.Stdout, process.Stderr = os.Stdout, os.Stderr
+	if err := process.Start(); err != nil {
 		return fmt.Errorf("the image must have pgbouncer on its PATH: %w", err)
 	}
-	a := &agent{service: service, pgbouncer: pgbouncer.Process}
+	a := &agent{service: service, pgbouncer: process.Process}
 	status := inpod.Status{Live: answers, Ready: a.ready, Monitored: isMonitored, Metrics: inpod.Gathered(collect)}
 	if err := errors.Join(status.Serve(ctx), a.serveControl(ctx)); err != nil {
 		return err
 	}
 	go files.ReloadOnChange(ctx, func(ctx context.Context) error {
 		awaitLogins(ctx)
-		return command(ctx, "RELOAD")
+		return pgbouncer.Command(ctx, "RELOAD")
 	})
 	go a.follow(ctx, role == patroni.Primary)
 	defer context.AfterFunc(stopping, func() { a.drain(ctx) })()
-	return pgbouncer.Wait()
+	return process.Wait()
 }
 
 func isMonitored() bool {
@@ -71,7 +72,7 @@ func isMonitored() bool {
 	return err == nil
 }
 
-func answers(ctx context.Context) error { return command(ctx, "SHOW VERSION") }
+func answers(ctx context.Context) error { return pgbouncer.Command(ctx, "SHOW VERSION") }
 
 // ready stays true while the primary is away: clients then wait in PgBouncer, or learn the cause from it.
 func (a *agent) ready(ctx context.Context) error {
@@ -87,8 +88,8 @@ func (a *agent) drain(ctx context.Context) {
 	slog.Info("draining")
 	inpod.Pause(ctx, serviceDelay)
 	await(ctx, drainTimeout, 250*time.Millisecond, func(ctx context.Context) bool {
-		clients, err := show(ctx, "CLIENTS")
-		return err != nil || !slices.ContainsFunc(clients, func(client row) bool { return client["database"] != consoleName })
+		clients, err := pgbouncer.Show(ctx, "CLIENTS")
+		return err != nil || !slices.ContainsFunc(clients, func(client pgbouncer.Row) bool { return client["database"] != pgbouncer.ConsoleName })
 	})
 	_ = a.pgbouncer.Signal(syscall.SIGINT)
 }

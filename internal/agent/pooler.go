@@ -1,4 +1,4 @@
-package cli
+package agent
 
 import (
 	"github.com/spf13/cobra"
@@ -9,7 +9,7 @@ import (
 func poolerCommand() *cobra.Command {
 	var role, service string
 	command := &cobra.Command{
-		Use: "pooler", Short: "Run PgBouncer inside a pooler's pod", Hidden: true, Args: cobra.NoArgs,
+		Use: "pooler", Short: "Run PgBouncer inside a pooler's pod", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return pooler.Run(command.Context(), role, service) },
 	}
 	command.Flags().StringVar(&role, "role", "", "primary or replica")

@@ -1,4 +1,4 @@
-package cli
+package agent
 
 import (
 	"context"
@@ -17,7 +17,7 @@ const refusedStatus = 3
 func upgradeCommand() *cobra.Command {
 	var upgrade member.Upgrade
 	var service, settings, volume string
-	command := &cobra.Command{Use: "upgrade", Short: "Run inside the Jobs of a major upgrade", Hidden: true}
+	command := &cobra.Command{Use: "upgrade", Short: "Run inside the Jobs of a major upgrade"}
 	step := func(name, summary string, run func(context.Context) error) {
 		command.AddCommand(&cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
 			err := run(command.Context())

@@ -1,4 +1,4 @@
-package cli
+package agent
 
 import (
 	"os"
@@ -8,19 +8,12 @@ import (
 	"github.com/pgsteady/pgsteady/internal/agent/member"
 )
 
-// memberCommand holds what the member's pod calls. Pods of old clusters call it too, so it only grows.
 func memberCommand() *cobra.Command {
-	command := &cobra.Command{Use: "member", Short: "Run inside a member's pod", Hidden: true}
+	command := &cobra.Command{Use: "member", Short: "Run inside a member's pod"}
 	command.AddCommand(
 		&cobra.Command{
-			Use:   "install DIR",
-			Short: "Copy this program into a shared volume",
-			Args:  cobra.ExactArgs(1),
-			RunE:  func(_ *cobra.Command, args []string) error { return member.Install(args[0]) },
-		},
-		&cobra.Command{
 			Use:   "run",
-			Short: "Wait at the start gate, then run Patroni",
+			Short: "Pass the start-up check, then run Patroni",
 			Args:  cobra.NoArgs,
 			RunE:  func(command *cobra.Command, _ []string) error { return member.Run(command.Context()) },
 		},

@@ -4,30 +4,13 @@ package member
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 )
-
-func TestInstallCanRunAgainAndGivesAWorkingProgram(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, Install(dir))
-	require.NoError(t, Install(dir))
-
-	// The program that was copied is this test.
-	listed, err := exec.CommandContext(t.Context(), filepath.Join(dir, "pgsteady"), "-test.list=^TestInstall").Output()
-	require.NoError(t, err)
-	require.Contains(t, string(listed), t.Name())
-
-	passwd, err := os.Stat(filepath.Join(dir, "passwd"))
-	require.NoError(t, err)
-	require.Equal(t, os.FileMode(0o664), passwd.Mode(), "another uid of the group must be able to fill it")
-}
 
 func TestOrphansAreCollectedAndOwnChildrenKeepTheirStatus(t *testing.T) {
 	go reapOrphans(t.Context())
