@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"cuelang.org/go/cue"
 	cueerrors "cuelang.org/go/cue/errors"
@@ -20,9 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/lru"
-
-	"github.com/pgsteady/pgsteady/internal/bounds"
-	"github.com/pgsteady/pgsteady/internal/squeeze"
 )
 
 // ErrRefused marks a resource that the rules reject on purpose, as opposed to rules that failed.
@@ -36,20 +32,18 @@ type Settings struct {
 	Images map[string]string `json:"images,omitempty"`
 }
 
-// Rules are compiled once, and are safe for concurrent use.
+// Rules are compiled once, and render any number of resources in parallel.
 type Rules struct {
-	mutex    sync.Mutex // A CUE context is not.
 	packages map[string]func() (cue.Value, error)
 	settings Settings
 	recent   *lru.Cache // The last rendering of each resource.
-	codec    squeeze.Codec
 }
 
 const rememberedRenders = 8192
 
 type rendering struct {
 	input [sha256.Size]byte
-	list  string // Compressed.
+	list  []byte
 }
 
 // Render returns the objects of a resource, in the order of applying. The resource is as the API
@@ -100,14 +94,14 @@ func (r *Rules) recall(name string, resource *unstructured.Unstructured, input m
 	digest := sha256.Sum256(encoded)
 	remembered, _ := r.recent.Get(key)
 	if last, ok := remembered.(rendering); ok && last.input == digest {
-		return r.codec.Expand(last.list)
+		return last.list, nil
 	}
-	if err := bounds.Check(resource.Object); err != nil {
+	if err := checkSize(resource.Object); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	list, err := r.evaluate(name, encoded)
 	if err == nil {
-		r.recent.Add(key, rendering{digest, r.codec.Compress(name, list)})
+		r.recent.Add(key, rendering{digest, list})
 	}
 	return list, err
 }
@@ -130,8 +124,6 @@ func (r *Rules) evaluate(name string, input []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the input of the rules: %w", err)
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	compiled, err := r.packages[name]()
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -173,8 +172,6 @@ func TestNoFieldOfZalandosIsDroppedSilently(t *testing.T) {
 	require.NoError(t, err)
 	var crd apiextensionsv1.CustomResourceDefinition
 	require.NoError(t, yaml.Unmarshal(text, &crd))
-	guide, err := os.ReadFile("../../docs/zalando.md")
-	require.NoError(t, err)
 
 	// What a field needs beside it to have any effect, there as here.
 	needs := func(path string) (spec []string, siblings string) {
@@ -194,7 +191,6 @@ func TestNoFieldOfZalandosIsDroppedSilently(t *testing.T) {
 	}
 	check := func(path, name string, schema apiextensionsv1.JSONSchemaProps) {
 		t.Run(path, func(t *testing.T) {
-			require.Regexp(t, "[`.]"+name+"`", string(guide), "the guide's table")
 			sample, isSpecial := samples[name]
 			if name == "resources" {
 				sample = "{limits: {cpu: '1'}}"

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -79,13 +77,6 @@ func (f *operatorFlags) run(command *cobra.Command) error {
 	server, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.files, &f.overrides).ClientConfig()
 	if err != nil {
 		return fmt.Errorf("finding a Kubernetes cluster (set KUBECONFIG): %w", err)
-	}
-	// Most of the heap is the cache, which has few pointers and is quick to collect.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-	if f.options.ProfileAddress == "" {
-		runtime.MemProfileRate = 0 // Its samples would take 7 MB.
 	}
 	logger.Info("starting", "version", f.options.Version, "server", server.Host)
 	f.options.Settings, f.options.RulesDir = f.settings, f.dir

@@ -3,7 +3,6 @@ package operator
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,7 +12,6 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/controller"
-	"github.com/pgsteady/pgsteady/internal/operator/packed"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/patroni"
@@ -27,7 +25,7 @@ func cacheOptions(options Options) cache.Options {
 		whole = append(whole, predecessor.Kinds()...)
 	}
 	caching := engine.CacheOptions(whole...)
-	caching.SyncPeriod, caching.DefaultTransform = new(cmp.Or(options.Resync, DefaultResync)), shrinkAllBut(whole)
+	caching.SyncPeriod, caching.DefaultTransform = new(cmp.Or(options.Resync, DefaultResync)), trim
 	controller.CachePodMonitorDefinition(caching)
 	if len(options.Namespaces) > 0 {
 		caching.DefaultNamespaces = map[string]cache.Config{}
@@ -38,23 +36,16 @@ func cacheOptions(options Options) cache.Options {
 	return caching
 }
 
-// shrinkAllBut only folds the kinds whose event handlers look into an object.
-func shrinkAllBut(whole []schema.GroupVersionKind) func(any) (any, error) {
-	return func(received any) (any, error) {
-		object, isUnstructured := received.(*unstructured.Unstructured)
-		switch {
-		case !isUnstructured:
-			return received, nil
-		case object.GroupVersionKind() == controller.NodeKind:
-			return controller.TrimNode(object), nil
-		case slices.Contains(whole, object.GroupVersionKind()):
-			return object, packed.Fold(object)
-		}
-		if err := patroni.DropHeartbeat(object); err != nil {
-			return nil, err
-		}
-		return packed.Pack(object, []string{"metadata", "annotations", engine.RecordAnnotation}, controller.NodeOfPod)
+// trim drops what changes often and that no pass reads, so that its changes start none.
+func trim(received any) (any, error) {
+	object, isUnstructured := received.(*unstructured.Unstructured)
+	switch {
+	case !isUnstructured:
+		return received, nil
+	case object.GroupVersionKind() == controller.NodeKind:
+		return controller.TrimNode(object), nil
 	}
+	return object, patroni.DropHeartbeat(object)
 }
 
 // interruptibleCache stops waiting for its first lists when the operator is told to stop. The
@@ -68,7 +59,7 @@ type interruptibleCache struct {
 func newCache(stopping context.Context) cache.NewCacheFunc {
 	return func(server *rest.Config, options cache.Options) (cache.Cache, error) {
 		informers, err := cache.New(server, options)
-		return interruptibleCache{packed.Cache{Cache: informers}, stopping}, err
+		return interruptibleCache{informers, stopping}, err
 	}
 }
 

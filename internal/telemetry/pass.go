@@ -20,7 +20,7 @@ const (
 	Stalled     Result = "stalled"
 	// Failed met an error, and is tried again.
 	Failed Result = "failed"
-	// Deferred left its work to the next pass: the cache was behind, or its server had no turn free.
+	// Deferred left its work to the next pass: the cache was behind, or its server was busy with other passes.
 	Deferred Result = "deferred"
 	// Released let a deleted resource go.
 	Released Result = "released"

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/pgsteady/pgsteady/deploy"
-	"github.com/pgsteady/pgsteady/internal/bounds"
 )
 
 // definition is a CRD, ready for the API server's own code.
@@ -139,7 +137,7 @@ func decode(among func() (definitions, error), resource *unstructured.Unstructur
 	if !ok {
 		return crd, nil, fmt.Errorf("%s has no kind %q", resource.GetAPIVersion(), resource.GetKind())
 	}
-	if err := cmp.Or(checkSize(resource), bounds.Check(resource.Object)); err != nil {
+	if err := checkSize(resource); err != nil {
 		return crd, nil, err
 	}
 	_, _, unknown, err = objectmeta.GetObjectMetaWithOptions(resource.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})

@@ -23,7 +23,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/postgres/limiter"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -40,8 +39,6 @@ type Postgres struct {
 	client client.Client
 	live   client.Reader
 
-	newcomers limiter.Limiter[struct{}, waiter]
-	wake      waker
 	// lateRefusals has, for each edit, the refusal that its dry runs did not foresee.
 	lateRefusals *expiring.Expiring
 	definition   definitionCheck
@@ -53,13 +50,12 @@ type Postgres struct {
 func (r *Postgres) Register(ctx context.Context, mgr manager.Manager) error {
 	r.cache, r.client, r.live = mgr.GetCache(), client.WithFieldOwner(mgr.GetClient(), engine.FieldManager), mgr.GetAPIReader()
 	r.lateRefusals = expiring.NewExpiring()
-	r.newcomers.Limit, r.newcomers.Longest, r.newcomers.Call = newcomersAtOnce, newcomersTurn, r.wake.wake
-	clusters, err := engine.Register(ctx, mgr, engine.Options{Kind: cluster.Kind, Children: cluster.Children, Reconcile: r.reconcileInTurn})
+	clusters, err := engine.Register(ctx, mgr, engine.Options{Kind: cluster.Kind, Children: cluster.Children, Reconcile: r.reconcile})
 	if err != nil {
 		return err
 	}
 	return errors.Join(r.followNodes(ctx, clusters), r.followSecrets(ctx, clusters), r.followPodMonitors(ctx, clusters),
-		r.followBackups(ctx, mgr, clusters), clusters.Watch(r.wake.source(cluster.Kind.Kind)))
+		r.followBackups(ctx, mgr, clusters))
 }
 
 func (r *Postgres) reconcile(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {

@@ -76,7 +76,7 @@ func (p Preview) sql(outcome *Outcome) *SQL {
 		Servers:  &servers.Directory{Cache: p.Client, Live: p.Client, Secrets: secrets.Unwatched(p.Client), Namespaces: p.Namespaces},
 		simulate: func(server *servers.Server) sqlServer { return willingServer{server.Reserved, outcome} },
 	}
-	sql.turns.Limit = 1
+	sql.limiter.Limit = 1
 	return sql
 }
 

@@ -23,12 +23,12 @@ import (
 	"github.com/pgsteady/pgsteady/rules"
 )
 
-// A server that hangs ties up only its turns, so it takes many such servers to use up the workers.
-// More turns are slower: they compete for the server's connections and catalog.
+// A server that hangs ties up only its own few workers, so it takes many such servers to use up the workers.
+// More passes at once are slower: they compete for the server's connections and catalog.
 const (
-	turnsPerServer = 4
-	sqlWorkers     = 256
-	sqlTimeout     = 2 * time.Minute
+	passesPerServer = 4
+	sqlWorkers      = 256
+	sqlTimeout      = 2 * time.Minute
 )
 
 // SQL reconciles outside servers, databases and roles.
@@ -38,8 +38,8 @@ type SQL struct {
 	// Recheck is how often a server is read for what was changed there by hand.
 	Recheck time.Duration
 
-	turns limiter.Limiter[servers.Reference, waiter]
-	wake  waker
+	limiter limiter.Limiter[servers.Reference, waiter]
+	wake    waker
 	// justMet has the demand of each waiter.
 	justMet *cache.Expiring
 	// simulate replaces each server in a Preview.
@@ -59,7 +59,7 @@ type sqlServer interface {
 // Register adds the three reconcilers to a manager.
 func (r *SQL) Register(ctx context.Context, mgr manager.Manager) error {
 	r.justMet = cache.NewExpiring()
-	r.turns.Limit, r.turns.Call = turnsPerServer, r.wake.wake
+	r.limiter.Limit, r.limiter.Call = passesPerServer, r.wake.wake
 	for _, options := range append([]engine.Options{{Kind: servers.OutsideKind, Reconcile: r.reconcileServer}}, r.declaredKinds()...) {
 		options.Workers, options.Timeout = sqlWorkers, sqlTimeout
 		options.OwnersOfOwners = map[schema.GroupKind][]schema.GroupKind{
@@ -83,7 +83,7 @@ func (r *SQL) declaredKinds() []engine.Options {
 	}
 }
 
-// visit is one resource's turn on its server.
+// visit is one pass's access to a server, within the limit.
 type visit struct {
 	*servers.Server
 
@@ -100,7 +100,7 @@ func (r *SQL) visit(ctx context.Context, pass *engine.Pass, guard func(context.C
 	if err != nil {
 		return nil, err
 	}
-	end := r.turns.Take(servers.ReferenceIn(pass.Resource), waiterFor(pass.Resource))
+	end := r.limiter.Take(servers.ReferenceIn(pass.Resource), waiterFor(pass.Resource))
 	if end == nil {
 		return nil, engine.ErrPostponed
 	}

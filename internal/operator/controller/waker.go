@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// waiter is a resource that waits for a turn.
+// waiter is a resource that waits for the limiter.
 type waiter struct {
 	kind string
 	name client.ObjectKey

@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/adminpool"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
-	"github.com/pgsteady/pgsteady/internal/telemetry"
 )
 
 // Action says what a Change did.
@@ -127,7 +127,7 @@ func (p *pass) send(ctx context.Context, conn *pgx.Conn, steps []step) error {
 	ctx, cancel := context.WithTimeout(ctx, p.pool.Config().StatementTimeout+time.Second)
 	defer cancel()
 	// No tracer of pgx sees what is sent this way.
-	ctx, end := telemetry.StartSQL(ctx, statements[0], len(statements))
+	ctx, end := adminpool.StartSQL(ctx, statements[0], len(statements))
 	results := conn.PgConn().Exec(ctx, strings.Join(statements, ";\n"))
 	done := 0
 	for results.NextResult() {

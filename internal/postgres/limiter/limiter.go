@@ -1,69 +1,62 @@
-// Package limiter bounds the work that goes on for one key, and makes nobody wait for it: who gets no
-// turn leaves, and is called back.
+// Package limiter bounds how much work goes on at once on a server, or on one of its objects.
 package limiter
 
 import (
 	"slices"
 	"sync"
-	"time"
 )
 
-// Limiter hands out a few turns for each key. It is safe for concurrent use.
+// Limiter hands out a few slots for each key. Nobody blocks: a caller that gets no slot leaves, and is
+// called back when one is free. It is safe for concurrent use.
 type Limiter[Key, Waiter comparable] struct {
-	// Limit is how many turns of one key can be out at once.
+	// Limit is how many slots of one key can be in use at once.
 	Limit int
-	// Longest, unless it is zero, is when a turn ends by itself, so that work that hangs holds up nobody.
-	Longest time.Duration
-	// Call tells a waiter that a turn has become free. It must not block.
+	// Call tells a waiter that a slot has become free. It must not block.
 	Call func(Waiter)
 
-	mutex sync.Mutex
-	lines map[Key]*line[Waiter]
+	mutex  sync.Mutex
+	queues map[Key]*queue[Waiter]
 }
 
-type line[Waiter comparable] struct {
-	out     int
+type queue[Waiter comparable] struct {
+	inUse   int
 	waiting []Waiter
 }
 
-// Take returns the function that ends a turn, or else nil, and has then put the waiter in line.
-func (t *Limiter[Key, Waiter]) Take(key Key, waiter Waiter) (end func()) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.lines == nil {
-		t.lines = map[Key]*line[Waiter]{}
+// Take returns the function that releases the slot. If none is free, it queues the waiter and returns nil.
+func (l *Limiter[Key, Waiter]) Take(key Key, waiter Waiter) (release func()) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.queues == nil {
+		l.queues = map[Key]*queue[Waiter]{}
 	}
-	if t.lines[key] == nil {
-		t.lines[key] = &line[Waiter]{}
+	if l.queues[key] == nil {
+		l.queues[key] = &queue[Waiter]{}
 	}
-	l := t.lines[key]
-	if l.out == t.Limit {
-		if !slices.Contains(l.waiting, waiter) {
-			l.waiting = append(l.waiting, waiter)
+	q := l.queues[key]
+	if q.inUse == l.Limit {
+		if !slices.Contains(q.waiting, waiter) {
+			q.waiting = append(q.waiting, waiter)
 		}
 		return nil
 	}
-	l.out++
-	end = sync.OnceFunc(func() {
-		for _, next := range t.end(key, l) {
-			t.Call(next)
+	q.inUse++
+	return sync.OnceFunc(func() {
+		for _, next := range l.release(key, q) {
+			l.Call(next)
 		}
 	})
-	if t.Longest > 0 {
-		time.AfterFunc(t.Longest, end)
-	}
-	return end
 }
 
-// end returns whom to call. Those may never come, so the last turn to end calls all who are left.
-func (t *Limiter[Key, Waiter]) end(key Key, l *line[Waiter]) []Waiter {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if l.out--; l.out == 0 {
-		delete(t.lines, key)
-		return l.waiting
+// release returns whom to call. A waiter may never come back, so the last release calls all that are left.
+func (l *Limiter[Key, Waiter]) release(key Key, q *queue[Waiter]) []Waiter {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if q.inUse--; q.inUse == 0 {
+		delete(l.queues, key)
+		return q.waiting
 	}
-	called := l.waiting[:min(1, len(l.waiting))]
-	l.waiting = l.waiting[len(called):]
+	called := q.waiting[:min(1, len(q.waiting))]
+	q.waiting = q.waiting[len(called):]
 	return called
 }

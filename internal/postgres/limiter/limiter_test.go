@@ -5,8 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,47 +16,47 @@ func recording(limit int) (*Limiter[string, string], *[]string) {
 }
 
 func TestAFullKeyHoldsUpNoOther(t *testing.T) {
-	turns, _ := recording(2)
-	require.NotNil(t, turns.Take("slow", "a"))
-	require.NotNil(t, turns.Take("slow", "b"))
-	require.Nil(t, turns.Take("slow", "c"))
-	require.NotNil(t, turns.Take("fast", "d"))
+	slots, _ := recording(2)
+	require.NotNil(t, slots.Take("slow", "a"))
+	require.NotNil(t, slots.Take("slow", "b"))
+	require.Nil(t, slots.Take("slow", "c"))
+	require.NotNil(t, slots.Take("fast", "d"))
 }
 
-func TestEachFreeTurnCallsTheNextInLineOnce(t *testing.T) {
-	turns, called := recording(2)
-	turns.Take("key", "slow")
-	end := turns.Take("key", "a")
+func TestEachFreeSlotCallsTheNextInLineOnce(t *testing.T) {
+	slots, called := recording(2)
+	slots.Take("key", "slow")
+	end := slots.Take("key", "a")
 	for _, waiter := range []string{"b", "c", "b"} {
-		require.Nil(t, turns.Take("key", waiter))
+		require.Nil(t, slots.Take("key", waiter))
 	}
 	end()
 	require.Equal(t, []string{"b"}, *called)
-	turns.Take("key", "b")()
-	turns.Take("key", "c")()
+	slots.Take("key", "b")()
+	slots.Take("key", "c")()
 	require.Equal(t, []string{"b", "c"}, *called)
 }
 
 func TestAWaiterWhoNeverComesStrandsNobody(t *testing.T) {
-	turns, called := recording(2)
-	first, second := turns.Take("key", "a"), turns.Take("key", "b")
+	slots, called := recording(2)
+	first, second := slots.Take("key", "a"), slots.Take("key", "b")
 	for _, waiter := range []string{"deleted", "also deleted", "c"} {
-		turns.Take("key", waiter)
+		slots.Take("key", waiter)
 	}
 	first()
 	second()
 	require.Equal(t, []string{"deleted", "also deleted", "c"}, *called)
-	require.Empty(t, turns.lines, "an idle key costs no memory")
+	require.Empty(t, slots.queues, "an idle key costs no memory")
 }
 
 func TestACrowdIsServedInFullAndWithinTheLimit(t *testing.T) {
 	const limit, crowd = 3, 500
 	var running sync.WaitGroup
 	var working, served atomic.Int32
-	turns := &Limiter[string, int]{Limit: limit}
-	turns.Call = func(waiter int) {
+	slots := &Limiter[string, int]{Limit: limit}
+	slots.Call = func(waiter int) {
 		running.Go(func() {
-			if end := turns.Take("key", waiter); end != nil {
+			if end := slots.Take("key", waiter); end != nil {
 				assert.LessOrEqual(t, working.Add(1), int32(limit))
 				runtime.Gosched()
 				served.Add(1)
@@ -68,23 +66,8 @@ func TestACrowdIsServedInFullAndWithinTheLimit(t *testing.T) {
 		})
 	}
 	for waiter := range crowd {
-		turns.Call(waiter)
+		slots.Call(waiter)
 	}
 	running.Wait()
 	require.EqualValues(t, crowd, served.Load())
-}
-
-func TestATurnThatLastsTooLongEndsOnceAndByItself(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		turns, called := recording(1)
-		turns.Longest = time.Second
-		end := turns.Take("key", "hanging")
-		require.Nil(t, turns.Take("key", "a"))
-		time.Sleep(time.Second)
-		synctest.Wait()
-		require.Equal(t, []string{"a"}, *called)
-		require.NotNil(t, turns.Take("key", "a"))
-		end()
-		require.Nil(t, turns.Take("key", "b"))
-	})
 }

@@ -12,7 +12,7 @@ type Locks struct {
 	held map[string]chan struct{}
 }
 
-// Lock waits for the turn, or until ctx ends.
+// Lock waits until the name is free, or until ctx ends.
 func (l *Locks) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	for {
 		released, taken := l.try(name)

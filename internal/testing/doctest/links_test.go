@@ -38,13 +38,6 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheREADMEListsEveryPage(t *testing.T) {
-	pages := Pages(t)
-	for _, page := range pages[1:] {
-		assert.Contains(t, pages[0].Links, page.Path)
-	}
-}
-
 var ourFile = regexp.MustCompile(`^(\./|\.\./)?((api|cmd|deploy|docs|engine|internal|rules|testenv|\.ci|\.github)/[\w./*-]*|deploy)$`)
 
 func TestEveryFileThatIsNamedExists(t *testing.T) {

@@ -12,11 +12,11 @@ import (
 
 func TestNewClustersThatHangHoldUpNoOther(t *testing.T) {
 	t.Parallel()
-	const moreThanAtOnce = 6
+	const hanging = 6
 	s := newShop(t)
 	hang := s.operator.Faults.Stall("patch secrets hanging.*")
 	defer hang.Heal()
-	for number := range moreThanAtOnce {
+	for number := range hanging {
 		s.create(kubetest.Cluster(fmt.Sprint("hanging", number)))
 	}
 	s.operator.Start()

@@ -1,6 +1,4 @@
-// Package bounds limits the shape of a resource where its schema does not, as in Kubernetes' own types.
-// A render cannot be cancelled and holds up others, and CUE's time grows with the square of a map's size.
-package bounds
+package rules
 
 import (
 	"fmt"
@@ -8,15 +6,16 @@ import (
 	"slices"
 )
 
-// See docs/limits.md.
+// These limit a resource where its schema does not, as in Kubernetes' own types. A render cannot be
+// cancelled, and CUE's time grows with the square of a map's size. See docs/limits.md.
 const (
 	mostEntries = 1024
 	mostValues  = 32768
 	mostLevels  = 32
 )
 
-// Check refuses a resource whose spec is past a limit, and names the field.
-func Check(resource map[string]any) error {
+// checkSize refuses a resource whose spec is past a limit, and names the field.
+func checkSize(resource map[string]any) error {
 	var values int
 	if err := walk(resource["spec"], 1, &values); err != nil {
 		return fmt.Errorf("spec%w", err)
