@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 )
 
@@ -54,7 +55,7 @@ func (p *Pass) prepare(ctx context.Context, objects []*unstructured.Unstructured
 	desired := map[identity]bool{}
 	for _, object := range objects {
 		if desired[identify(object)] {
-			return nil, Stalled("InvalidObject", "%s is described twice", identify(object))
+			return nil, Stalled(v1.ReasonInvalidObject, "%s is described twice", identify(object))
 		}
 		desired[identify(object)] = true
 		if err := p.stamp(object); err != nil {
@@ -67,7 +68,7 @@ func (p *Pass) prepare(ctx context.Context, objects []*unstructured.Unstructured
 	}
 	for _, c := range changes {
 		if err := check(c.desired); err != nil {
-			return nil, Stalled("InvalidObject", "%s: %v", identify(c.desired), err)
+			return nil, Stalled(v1.ReasonInvalidObject, "%s: %v", identify(c.desired), err)
 		}
 	}
 	return changes, nil
@@ -84,7 +85,7 @@ func (p *Pass) stamp(object *unstructured.Unstructured) error {
 		return fmt.Errorf("%s: %w", identify(object), err)
 	}
 	if !namespaced || cmp.Or(object.GetNamespace(), p.Resource.GetNamespace()) != p.Resource.GetNamespace() {
-		return Stalled("InvalidObject", "%s is outside the namespace of its resource, which therefore cannot own it", identify(object))
+		return Stalled(v1.ReasonInvalidObject, "%s is outside the namespace of its resource, which therefore cannot own it", identify(object))
 	}
 	object.SetNamespace(p.Resource.GetNamespace())
 	p.mark(object)

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 // finalizer holds a resource whose deletion destroys data. Other resources have none to get stuck on.
@@ -21,12 +23,12 @@ const finalizer = "pgsteady.io/delete-data"
 // Deleting reports whether the resource is being deleted.
 func (p *Pass) Deleting() bool { return isDying(p.Resource) }
 
-// Held reports whether the resource carries the engine's finalizer.
-func (p *Pass) Held() bool { return slices.Contains(p.Resource.GetFinalizers(), finalizer) }
+// HasFinalizer reports whether the resource carries the engine's finalizer.
+func (p *Pass) HasFinalizer() bool { return slices.Contains(p.Resource.GetFinalizers(), finalizer) }
 
-// Hold adds or removes the finalizer. It patches, because an apply would revive a deleted resource.
-func (p *Pass) Hold(ctx context.Context, wanted bool) error {
-	if wanted == p.Held() {
+// SetFinalizer adds or removes the finalizer. It patches, because an apply would revive a deleted resource.
+func (p *Pass) SetFinalizer(ctx context.Context, wanted bool) error {
+	if wanted == p.HasFinalizer() {
 		return nil
 	}
 	finalizers := p.Resource.GetFinalizers()
@@ -43,17 +45,17 @@ func (p *Pass) Hold(ctx context.Context, wanted bool) error {
 	return nil
 }
 
-// HoldAfter applies an object that the resource owns, and only then adds the finalizer. An orphaning
+// SetFinalizerAfter applies an object that the resource owns, and only then adds the finalizer. An orphaning
 // deletion leaves no trace but such an object without its owner, and Spared may look only afterwards.
-func (p *Pass) HoldAfter(ctx context.Context, witness *unstructured.Unstructured) error {
-	if p.Held() {
+func (p *Pass) SetFinalizerAfter(ctx context.Context, witness *unstructured.Unstructured) error {
+	if p.HasFinalizer() {
 		return nil
 	}
 	if err := p.ApplySome(ctx, []*unstructured.Unstructured{witness.DeepCopy()}); err != nil {
 		return err
 	}
 	p.witness = identify(witness)
-	return p.Hold(ctx, true)
+	return p.SetFinalizer(ctx, true)
 }
 
 // Spared says why this deletion must destroy nothing, or returns "" if it may.
@@ -142,10 +144,10 @@ func (p *Pass) DeleteData(ctx context.Context, keep func(*unstructured.Unstructu
 		if err := p.remove(ctx, "Deleted", owned); err != nil {
 			return err
 		}
-		return Reconciling("Deleting", "stopping the pods, before the data is deleted").After(time.Second)
+		return Reconciling(v1.ReasonDeleting, "stopping the pods, before the data is deleted").After(time.Second)
 	}
 	if len(pods) > 0 {
-		return Reconciling("Deleting", "the data is deleted when %s has gone; set spec.deletionPolicy to Retain to keep it",
+		return Reconciling(v1.ReasonDeleting, "the data is deleted when %s has gone; set spec.deletionPolicy to Retain to keep it",
 			identify(pods[0])).After(10 * time.Second)
 	}
 	if len(data) == 0 {
@@ -158,7 +160,7 @@ func (p *Pass) DeleteData(ctx context.Context, keep func(*unstructured.Unstructu
 		return err
 	}
 	// A successor that came before the last of it has gone would take that for kept data.
-	return Reconciling("Deleting", "waiting for %s to go", identify(data[0])).After(10 * time.Second)
+	return Reconciling(v1.ReasonDeleting, "waiting for %s to go", identify(data[0])).After(10 * time.Second)
 }
 
 // everything reads all objects of the resource from the API server, once in a pass.

@@ -82,7 +82,7 @@ func (p *Pass) awaitWatch(ctx context.Context, kind schema.GroupVersionKind) err
 		return err
 	}
 	if time.Since(watch.since) > usualSync {
-		return Reconciling("WaitingForWatch", "the operator cannot follow the kind %s yet; it needs the rights to list and watch "+
+		return Reconciling(v1.ReasonWaitingForWatch, "the operator cannot follow the kind %s yet; it needs the rights to list and watch "+
 			"that in every namespace that it serves", kind.Kind).After(usualSync)
 	}
 	return errStale
@@ -138,4 +138,13 @@ func (p *Pass) Confirm(ctx context.Context) error {
 	}
 	p.confirmed = true
 	return nil
+}
+
+// Decode returns the resource of a pass as its Go type, or a verdict that says why it does not fit.
+func Decode[Resource any](pass *Pass) (*Resource, error) {
+	resource := new(Resource)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(pass.Resource.Object, resource); err != nil {
+		return nil, Stalled(v1.ReasonInvalidSpec, "%v", err)
+	}
+	return resource, nil
 }

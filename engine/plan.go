@@ -95,7 +95,7 @@ func (p *Pass) mayWrite(live *unstructured.Unstructured) error {
 	case owner != nil && (kindOfOwner(owner) != p.engine.Kind.GroupKind() || owner.Name != p.Resource.GetName()):
 		return nameConflict(live)
 	case owner != nil && owner.UID != p.Resource.GetUID(), isDying(live):
-		return Reconciling("WaitingForDeletion", "%s is being deleted, and is made again when it has gone", identify(live))
+		return Reconciling(v1.ReasonWaitingForDeletion, "%s is being deleted, and is made again when it has gone", identify(live))
 	}
 	return nil
 }

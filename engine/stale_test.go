@@ -118,7 +118,7 @@ func TestAStatusNeverLandsOnASuccessor(t *testing.T) {
 }
 
 func holdUntilDeleted(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
-	return engine.Ready("Held", "held"), pass.Hold(ctx, !pass.Deleting())
+	return engine.Ready("Held", "held"), pass.SetFinalizer(ctx, !pass.Deleting())
 }
 
 func TestAFinalizerDisplacesNoOther(t *testing.T) {

@@ -28,9 +28,9 @@ func SetStatus[Status any](pass *Pass, status *Status) error {
 }
 
 // SetCondition sets a condition beside those that the verdict decides.
-func (p *Pass) SetCondition(name string, holds bool, reason, message string) {
+func (p *Pass) SetCondition(name string, isTrue bool, reason, message string) {
 	status := metav1.ConditionFalse
-	if holds {
+	if isTrue {
 		status = metav1.ConditionTrue
 	}
 	meta.SetStatusCondition(&p.progress.Conditions, metav1.Condition{
@@ -45,7 +45,7 @@ func (p *Pass) Condition(name string) metav1.Condition {
 }
 
 func (p *Pass) report(ctx context.Context, verdict Verdict) error {
-	if p.Deleting() && !p.Held() {
+	if p.Deleting() && !p.HasFinalizer() {
 		return nil
 	}
 	if p.engine.isForeign() {
@@ -112,5 +112,17 @@ func (p *Pass) writeStatus(ctx context.Context, status map[string]any) error {
 	return nil
 }
 
-// RemoveCondition removes a condition that no longer applies.
-func (p *Pass) RemoveCondition(name string) { meta.RemoveStatusCondition(&p.progress.Conditions, name) }
+// Finding is the state of a condition beside the verdict. Without a reason, the condition does not apply.
+type Finding struct {
+	IsTrue          bool
+	Reason, Message string
+}
+
+// SetFinding sets or removes a condition.
+func (p *Pass) SetFinding(name string, finding Finding) {
+	if finding.Reason == "" {
+		meta.RemoveStatusCondition(&p.progress.Conditions, name)
+		return
+	}
+	p.SetCondition(name, finding.IsTrue, finding.Reason, finding.Message)
+}

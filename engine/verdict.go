@@ -14,6 +14,7 @@ import (
 )
 
 // Verdict says how a resource stands. It also serves as the error of a step that cannot go on.
+// A check that finds nothing returns the zero Verdict, so that cmp.Or picks the first that applies.
 type Verdict struct {
 	// Condition is the one that is true: Ready, Reconciling or Stalled.
 	Condition string
@@ -41,28 +42,21 @@ func Stalled(reason, format string, args ...any) Verdict {
 
 // After returns the verdict with a request for another pass, unless it asks for a sooner one.
 func (v Verdict) After(delay time.Duration) Verdict {
-	if v.Recheck == 0 || delay > 0 && delay < v.Recheck {
-		v.Recheck = delay
-	}
+	v.Recheck = Sooner(v.Recheck, delay)
 	return v
 }
 
 func (v Verdict) Error() string { return v.Message }
 
-// RequestRefused is the reason of a resource for which the API server refuses a request.
-const RequestRefused = "RequestRefused"
-
-const nameConflictReason = "NameConflict"
-
 // nameConflict asks for another look, since the objects of others are not watched.
 func nameConflict(other *unstructured.Unstructured) Verdict {
-	return Stalled(nameConflictReason, "%s exists and does not belong to this resource; remove it, or choose another name",
+	return Stalled(v1.ReasonNameConflict, "%s exists and does not belong to this resource; remove it, or choose another name",
 		identify(other)).After(10 * time.Second)
 }
 
 func isNameConflict(err error) bool {
 	verdict, ok := errors.AsType[Verdict](err)
-	return ok && verdict.Reason == nameConflictReason
+	return ok && verdict.Reason == v1.ReasonNameConflict
 }
 
 var errPanic = errors.New("the operator ran into a fault of its own; its log has the details")
@@ -83,11 +77,19 @@ func judge(err error) (Verdict, error) {
 	}
 	switch {
 	case errors.Is(err, errPanic):
-		return Stalled("InternalError", "%v", err), err
+		return Stalled(v1.ReasonInternalError, "%v", err), err
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return Reconciling("Deleting", "the namespace is being deleted"), nil
+		return Reconciling(v1.ReasonDeleting, "the namespace is being deleted"), nil
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), meta.IsNoMatchError(err):
-		return Stalled(RequestRefused, "%v", err), err
+		return Stalled(v1.ReasonRequestRefused, "%v", err), err
 	}
-	return Reconciling("Retrying", "%v", err), err
+	return Reconciling(v1.ReasonRetrying, "%v", err), err
+}
+
+// Sooner returns the shorter of two waits. It ignores a wait that is over, and is zero if both are.
+func Sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || 0 < b && b < a {
+		return max(b, 0)
+	}
+	return a
 }

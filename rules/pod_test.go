@@ -64,7 +64,7 @@ func TestWhatCanBeReloadedLeavesThePodAlone(t *testing.T) {
 		hba: [hostssl all all 10.0.0.0/8 scram-sha-256]
 		services: {primary: {type: NodePort}}
 		deletionPolicy: Delete`)
-	later := facts{"initialized": true, "gate": facts{"state": "Open"}, "password": "new", "member": facts{"certificate": "c", "key": "k"}}
+	later := facts{"initialized": true, "startup": facts{"state": "Open"}, "password": "new", "member": facts{"certificate": "c", "key": "k"}}
 	require.Equal(t, render(t, "").pod(), renderWith(t, builtIn(t), changed, &later).pod())
 }
 

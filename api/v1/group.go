@@ -25,3 +25,12 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
+
+// The kinds of this group.
+var (
+	PostgresKind = GroupVersion.WithKind("Postgres")
+	BackupKind   = GroupVersion.WithKind("PostgresBackup")
+	ServerKind   = GroupVersion.WithKind("PostgresServer")
+	DatabaseKind = GroupVersion.WithKind("PostgresDatabase")
+	RoleKind     = GroupVersion.WithKind("PostgresRole")
+)

@@ -71,7 +71,8 @@ func reference() (string, error) {
 	for _, kind := range slices.Sorted(maps.Keys(sections)) {
 		contents, body = append(contents, fmt.Sprintf("[%s](#%s)", kind, strings.ToLower(kind))), append(body, sections[kind])
 	}
-	return head + "\n" + strings.Join(contents, " · ") + "\n" + strings.Join(body, ""), nil
+	listed, err := reasons("reasons.go") // go generate runs in api/v1.
+	return head + "\n" + strings.Join(append(contents, "[Reasons](#reasons)"), " · ") + "\n" + strings.Join(body, "") + listed, err
 }
 
 func section(crd apiextensionsv1.CustomResourceDefinitionSpec) string {

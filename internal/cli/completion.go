@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 )
 
@@ -53,7 +54,7 @@ func clusterNames(ctx context.Context, c *connection, args []string) ([]string, 
 	if len(args) > 0 {
 		return nil, nil
 	}
-	return c.namesOf(ctx, cluster.Kind)
+	return c.namesOf(ctx, v1.PostgresKind)
 }
 
 func namespaceNames(ctx context.Context, c *connection, _ []string) ([]string, error) {
@@ -66,11 +67,11 @@ func memberNames(wanted func(cluster.Member) bool) completer {
 		if len(args) == 0 {
 			return nil, nil
 		}
-		observed, err := cluster.ObserveMembers(ctx, c.client, c.key(args[0]))
+		state, err := cluster.Read(ctx, c.client, c.key(args[0]))
 		if err != nil {
 			return nil, err
 		}
-		for _, member := range observed.Members() {
+		for _, member := range state.Describe() {
 			if wanted(member) {
 				names = append(names, member.Name)
 			}

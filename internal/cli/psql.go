@@ -51,12 +51,12 @@ func psqlCommand() *cobra.Command {
 }
 
 func (f *psqlFlags) run(command *cobra.Command, c *connection, args []string) error {
-	observed, err := cluster.ObserveMembers(command.Context(), c.client, c.key(args[0]))
+	state, err := cluster.Read(command.Context(), c.client, c.key(args[0]))
 	if err != nil {
 		return err
 	}
-	member, err := f.choose(observed.Members())
-	if err != nil && observed.Resource.Spec.Hibernated {
+	member, err := f.choose(state.Describe())
+	if err != nil && state.Resource.Spec.Hibernated {
 		err = errors.New("it is hibernated")
 	}
 	if err != nil {

@@ -13,9 +13,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -87,7 +85,7 @@ func renderOne(ctx context.Context, compiled *rules.Rules, resource *unstructure
 	if err := manifest.Admit(ctx, resource, namespace); err != nil {
 		return nil, err
 	}
-	if err := desired.Check(resource); err != nil || resource.GroupVersionKind() == servers.OutsideKind || resource.GroupVersionKind() == controller.BackupKind {
+	if err := desired.Check(resource); err != nil || resource.GroupVersionKind() == v1.ServerKind || resource.GroupVersionKind() == v1.BackupKind {
 		return nil, err
 	}
 	objects, err := rules.Render[struct{}](compiled, resource, nil)

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
@@ -92,7 +93,7 @@ func TestWhatCannotHappenIsNotAskedFor(t *testing.T) {
 		}
 	}
 	require.Empty(t, s.askedSwitchover())
-	require.Empty(t, kubetest.Get[appsv1.StatefulSet](s.Space, "shop").Spec.Template.Annotations[cluster.RestartAnnotation])
+	require.Empty(t, kubetest.Get[appsv1.StatefulSet](s.Space, "shop").Spec.Template.Annotations[rollout.RestartAnnotation])
 	require.Empty(t, s.Kubectl("get", "postgresbackups", "--output=name"))
 }
 

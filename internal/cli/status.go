@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/colour"
 	"github.com/pgsteady/pgsteady/internal/cli/overview"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
@@ -39,11 +40,11 @@ func (f *statusFlags) run(command *cobra.Command, c *connection, args []string) 
 	if err != nil {
 		return err
 	}
-	observed, err := cluster.ObserveMembers(command.Context(), c.client, c.key(name))
+	state, err := cluster.Read(command.Context(), c.client, c.key(name))
 	if err != nil {
 		return err
 	}
-	out, summary := command.OutOrStdout(), overview.Of(observed)
+	out, summary := command.OutOrStdout(), overview.Of(state)
 	if f.format == "json" {
 		return printJSON(out, summary)
 	}
@@ -55,7 +56,7 @@ func namedOrOnly(ctx context.Context, c *connection, args []string) (string, err
 	if len(args) > 0 {
 		return args[0], nil
 	}
-	switch names, err := c.namesOf(ctx, cluster.Kind); {
+	switch names, err := c.namesOf(ctx, v1.PostgresKind); {
 	case err != nil:
 		return "", err
 	case len(names) == 0:

@@ -178,7 +178,7 @@ func (m *Movetokube) addUserFacts(ctx context.Context, facts *movetokubeFacts, r
 			return err
 		}
 	case facts.Served:
-		return engine.Stalled("DatabaseNotFound", "waiting for Postgres %s, which spec.database names", databaseOf(resource))
+		return engine.Stalled(v1.ReasonDatabaseNotFound, "waiting for Postgres %s, which spec.database names", databaseOf(resource))
 	}
 	status, err := section[userStatus](resource, "status")
 	if err != nil {

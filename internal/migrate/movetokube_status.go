@@ -49,7 +49,7 @@ func (*Movetokube) Report(pass *engine.Pass, children []*unstructured.Unstructur
 	}
 	ready := child != nil && verdict.Condition == v1.ConditionReady
 	before, _, _ := unstructured.NestedBool(pass.Resource.Object, "status", "succeeded")
-	succeeded := ready || before && verdict.Reason == "Updating"
+	succeeded := ready || before && verdict.Reason == v1.ReasonUpdating
 	if pass.Resource.GroupVersionKind() == MovetokubeUserKind {
 		return reportUser(pass, child, ready, succeeded)
 	}

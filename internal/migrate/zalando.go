@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/evanphx/json-patch/v5"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +17,6 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -84,7 +83,7 @@ func (z *Zalando) Translate(_ context.Context, compiled *rules.Rules, resource *
 	}
 	translation, err := rules.Translate(compiled, z.Name(), resource, &facts)
 	for _, object := range translation.Objects {
-		if object.GroupVersionKind() == cluster.Kind && len(patch) > 0 {
+		if object.GroupVersionKind() == v1.PostgresKind && len(patch) > 0 {
 			err = patchSpec(object, patch)
 		}
 	}
@@ -110,7 +109,7 @@ func patchSpec(object *unstructured.Unstructured, fields map[string]json.RawMess
 func clusterAmong(children []*unstructured.Unstructured) (*v1.Postgres, error) {
 	found := &v1.Postgres{}
 	for _, child := range children {
-		if child.GroupVersionKind() == cluster.Kind {
+		if child.GroupVersionKind() == v1.PostgresKind {
 			return found, runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, found)
 		}
 	}
@@ -137,7 +136,7 @@ func (*Zalando) Report(pass *engine.Pass, children []*unstructured.Unstructured,
 		return nil // Until the cluster has objects, Zalando's operator may be the one that runs it.
 	case verdict.Condition == v1.ConditionReady:
 		status = "Running"
-	case verdict.Reason == "InvalidSpec":
+	case verdict.Reason == v1.ReasonInvalidSpec:
 		status = invalid
 	case verdict.Condition == v1.ConditionStalled && isNew:
 		status = createFailed

@@ -9,24 +9,23 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 )
 
 func cacheOptions(options Options) cache.Options {
 	whole := []schema.GroupVersionKind{
-		cluster.Kind, controller.BackupKind, servers.OutsideKind, desired.DatabaseKind, desired.RoleKind, servers.NamespaceKind, controller.NodeKind,
+		v1.PostgresKind, v1.BackupKind, v1.ServerKind, v1.DatabaseKind, v1.RoleKind, kube.NamespaceKind, kube.NodeKind,
 	}
 	for _, predecessor := range options.Serve {
 		whole = append(whole, predecessor.Kinds()...)
 	}
 	caching := engine.CacheOptions(whole...)
 	caching.SyncPeriod, caching.DefaultTransform = new(cmp.Or(options.Resync, DefaultResync)), trim
-	controller.CachePodMonitorDefinition(caching)
+	cluster.CachePodMonitorDefinition(caching)
 	if len(options.Namespaces) > 0 {
 		caching.DefaultNamespaces = map[string]cache.Config{}
 		for _, namespace := range options.Namespaces {
@@ -42,8 +41,8 @@ func trim(received any) (any, error) {
 	switch {
 	case !isUnstructured:
 		return received, nil
-	case object.GroupVersionKind() == controller.NodeKind:
-		return controller.TrimNode(object), nil
+	case object.GroupVersionKind() == kube.NodeKind:
+		return cluster.TrimNode(object), nil
 	}
 	return object, patroni.DropHeartbeat(object)
 }

@@ -11,19 +11,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 )
 
 // addMetrics has the leader report each resource, and every operator answer scrapes at the address, if there is one.
 func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipeline, address string) error {
-	controller.ExpectRestarts(ctx)
-	gauges, err := pipeline.Recorder.Gauges(listerOf(mgr.GetCache()), cluster.Kind, controller.BackupKind,
-		servers.OutsideKind, desired.DatabaseKind, desired.RoleKind)
+	cluster.ExpectRestarts(ctx)
+	gauges, err := pipeline.Recorder.Gauges(listerOf(mgr.GetCache()), v1.PostgresKind, v1.BackupKind,
+		v1.ServerKind, v1.DatabaseKind, v1.RoleKind)
 	if err != nil {
 		return fmt.Errorf("preparing the metrics of resources: %w", err)
 	}
@@ -41,8 +40,7 @@ func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipel
 
 func listerOf(cache client.Reader) telemetry.Lister {
 	return func(ctx context.Context, kind schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		list := kube.BlankList(kind)
 		err := cache.List(ctx, list, client.UnsafeDisableDeepCopy)
 		return list.Items, err
 	}

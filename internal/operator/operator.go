@@ -21,8 +21,11 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/migrate"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
+	"github.com/pgsteady/pgsteady/internal/operator/backup"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/sql"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+	"github.com/pgsteady/pgsteady/internal/operator/translated"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 	"github.com/pgsteady/pgsteady/rules"
@@ -102,13 +105,13 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 	if err != nil {
 		return err
 	}
-	clusters := &controller.Postgres{Rules: compiled, Secrets: userSecrets, Namespaces: options.Namespaces, AssignedIDs: slices.Contains(groups, "security.openshift.io")}
-	sql := sqlReconciler(mgr, compiled, userSecrets, options)
-	if err := errors.Join(clusters.Register(ctx, mgr), sql.Register(ctx, mgr), addProbes(mgr)); err != nil {
+	clusters := &cluster.Reconciler{Rules: compiled, Secrets: userSecrets, Namespaces: options.Namespaces, AssignedIDs: slices.Contains(groups, "security.openshift.io")}
+	databases := sqlReconciler(mgr, compiled, userSecrets, options)
+	if err := errors.Join(clusters.Register(ctx, mgr), databases.Register(ctx, mgr), backup.Register(ctx, mgr), addProbes(mgr)); err != nil {
 		return err
 	}
 	for _, predecessor := range options.Serve {
-		if err := (&controller.Foreign{Rules: compiled, Predecessor: predecessor, SQL: sql}).Register(ctx, mgr); err != nil {
+		if err := (&translated.Reconciler{Rules: compiled, Predecessor: predecessor, SQL: databases}).Register(ctx, mgr); err != nil {
 			return err
 		}
 	}
@@ -121,12 +124,12 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 	return mgr.Start(ctx)
 }
 
-func sqlReconciler(mgr manager.Manager, compiled *rules.Rules, userSecrets *secrets.Reader, options Options) *controller.SQL {
+func sqlReconciler(mgr manager.Manager, compiled *rules.Rules, userSecrets *secrets.Reader, options Options) *sql.Reconciler {
 	directory := &servers.Directory{Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Secrets: userSecrets, Namespaces: options.Namespaces}
 	if options.Tunnel {
 		directory.TunnelThrough = mgr.GetConfig()
 	}
-	return &controller.SQL{Rules: compiled, Servers: directory, Recheck: cmp.Or(options.SQLRecheck, DefaultSQLRecheck)}
+	return &sql.Reconciler{Rules: compiled, Servers: directory, Recheck: cmp.Or(options.SQLRecheck, DefaultSQLRecheck)}
 }
 
 func managerOptions(ctx context.Context, options Options) manager.Options {

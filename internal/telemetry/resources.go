@@ -17,9 +17,6 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
-// dropBlocked is catalog.DropBlocked, whose package records here.
-const dropBlocked = "DropBlocked"
-
 // Lister returns the resources of a kind, which must not be changed.
 type Lister func(context.Context, schema.GroupVersionKind) ([]unstructured.Unstructured, error)
 
@@ -75,7 +72,7 @@ func (g *Gauges) observe(ctx context.Context, observer metric.Observer) error {
 		for i := range resources {
 			status := statusOf(&resources[i])
 			g.observeResource(observer, &resources[i], status)
-			blocked += oneIf(meta.FindStatusCondition(status.Conditions, v1.ConditionReady).Reason == dropBlocked)
+			blocked += oneIf(meta.FindStatusCondition(status.Conditions, v1.ConditionReady).Reason == v1.ReasonDropBlocked)
 		}
 	}
 	observer.ObserveInt64(g.blockedDrops, blocked)
@@ -125,7 +122,7 @@ func statusOf(resource *unstructured.Unstructured) status {
 		read = status{}
 	}
 	if meta.FindStatusCondition(read.Conditions, v1.ConditionReady) == nil {
-		read.Conditions = append(read.Conditions, metav1.Condition{Type: v1.ConditionReady, Reason: "Unseen"})
+		read.Conditions = append(read.Conditions, metav1.Condition{Type: v1.ConditionReady, Reason: v1.ReasonUnseen})
 	}
 	return read
 }

@@ -9,22 +9,22 @@ import (
 // The primary's agent archives and backs up. All that it needs is in a Secret that every member
 // mounts from the first day, so that nothing here restarts one.
 
-_briefing: {
-	if facts.briefing.backups != "" {"backups.json": facts.briefing.backups}
-	if facts.briefing.origin != "" {"origin.json": facts.briefing.origin}
-	if facts.briefing.standby != "" {"standby.json": facts.briefing.standby}
+_agentConfig: {
+	if facts.agentConfig.backups != "" {"backups.json": facts.agentConfig.backups}
+	if facts.agentConfig.origin != "" {"origin.json": facts.agentConfig.origin}
+	if facts.agentConfig.standby != "" {"standby.json": facts.agentConfig.standby}
 	if facts.standbyLogin != _|_ {"standby-ca.crt": facts.standbyLogin.ca + _serverAuthorities}
 }
 
-if len(_briefing) > 0 {
+if len(_agentConfig) > 0 {
 	objects: Secret: "\(_shared)-backup": {
 		apiVersion: "v1"
 		type:       "Opaque"
-		data: (kube.#Encoded & {text: _briefing}).data
+		data: (kube.#Encoded & {text: _agentConfig}).data
 	}
 }
 
-if facts.briefing.stamp != "" {objects: ConfigMap: (_shared): data: origin: facts.briefing.stamp}
+if facts.agentConfig.stamp != "" {objects: ConfigMap: (_shared): data: origin: facts.agentConfig.stamp}
 
 // The agent writes that file only while the cluster holds the repository's lease. Without it, WAL waits.
 _archiveCommand: [if resource.spec.backup != _|_ {"pgbackrest --config=/tmp/pgbackrest/archive.conf --stanza=pgsteady archive-push %p"}, "true"][0]

@@ -159,7 +159,7 @@ facts: #Facts
 	rehearsal?: {attempt: string, login: #KeyPair}
 
 	// The files of the agent configuration in internal/protocol, each "" if there is none.
-	briefing: {
+	agentConfig: {
 		backups: *[if resource.spec.backup != _|_ {"GENERATED"}, ""][0] | string
 		origin: *[if resource.spec.backup != _|_ || resource.spec.source != _|_ {"GENERATED"}, ""][0] | string
 		standby: *[if resource.spec.source.standby != _|_ {"GENERATED"}, ""][0] | string
@@ -185,7 +185,7 @@ facts: #Facts
 	storageSize: *resource.spec.storage.size | string | int
 
 	// Which members may start Patroni.
-	gate: {
+	startup: {
 		state:   *"Closed" | "Initialize" | "Lead" | "Open"
 		member?: string
 	}
@@ -203,7 +203,7 @@ facts: #Facts
 	pooler:    #KeyPair
 
 	// The last good certificate of spec.tls.secretName, the roots that are trusted for it, and when
-	// either last changed; see Custom in internal/operator/cluster.
+	// either last changed; see Custom in internal/operator/cluster/credentials.
 	custom: {
 		served?: #KeyPair
 		roots: [...string]
@@ -211,7 +211,7 @@ facts: #Facts
 	}
 
 	// The poolers whose new pods wait.
-	heldPoolers: [...string]
+	pausedPoolers: [...string]
 
 	// True where the kind PodMonitor exists.
 	podMonitors: *false | bool

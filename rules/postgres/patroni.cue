@@ -74,8 +74,8 @@ objects: ConfigMap: (_shared): {
 	apiVersion: "v1"
 	data: {
 		"patroni.yaml": yaml.Marshal(_localConfig)
-		gate:           facts.gate.state
-		if facts.gate.member != _|_ {"gate-member": facts.gate.member}
+		gate:           facts.startup.state
+		if facts.startup.member != _|_ {"gate-member": facts.startup.member}
 		if _isProposed {settings: _proposedText}
 		if resource.spec.pooler != _|_ {pooler: "true"}
 		encoding: resource.spec.initdb.encoding

@@ -28,7 +28,7 @@ objects: ConfigMap: "\(cluster.name)-pins": kube.Data & {
 	apiVersion: "v1"
 	data:       _pins
 
-	// A copy that a backup tool restored has another uid than this one; see internal/operator/cluster/restored.go.
+	// A copy that a backup tool restored has another uid than this one; see internal/operator/cluster/pins/restored.go.
 	if facts.initialized if facts.pinsUID != _|_ {metadata: annotations: "pgsteady.io/uid": facts.pinsUID}
 }
 

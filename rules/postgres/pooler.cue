@@ -36,7 +36,7 @@ for name, role in _poolers {
 			selector: matchLabels: podLabels
 			strategy: {type: "RollingUpdate", rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
 			revisionHistoryLimit: 1
-			if list.Contains(facts.heldPoolers, name) {paused: true}
+			if list.Contains(facts.pausedPoolers, name) {paused: true}
 			template: (_overlaid & {_base: base, _spec: wanted}).out
 		}
 	}

@@ -1,6 +1,6 @@
 package postgres
 
-// See https://patroni.readthedocs.io/en/latest/standby_cluster.html, and internal/operator/cluster/standby.go.
+// See https://patroni.readthedocs.io/en/latest/standby_cluster.html, and internal/operator/cluster/source/standby.go.
 
 if facts.standby == "Following" {
 	// Anything else would promote it unasked.

@@ -10,7 +10,7 @@ import (
 	"pgsteady.io/rules/kube"
 )
 
-// The two Jobs of a major upgrade; see internal/operator/cluster/upgrade.go.
+// The two Jobs of a major upgrade; see internal/operator/cluster/upgrade.
 
 _wantedVersion: strconv.Atoi("\(resource.spec.version)")
 

@@ -118,7 +118,7 @@ func TestTheMostAdvancedOfRealVolumesLeads(t *testing.T) {
 			for name, data := range map[string]DataDir{"primary": primary.data, "replica": replica.data, "clone": neverStarted} {
 				cluster.Members = append(cluster.Members, startup.Member{Name: name, Report: new(f.inspectData(data))})
 			}
-			return startup.Decide(cluster).Gate.Member
+			return startup.Decide(cluster).Allowed.Member
 		}
 		require.Equal(f, "primary", leader(), "the replica missed a commit")
 		require.True(f, f.inspectData(primary.data).WasPrimary)

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 )
 
 // guard finds whoever still needs some data. A failed read is never taken for nobody.
@@ -113,7 +114,7 @@ func (g guard) versionOf(kind schema.GroupKind) (string, error) {
 }
 
 func isMadeFor(data Data, labels map[string]string) bool {
-	return data.Resource == cluster.Kind.Kind+"/"+labels[cluster.Label]
+	return data.Resource == v1.PostgresKind.Kind+"/"+labels[cluster.Label]
 }
 
 // usedBy also covers a pod that is not ours, such as one in which a person rescues a volume.
@@ -124,7 +125,7 @@ func usedBy(pod corev1.PodSpec) func(Object) bool {
 			claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
 		}
 	}
-	secrets := cluster.SecretsOf(pod)
+	secrets := credentials.SecretsOf(pod)
 	return func(object Object) bool {
 		return object.Kind == claimKind && slices.Contains(claims, object.Name) || object.Kind == secretKind && slices.Contains(secrets, object.Name)
 	}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 )
 
 const (
@@ -147,7 +147,7 @@ func file(found map[string]Data, stored metav1.Object, object Object) {
 		return
 	}
 	under := resource
-	if strings.HasPrefix(parent, cluster.Kind.Kind+"/") {
+	if strings.HasPrefix(parent, v1.PostgresKind.Kind+"/") {
 		under = parent
 	}
 	key := stored.GetNamespace() + "/" + under

@@ -46,16 +46,16 @@ type Note struct {
 }
 
 // Of sums up a cluster.
-func Of(observed *cluster.Observed) Overview {
-	resource, status := observed.Resource, observed.Resource.Status
+func Of(state cluster.State) Overview {
+	resource, status := state.Resource, state.Resource.Status
 	ready := cmp.Or(meta.FindStatusCondition(status.Conditions, v1.ConditionReady),
-		&metav1.Condition{Reason: "Unknown", Message: "the operator has not reported on it"})
+		&metav1.Condition{Reason: v1.ReasonUnknown, Message: "the operator has not reported on it"})
 	o := Overview{
 		Namespace: resource.Namespace, Name: resource.Name, Version: status.Version,
 		Ready: ready.Status == metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message,
-		Members: observed.Members(), Standby: status.Standby, Certificates: status.Certificates, now: observed.Now,
+		Members: state.Describe(), Standby: status.Standby, Certificates: status.Certificates, now: state.Members.Now,
 	}
-	if primary := observed.Primary(); primary != nil {
+	if primary := state.Members.Primary(); primary != nil {
 		o.Primary = primary.Name
 	}
 	if resource.Spec.Backup != nil {
@@ -67,10 +67,10 @@ func Of(observed *cluster.Observed) Overview {
 
 func resourceNotes(resource *v1.Postgres) (notes []Note) {
 	if resource.DeletionTimestamp != nil {
-		notes = append(notes, Note{"Deleting", "the resource is being deleted"})
+		notes = append(notes, Note{v1.ReasonDeleting, "the resource is being deleted"})
 	}
 	if resource.Spec.Paused {
-		notes = append(notes, Note{"Paused", "the operator changes nothing while spec.paused is set"})
+		notes = append(notes, Note{v1.ReasonPaused, "the operator changes nothing while spec.paused is set"})
 	}
 	if resource.Status.ObservedGeneration != resource.Generation {
 		notes = append(notes, Note{"NotObserved", "the operator has yet to see this spec; if that lasts, check that it runs and serves this namespace"})
@@ -81,7 +81,7 @@ func resourceNotes(resource *v1.Postgres) (notes []Note) {
 func (o Overview) memberNotes() (notes []Note) {
 	for _, member := range o.Members {
 		if !member.Serves {
-			notes = append(notes, Note{"MembersNotReady", member.Name + " " + member.Trouble})
+			notes = append(notes, Note{v1.ReasonMembersNotReady, member.Name + " " + member.Trouble})
 		}
 	}
 	return notes
@@ -94,7 +94,7 @@ var alarming = map[string]metav1.ConditionStatus{
 }
 
 // chosen are the reasons that only repeat what the spec asks for.
-var chosen = []string{"SingleMember", "Asynchronous"}
+var chosen = []string{v1.ReasonSingleMember, v1.ReasonAsynchronous}
 
 func conditionNotes(conditions []metav1.Condition) (notes []Note) {
 	for _, condition := range conditions {

@@ -50,7 +50,7 @@ Needs attention
   CertificateExpiring: the pooler certificate expired 9h ago
   CertificateExpiring: the custom certificate expires in 3d
 `
-	summary := Of(&cluster.Observed{Resource: resource, Now: now})
+	summary := Of(cluster.StateOf(&cluster.Observed{Resource: resource, Now: now}))
 	require.Equal(t, want, summary.Text(colour.Palette{}))
 	painted := summary.Text(colour.Palette{On: true})
 	require.NotEqual(t, want, painted)

@@ -18,8 +18,8 @@ import (
 
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 )
 
 var strict = client.FieldValidation(metav1.FieldValidationStrict)
@@ -55,7 +55,7 @@ func (p *planning) admitNew(ctx context.Context, wanted *unstructured.Unstructur
 	}
 	p.warn("the namespace %s does not exist yet, so the API server has not checked what goes into it", wanted.GetNamespace())
 	namespace := &unstructured.Unstructured{}
-	namespace.SetGroupVersionKind(servers.NamespaceKind)
+	namespace.SetGroupVersionKind(kube.NamespaceKind)
 	namespace.SetName(wanted.GetNamespace())
 	if err := cmp.Or(p.assume(ctx, namespace), manifest.Admit(ctx, wanted, "")); err != nil {
 		return err

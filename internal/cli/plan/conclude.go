@@ -14,7 +14,9 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
@@ -51,7 +53,7 @@ func (p *planning) objectsByResource() map[dryrun.Key][]Object {
 		kind, name, _ := strings.Cut(known.GetAnnotations()["pgsteady.io/resource"], "/")
 		owner := dryrun.Key{Kind: v1.GroupVersion.WithKind(kind), ObjectKey: key.ObjectKey}
 		owner.Name = name
-		if object.Action != None && key.Kind != cluster.PodKind && isResource(owner.Kind) {
+		if object.Action != None && key.Kind != kube.PodKind && isResource(owner.Kind) {
 			p.subject(owner)
 			objects[owner] = append(objects[owner], object)
 		}
@@ -140,7 +142,7 @@ func reloadOf(object Object, name string) string {
 	case object.Action != Change:
 	case object.Kind == "ConfigMap" && (object.Name == name+"-pooler" || object.Name == name+"-pooler-ro"):
 		return "PgBouncer of " + object.Name
-	case object.Kind == "Secret" && object.Name == cluster.MembersSecret(name):
+	case object.Kind == "Secret" && object.Name == credentials.MembersSecret(name):
 		return "certificates"
 	}
 	return ""
@@ -157,14 +159,14 @@ func (p *planning) describeVerdict(r *Resource, s *subject, before, after *unstr
 		r.Error = s.located("the operator would stall with " + text)
 	case isStalled && (isNew || s.asked):
 		r.Warnings = append(r.Warnings, "it would be stalled with "+text)
-	case verdict.Failed && isNew && (!isInline || verdict.Reason != "WaitingForServer"), verdict.Reason == "ChangingCertificate":
+	case verdict.Failed && isNew && (!isInline || verdict.Reason != "WaitingForServer"), verdict.Reason == v1.ReasonChangingCertificate:
 		r.Warnings = append(r.Warnings, "it would wait with "+text)
 	}
 }
 
 func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {
 	for i, object := range r.Objects {
-		if object.Action == Prune && object.Kind == cluster.ClaimKind.Kind {
+		if object.Action == Prune && object.Kind == kube.ClaimKind.Kind {
 			r.DataLoss = append(r.DataLoss, "the volume "+object.Name+" is deleted")
 		}
 		if object.Action == Prune && r.Action == Delete {
@@ -175,8 +177,8 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		return nil
 	}
 	switch name := desired.Name(before); {
-	case s.key.Kind == cluster.Kind && !slices.Contains(p.doomed, r.Namespace):
-		claims, err := p.list(ctx, cluster.ClaimKind, r.Namespace)
+	case s.key.Kind == v1.PostgresKind && !slices.Contains(p.doomed, r.Namespace):
+		claims, err := p.list(ctx, kube.ClaimKind, r.Namespace)
 		for _, claim := range claims {
 			if claim.GetLabels()[cluster.Label] == r.Name {
 				r.Kept = append(r.Kept, "the volume "+claim.GetName())
@@ -184,11 +186,11 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		}
 		return err
 	// One that has to wait for its server is dropped all the same, only later.
-	case s.key.Kind == desired.DatabaseKind && (s.dropped || s.last.Failed):
+	case s.key.Kind == v1.DatabaseKind && (s.dropped || s.last.Failed):
 		r.DataLoss = append(r.DataLoss, fmt.Sprintf("the database %q is dropped", name))
-	case s.key.Kind == desired.RoleKind && (s.dropped || s.last.Failed):
+	case s.key.Kind == v1.RoleKind && (s.dropped || s.last.Failed):
 		r.Dropped = append(r.Dropped, fmt.Sprintf("the role %q", name))
-	case s.key.Kind == desired.DatabaseKind && !p.losesServer(before):
+	case s.key.Kind == v1.DatabaseKind && !p.losesServer(before):
 		r.Kept = append(r.Kept, fmt.Sprintf("the database %q", name))
 	}
 	return nil
@@ -196,6 +198,6 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 
 // losesServer is true if a resource's cluster is deleted too, whose volumes then decide.
 func (p *planning) losesServer(resource *unstructured.Unstructured) bool {
-	server := p.byKey[dryrun.Key{Kind: cluster.Kind, ObjectKey: servers.ReferenceIn(resource).ObjectKey}]
+	server := p.byKey[dryrun.Key{Kind: v1.PostgresKind, ObjectKey: servers.ReferenceIn(resource).ObjectKey}]
 	return server != nil && server.collected
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // view is what a person would call the content of an object. It is nil for none.
@@ -39,7 +39,7 @@ func view(object *unstructured.Unstructured) map[string]any {
 // diff compares two versions of an object as YAML. Each hunk starts with the path of its first change.
 func diff(before, after *unstructured.Unstructured) string {
 	old, wanted := view(before), view(after)
-	if before.GroupVersionKind() == secrets.Kind {
+	if before.GroupVersionKind() == kube.SecretKind {
 		hideValues(old, wanted)
 	}
 	a, b := linesOf(old), linesOf(wanted)

@@ -17,15 +17,13 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/kube/secrets"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 )
 
 func (p *planning) enterAll(ctx context.Context) error {
-	for _, kind := range []schema.GroupVersionKind{cluster.Kind, desired.DatabaseKind, desired.RoleKind} {
+	for _, kind := range []schema.GroupVersionKind{v1.PostgresKind, v1.DatabaseKind, v1.RoleKind} {
 		resources, err := p.list(ctx, kind, p.Namespace)
 		if err != nil {
 			return err
@@ -42,7 +40,7 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 	for _, document := range p.Documents {
 		object := document.Object.DeepCopy()
 		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
-		if kind := object.GroupVersionKind(); kind == servers.OutsideKind || kind == servers.NamespaceKind {
+		if kind := object.GroupVersionKind(); kind == v1.ServerKind || kind == kube.NamespaceKind {
 			object.SetNamespace("")
 		}
 		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
@@ -53,7 +51,7 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 			// Skipping it would pass for "nothing restarts".
 			return fmt.Errorf("%s is run by the operator, and cannot be planned: convert it first", document)
 		}
-		if p.Delete && object.GroupVersionKind() == servers.NamespaceKind {
+		if p.Delete && object.GroupVersionKind() == kube.NamespaceKind {
 			p.doomed = append(p.doomed, object.GetName())
 			continue
 		}
@@ -118,14 +116,14 @@ func (p *planning) enter(ctx context.Context, s *subject, document manifest.Docu
 // enterDependants follows the databases and roles on a server: a role's Secret has the address of the pooler, for one.
 func (p *planning) enterDependants(ctx context.Context, versions ...*unstructured.Unstructured) error {
 	server := servers.Reference{Kind: versions[0].GetKind(), ObjectKey: client.ObjectKeyFromObject(versions[0])}
-	if kind := versions[0].GroupVersionKind(); kind != cluster.Kind && kind != servers.OutsideKind {
+	if kind := versions[0].GroupVersionKind(); kind != v1.PostgresKind && kind != v1.ServerKind {
 		return nil
 	}
 	namespace := server.Namespace
 	if slices.ContainsFunc(versions, hasTenants) {
 		namespace = ""
 	}
-	for _, kind := range []schema.GroupVersionKind{desired.DatabaseKind, desired.RoleKind} {
+	for _, kind := range []schema.GroupVersionKind{v1.DatabaseKind, v1.RoleKind} {
 		resources, err := p.list(ctx, kind, namespace)
 		if err != nil {
 			return err
@@ -147,7 +145,7 @@ func hasTenants(server *unstructured.Unstructured) bool {
 // assume takes a Namespace or a Secret of the input that does not exist yet as given, since resources wait for these.
 func (p *planning) assume(ctx context.Context, object *unstructured.Unstructured) error {
 	kind := object.GroupVersionKind()
-	if p.Delete || kind != servers.NamespaceKind && kind != secrets.Kind {
+	if p.Delete || kind != kube.NamespaceKind && kind != kube.SecretKind {
 		return nil
 	}
 	live, err := p.dryRun.Current(ctx, dryrun.KeyOf(object))
@@ -157,7 +155,7 @@ func (p *planning) assume(ctx context.Context, object *unstructured.Unstructured
 	if live != nil || err != nil {
 		return err
 	}
-	if kind == servers.NamespaceKind {
+	if kind == kube.NamespaceKind {
 		labels := map[string]string{corev1.LabelMetadataName: object.GetName()}
 		maps.Copy(labels, object.GetLabels())
 		object.SetLabels(labels)

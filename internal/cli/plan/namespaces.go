@@ -5,16 +5,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 )
 
 // emptyNamespaces deletes the resources that go with their namespace.
 func (p *planning) emptyNamespaces(ctx context.Context) error {
 	for _, namespace := range p.doomed {
-		for _, kind := range []schema.GroupVersionKind{cluster.Kind, desired.DatabaseKind, desired.RoleKind} {
+		for _, kind := range []schema.GroupVersionKind{v1.PostgresKind, v1.DatabaseKind, v1.RoleKind} {
 			resources, err := p.list(ctx, kind, namespace)
 			if err != nil {
 				return err
@@ -33,11 +33,11 @@ func (p *planning) emptyNamespaces(ctx context.Context) error {
 // describeNamespaces counts the volumes that no policy can keep from a namespace's deletion.
 func (p *planning) describeNamespaces(ctx context.Context) error {
 	for _, namespace := range p.doomed {
-		claims, err := p.list(ctx, cluster.ClaimKind, namespace)
+		claims, err := p.list(ctx, kube.ClaimKind, namespace)
 		if err != nil {
 			return err
 		}
-		lost := Resource{Object: Object{Kind: servers.NamespaceKind.Kind, Name: namespace, Action: Delete}}
+		lost := Resource{Object: Object{Kind: kube.NamespaceKind.Kind, Name: namespace, Action: Delete}}
 		for _, claim := range claims {
 			if claim.GetLabels()[cluster.Label] != "" {
 				lost.DataLoss = append(lost.DataLoss, "the volume "+claim.GetName()+" is deleted with its namespace")

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
 	"github.com/pgsteady/pgsteady/internal/operator/settings"
 )
 
@@ -38,7 +37,7 @@ func (p *planning) translates(object *unstructured.Unstructured) bool {
 }
 
 // previewIn returns the operator that serves a namespace, with this binary's rules.
-func (p *planning) previewIn(namespace string) (*controller.Preview, error) {
+func (p *planning) previewIn(namespace string) (*preview, error) {
 	var operator settings.Operator
 	if at := slices.IndexFunc(p.operators, func(o settings.Operator) bool { return o.Serves(namespace) }); at >= 0 {
 		operator = p.operators[at]
@@ -61,7 +60,7 @@ func (p *planning) previewIn(namespace string) (*controller.Preview, error) {
 	if err != nil {
 		return nil, generalError{err}
 	}
-	p.previews[operator.Home] = &controller.Preview{Client: p.dryRun, Rules: compiled, Namespaces: operator.Namespaces, AssignedIDs: operator.AssignedIDs}
+	p.previews[operator.Home] = &preview{Client: p.dryRun, Rules: compiled, Namespaces: operator.Namespaces, AssignedIDs: operator.AssignedIDs}
 	return p.previews[operator.Home], nil
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
 	"github.com/pgsteady/pgsteady/internal/operator/settings"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -47,7 +46,7 @@ type planning struct {
 	dryRun    *dryrun.Client
 	operators []settings.Operator
 	// previews are by the home of their operator.
-	previews map[string]*controller.Preview
+	previews map[string]*preview
 	subjects []*subject
 	byKey    map[dryrun.Key]*subject
 	// doomed are the namespaces that are deleted.
@@ -62,7 +61,7 @@ func Make(ctx context.Context, server *rest.Config, options Options) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{Options: options, dryRun: box, previews: map[string]*controller.Preview{}, byKey: map[dryrun.Key]*subject{}}
+	p := &planning{Options: options, dryRun: box, previews: map[string]*preview{}, byKey: map[dryrun.Key]*subject{}}
 	if err := p.findOperators(ctx); err != nil {
 		return nil, err
 	}

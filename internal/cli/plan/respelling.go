@@ -9,14 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 )
 
 // isRespelling reports whether two versions of a resource mean the same. idle says that the
 // operator has rendered the second and found nothing to do.
 func isRespelling(before, after *unstructured.Unstructured, idle bool) bool {
 	old, wanted := view(before), view(after)
-	if before.GroupVersionKind() == cluster.Kind && equality.Semantic.DeepEqual(meaningOf(before, idle), meaningOf(after, idle)) {
+	if before.GroupVersionKind() == v1.PostgresKind && equality.Semantic.DeepEqual(meaningOf(before, idle), meaningOf(after, idle)) {
 		old["spec"] = wanted["spec"]
 	}
 	return reflect.DeepEqual(old, wanted)

@@ -16,15 +16,13 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
-	"github.com/pgsteady/pgsteady/internal/operator/controller"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 )
 
 // kinds are those of the resources, each before those that depend on it.
-var kinds = []schema.GroupVersionKind{servers.OutsideKind, cluster.Kind, desired.DatabaseKind, desired.RoleKind, controller.BackupKind}
+var kinds = []schema.GroupVersionKind{v1.ServerKind, v1.PostgresKind, v1.DatabaseKind, v1.RoleKind, v1.BackupKind}
 
 func rank(kind schema.GroupVersionKind) int { return slices.Index(kinds, kind) }
 
@@ -38,7 +36,7 @@ type subject struct {
 	source string
 
 	members *simulation.Cluster
-	last    controller.Outcome
+	last    outcome
 	dropped bool
 	// assumed are members that do not serve now, and that the plan has let recover.
 	assumed   []string
@@ -65,11 +63,11 @@ func (p *planning) subject(key dryrun.Key) *subject {
 
 // reconcile runs the passes of one resource. Servers and backups only have a status to report.
 func (p *planning) reconcile(ctx context.Context, s *subject) error {
-	if s.failure != "" || s.key.Kind == servers.OutsideKind || s.key.Kind == controller.BackupKind {
+	if s.failure != "" || s.key.Kind == v1.ServerKind || s.key.Kind == v1.BackupKind {
 		return nil
 	}
 	preview, err := p.previewIn(s.key.Namespace)
-	if err == nil && s.key.Kind == cluster.Kind && s.members == nil {
+	if err == nil && s.key.Kind == v1.PostgresKind && s.members == nil {
 		s.members, err = simulation.Follow(ctx, p.dryRun, s.key.ObjectKey)
 	}
 	if err == nil {
@@ -81,9 +79,9 @@ func (p *planning) reconcile(ctx context.Context, s *subject) error {
 	return p.lookPastWait(ctx, s)
 }
 
-func (p *planning) pass(ctx context.Context, preview *controller.Preview, s *subject) error {
+func (p *planning) pass(ctx context.Context, preview *preview, s *subject) error {
 	resource, err := p.dryRun.Current(ctx, s.key)
-	s.last = controller.Outcome{}
+	s.last = outcome{}
 	switch {
 	case err != nil:
 	case resource == nil:
@@ -122,8 +120,8 @@ func (p *planning) collectGarbage(ctx context.Context, s *subject) error {
 		return nil
 	}
 	s.collected = true
-	owned := []schema.GroupVersionKind{cluster.ConfigMapKind}
-	if s.key.Kind == cluster.Kind {
+	owned := []schema.GroupVersionKind{kube.ConfigMapKind}
+	if s.key.Kind == v1.PostgresKind {
 		owned = slices.Clone(cluster.Children)
 	}
 	for _, entry := range progressOf(live).Inventory {

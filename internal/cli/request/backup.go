@@ -18,7 +18,7 @@ import (
 
 // Backup creates a PostgresBackup of a type. Without a name, it gets a generated one.
 func (r Requester) Backup(ctx context.Context, name, kind string) (string, error) {
-	first, err := cluster.ObserveMembers(ctx, r.Client, r.Cluster)
+	first, err := cluster.Read(ctx, r.Client, r.Cluster)
 	if err == nil {
 		err = first.CanBackUp()
 	}
@@ -57,7 +57,7 @@ type backupWatch struct {
 	began    time.Time
 }
 
-func (w *backupWatch) look(ctx context.Context, now *cluster.Observed) (text string, done bool, err error) {
+func (w *backupWatch) look(ctx context.Context, now cluster.State) (text string, done bool, err error) {
 	var backup v1.PostgresBackup
 	err = w.reader.Get(ctx, client.ObjectKeyFromObject(w.asked), &backup)
 	if apierrors.IsNotFound(err) || err == nil && backup.UID != w.asked.UID {
@@ -69,9 +69,9 @@ func (w *backupWatch) look(ctx context.Context, now *cluster.Observed) (text str
 		return "", false, err
 	case taken != nil:
 		return fmt.Sprintf("the %s backup %s is in the repository", taken.Type, taken.Label), true, nil
-	case meta.IsStatusConditionTrue(backup.Status.Conditions, v1.ConditionStalled), ready.Reason == "Retrying" && (w.wasSound || time.Since(w.began) > earlierFailure):
+	case meta.IsStatusConditionTrue(backup.Status.Conditions, v1.ConditionStalled), ready.Reason == v1.ReasonRetrying && (w.wasSound || time.Since(w.began) > earlierFailure):
 		return "", false, errors.New(ready.Message)
 	}
-	w.wasSound = w.wasSound || ready.Reason == "Pending" || ready.Reason == "Running"
+	w.wasSound = w.wasSound || ready.Reason == v1.ReasonPending || ready.Reason == v1.ReasonRunning
 	return doing(backup.Status.Progress), false, now.CanBackUp()
 }

@@ -35,9 +35,9 @@ type Requester struct {
 }
 
 // A look says how things stand, or what came of them once they are done.
-type look func(context.Context, *cluster.Observed) (text string, done bool, err error)
+type look func(context.Context, cluster.State) (text string, done bool, err error)
 
-func (r Requester) follow(ctx context.Context, first *cluster.Observed, look look) (string, error) {
+func (r Requester) follow(ctx context.Context, first cluster.State, look look) (string, error) {
 	for last := ""; ; {
 		text, done, err := r.lookOnce(ctx, first, look)
 		switch {
@@ -61,8 +61,8 @@ func (r Requester) follow(ctx context.Context, first *cluster.Observed, look loo
 	}
 }
 
-func (r Requester) lookOnce(ctx context.Context, first *cluster.Observed, look look) (text string, done bool, err error) {
-	now, err := cluster.ObserveMembers(ctx, r.Client, r.Cluster)
+func (r Requester) lookOnce(ctx context.Context, first cluster.State, look look) (text string, done bool, err error) {
+	now, err := cluster.Read(ctx, r.Client, r.Cluster)
 	if apierrors.IsNotFound(err) || err == nil && now.Resource.UID != first.Resource.UID {
 		return "", false, errors.New("it has been deleted")
 	}

@@ -15,17 +15,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 )
 
 // Switchover has a replica take over: the one named, or the operator's choice. However it ends, it
 // withdraws the request, so that no primary moves hours after somebody gave up.
 func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
-	first, err := cluster.ObserveMembers(ctx, r.Client, r.Cluster)
+	first, err := cluster.Read(ctx, r.Client, r.Cluster)
 	if err != nil {
 		return "", err
 	}
-	if primary := first.Primary(); primary != nil && primary.Name == to {
+	if primary := first.Members.Primary(); primary != nil && primary.Name == to {
 		return to + " is the primary already", nil
 	}
 	if err := r.canSwitchOver(ctx, first, to); err != nil {
@@ -43,7 +44,7 @@ func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
 		}
 		return "", err
 	}
-	outcome, err := r.follow(ctx, first, func(ctx context.Context, now *cluster.Observed) (string, bool, error) {
+	outcome, err := r.follow(ctx, first, func(ctx context.Context, now cluster.State) (string, bool, error) {
 		return r.lookAtSwitchover(ctx, now, request)
 	})
 	failure := r.withdraw(ctx, first.Resource, string(text))
@@ -56,8 +57,8 @@ func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
 	return outcome, err
 }
 
-func (r Requester) lookAtSwitchover(ctx context.Context, now *cluster.Observed, request cluster.Switchover) (text string, done bool, err error) {
-	switch primary := now.Primary(); {
+func (r Requester) lookAtSwitchover(ctx context.Context, now cluster.State, request cluster.Switchover) (text string, done bool, err error) {
+	switch primary := now.Members.Primary(); {
 	case now.IsOpen(request) && now.AskedSwitchover() != request:
 		err = errors.New("somebody has withdrawn or replaced the request")
 	case now.IsOpen(request):
@@ -67,7 +68,7 @@ func (r Requester) lookAtSwitchover(ctx context.Context, now *cluster.Observed, 
 		err = fmt.Errorf("%s gave up the lock, and has taken it again", primary.Name)
 	case request.To != "" && primary.Name != request.To:
 		err = fmt.Errorf("%s has taken over, not %s", primary.Name, request.To)
-	case now.AllServe():
+	case now.Members.AllServe():
 		return primary.Name + " is the primary, and all members serve", true, nil
 	default:
 		return primary.Name + " has taken over; waiting for the others to follow it", false, nil
@@ -76,15 +77,15 @@ func (r Requester) lookAtSwitchover(ctx context.Context, now *cluster.Observed, 
 }
 
 // canSwitchOver knows of cordons only with the right to read Nodes. The operator always does.
-func (r Requester) canSwitchOver(ctx context.Context, observed *cluster.Observed, to string) error {
-	observed.Cordoned = map[string]bool{}
-	for _, pod := range observed.Pods {
+func (r Requester) canSwitchOver(ctx context.Context, state cluster.State, to string) error {
+	state.Members.Cordoned = map[string]bool{}
+	for _, pod := range state.Members.Pods {
 		var node corev1.Node
 		if pod.Spec.NodeName != "" && r.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node) == nil {
-			observed.Cordoned[node.Name] = cluster.IsDraining(&node)
+			state.Members.Cordoned[node.Name] = kube.IsDraining(&node)
 		}
 	}
-	return observed.CanSwitchOver(to)
+	return state.CanSwitchOver(to)
 }
 
 // withdraw leaves a request that somebody else has made meanwhile.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/window"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 )
 
 func FuzzAWindowIsAdmittedOnlyIfItCanBeRead(f *testing.F) {
@@ -26,7 +26,7 @@ func FuzzAWindowIsAdmittedOnlyIfItCanBeRead(f *testing.F) {
 		}
 		resource := cluster(t, "name: shop", "")
 		require.NoError(t, unstructured.SetNestedStringSlice(resource.Object, []string{text}, "spec", "rollout", "windows"))
-		_, unread := window.Parse(text)
+		_, unread := rollout.ParseWindow(text)
 		refused := Admit(t.Context(), resource, "default")
 		require.Equal(t, unread == nil, refused == nil, "%v; %v", unread, refused)
 	})

@@ -14,10 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-)
 
-// Kind is the kind of a Secret.
-var Kind = corev1.SchemeGroupVersion.WithKind("Secret")
+	"github.com/pgsteady/pgsteady/internal/kube"
+)
 
 // Reader reads a Secret from the API server only when it has changed.
 type Reader struct {
@@ -102,7 +101,7 @@ func (r *Reader) forget(deleted any) {
 
 func blank() *metav1.PartialObjectMetadata {
 	secret := &metav1.PartialObjectMetadata{}
-	secret.SetGroupVersionKind(Kind)
+	secret.SetGroupVersionKind(kube.SecretKind)
 	return secret
 }
 

@@ -9,6 +9,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -39,9 +41,9 @@ func allRun(image, imageID string) edit {
 
 // learnt stores what the next pass would, as the rules do.
 func learnt(o *Observed) {
-	resolved := o.nextPins().Resolved
+	resolved := StateOf(o).nextPins().Resolved
 	pin("resolved", protocol.Encode(resolved))(o)
-	o.StatefulSet.Annotations = map[string]string{pinsAnnotation: protocol.Encode(new(maps.Clone(o.configMaps["shop-pins"].Data)))}
+	o.StatefulSet.Annotations = map[string]string{pins.CopyAnnotation: protocol.Encode(new(maps.Clone(o.configMaps["shop-pins"].Data)))}
 	templateImage(resolved.Image + "@" + resolved.Digest)(o)
 	template("by-digest")(o)
 }
@@ -69,11 +71,11 @@ func TestADigestIsPinnedOnlyIfEveryNodeCanPullIt(t *testing.T) {
 		"a member with no pod":            {[]edit{pulled, noPod(2)}, ""},
 		"no data yet":                     {[]edit{pulled, pin("initialized", "")}, ""},
 		"a template that has no revision": {[]edit{pulled, unseen}, ""},
-		"a major upgrade":                 {[]edit{pulled, learnt, version("18"), pin("version", "15"), pinned(Upgrade{Member: "shop-1", Claim: "claim"}), jobEnded("upgrade", batchv1.JobComplete, "")}, ""},
+		"a major upgrade":                 {[]edit{pulled, learnt, version("18"), pin("version", "15"), pinned(upgrade.State{Member: "shop-1", Claim: "claim"}), jobEnded("upgrade", batchv1.JobComplete, "")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got string
-			if resolved := observed(test.edits...).nextPins().Resolved; resolved != nil {
+			if resolved := StateOf(observed(test.edits...)).nextPins().Resolved; resolved != nil {
 				got = resolved.Digest
 			}
 			require.Equal(t, test.want, got)
@@ -93,6 +95,6 @@ func TestAPodThatLacksOnlyTheDigestIsNotOutdated(t *testing.T) {
 		"another digest":          {[]edit{pulled, learnt, templateImage("db:17@" + digestB)}, true},
 	} {
 		o := observed(test.edits...)
-		require.Equal(t, test.outdated, o.isOutdated(o.Pods[0]), name)
+		require.Equal(t, test.outdated, StateOf(o).Rollout.IsOutdated(o.Pods[0]), name)
 	}
 }

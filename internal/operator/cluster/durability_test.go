@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pgconfig"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -18,14 +19,14 @@ func TestDurableSaysWhetherAFailoverCanLoseACommit(t *testing.T) {
 		}
 	}
 	parameter := func(name, value string) edit {
-		settings := map[string]string{settingsAnnotation: `{"parameters": {"` + name + `": "` + value + `"}}`}
+		settings := map[string]string{pgconfig.InEffectAnnotation: `{"parameters": {"` + name + `": "` + value + `"}}`}
 		return func(o *Observed) {
 			o.configMaps["shop-patroni-config"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: settings}}
 		}
 	}
 	for name, test := range map[string]struct {
 		edits           []edit
-		holds           bool
+		isTrue          bool
 		reason, message string
 	}{
 		"the default":              {nil, true, "Synchronous", "waits for 1 of shop-1, shop-2"},
@@ -39,22 +40,22 @@ func TestDurableSaysWhetherAFailoverCanLoseACommit(t *testing.T) {
 		"another spelling of off":  {[]edit{parameter("synchronous_commit", "False")}, false, "UnsafeParameter", "synchronous_commit: false"},
 		"no fsync":                 {[]edit{parameter("fsync", "n")}, false, "UnsafeParameter", "fsync: n"},
 		"commits that wait longer": {[]edit{parameter("synchronous_commit", "remote_apply")}, true, "Synchronous", ""},
-		"the released agent":       {[]edit{news(1, protocol.InstanceStatus{Version: 1})}, false, "Unfenced", "stops shop-1 if"},
-		"a Patroni of its own":     {[]edit{news(2, protocol.InstanceStatus{Version: protocol.Version, Unfenced: true})}, false, "Unfenced", "stops shop-2 if"},
+		"the released agent":       {[]edit{reports(1, protocol.InstanceStatus{Version: 1})}, false, "Unfenced", "stops shop-1 if"},
+		"a Patroni of its own":     {[]edit{reports(2, protocol.InstanceStatus{Version: protocol.Version, Unfenced: true})}, false, "Unfenced", "stops shop-2 if"},
 		"asleep":                   {[]edit{hibernated}, false, "", ""},
-		"no data yet":              {[]edit{successor, atGate(empty, empty, empty)}, false, "", ""},
+		"no data yet":              {[]edit{successor, waitingToStart(empty, empty, empty)}, false, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			finding := observed(test.edits...).Durability()
+			finding := StateOf(observed(test.edits...)).durability()
 			require.Equal(t, test.reason, finding.Reason, finding.Message)
-			require.Equal(t, test.holds, finding.Holds)
+			require.Equal(t, test.isTrue, finding.IsTrue)
 			require.Contains(t, finding.Message, test.message)
 		})
 	}
 }
 
 func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
-	expired := func(ordinal int) edit { return news(ordinal, protocol.InstanceStatus{Lock: protocol.LockExpired}) }
+	expired := func(ordinal int) edit { return reports(ordinal, protocol.InstanceStatus{Lock: protocol.LockExpired}) }
 	asynchronous := func(o *Observed) { delete(o.configMaps, "shop-patroni-sync") }
 	account := func(o *Observed) {
 		o.accounts = map[string]*corev1.ServiceAccount{"": {ObjectMeta: metav1.ObjectMeta{UID: "new"}}}
@@ -73,11 +74,11 @@ func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
 		"the primary recovers":   {[]edit{voters("0"), noLeader, recovering, expired(1)}, "Reconciling/NoPrimary", "only on shop-0"},
 		"the lock has some time": {[]edit{noPod(0), noPod(2)}, "Reconciling/NoPrimary", "no member is the primary"},
 		"an outdated bulletin":   {[]edit{expired(1)}, "Ready/Ready", ""},
-		"failsafe mode":          {[]edit{news(1, protocol.InstanceStatus{Lock: protocol.LockNotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},
-		"a token of the past":    {[]edit{account, news(1, protocol.InstanceStatus{Account: "old"}), news(2, protocol.InstanceStatus{Account: "new"})}, "Stalled/TokenRefused", "token of shop-1,"},
+		"failsafe mode":          {[]edit{reports(1, protocol.InstanceStatus{Lock: protocol.LockNotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},
+		"a token of the past":    {[]edit{account, reports(1, protocol.InstanceStatus{Account: "old"}), reports(2, protocol.InstanceStatus{Account: "new"})}, "Stalled/TokenRefused", "token of shop-1,"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			verdict := observed(test.edits...).Verdict()
+			verdict := StateOf(observed(test.edits...)).Verdict()
 			require.Equal(t, test.verdict, verdict.Condition+"/"+verdict.Reason, verdict.Message)
 			require.Contains(t, verdict.Message, test.message)
 		})

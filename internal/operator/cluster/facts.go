@@ -1,61 +1,120 @@
 package cluster
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
-	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// AcceptLossAnnotation on a resource holds the token with which a person accepts a loss of data.
-const AcceptLossAnnotation = "pgsteady.io/accept-loss"
-
 // Facts are what the rules need beyond the resource: #Facts in rules/postgres/input.cue.
 type Facts struct {
-	Pins        `json:",inline"`
-	Credentials `json:",inline"`
+	pins.Pins               `json:",inline"`
+	credentials.Credentials `json:",inline"`
 
-	PinsUID          string                   `json:"pinsUID,omitempty"`
-	Replicas         int                      `json:"replicas"`
-	Gate             protocol.Startup         `json:"gate"`
-	Claims           map[string]Storage       `json:"claims,omitempty"`
-	ClaimTemplate    *Storage                 `json:"claimTemplate,omitempty"`
-	Stopped          bool                     `json:"stopped"`
-	StorageSize      *resource.Quantity       `json:"storageSize,omitempty"`
-	SettingsInEffect string                   `json:"settingsInEffect,omitempty"`
-	SettingsAccepted string                   `json:"settingsAccepted,omitempty"`
-	AssignedIDs      bool                     `json:"assignedIDs"`
-	Briefing         Briefing                 `json:"briefing"`
-	StandbyLogin     *StandbyLogin            `json:"standbyLogin,omitempty"`
-	BackupRequests   []protocol.BackupRequest `json:"backupRequests,omitempty"`
-	Rehearsal        *Rehearsal               `json:"rehearsal,omitempty"`
-	PodMonitors      bool                     `json:"podMonitors"`
-	HeldPoolers      []string                 `json:"heldPoolers,omitempty"`
+	PinsUID          string                     `json:"pinsUID,omitempty"`
+	Replicas         int                        `json:"replicas"`
+	Startup          protocol.Startup           `json:"startup"`
+	Claims           map[string]volumes.Storage `json:"claims,omitempty"`
+	ClaimTemplate    *volumes.Storage           `json:"claimTemplate,omitempty"`
+	Stopped          bool                       `json:"stopped"`
+	StorageSize      *resource.Quantity         `json:"storageSize,omitempty"`
+	SettingsInEffect string                     `json:"settingsInEffect,omitempty"`
+	SettingsAccepted string                     `json:"settingsAccepted,omitempty"`
+	AssignedIDs      bool                       `json:"assignedIDs"`
+	AgentConfig      AgentConfig                `json:"agentConfig"`
+	StandbyLogin     *source.StandbyLogin       `json:"standbyLogin,omitempty"`
+	BackupRequests   []protocol.BackupRequest   `json:"backupRequests,omitempty"`
+	Rehearsal        *Rehearsal                 `json:"rehearsal,omitempty"`
+	PodMonitors      bool                       `json:"podMonitors"`
+	PausedPoolers    []string                   `json:"pausedPoolers,omitempty"`
+}
+
+// AgentConfig has the text of each file of the agent's configuration, or "".
+type AgentConfig struct {
+	Backups string `json:"backups"`
+	Origin  string `json:"origin"`
+	Standby string `json:"standby"`
+	// Stamp is that of the origin that the spec asks for.
+	Stamp string `json:"stamp"`
+}
+
+// Rehearsal is the check that precedes a major upgrade.
+type Rehearsal struct {
+	Attempt string      `json:"attempt"`
+	Login   pki.KeyPair `json:"login"`
 }
 
 // Facts derives the facts, and generates the credentials that are missing.
-func (o *Observed) Facts() (*Facts, error) {
-	credentials, err := o.credentials()
+func (s State) Facts() (*Facts, error) {
+	generated, err := s.Secrets.Ensure()
 	if err != nil {
 		return nil, err
 	}
-	facts := &Facts{Pins: o.nextPins(), Credentials: credentials, Gate: o.decideStart().Gate, Replicas: o.replicas()}
-	if facts.Upgrade.isUnderWay() {
-		facts.Gate = protocol.Startup{State: protocol.StartNone}
+	spec := &s.Resource.Spec
+	facts := &Facts{
+		Pins: s.nextPins(), PinsUID: pins.UID(s.Resource, s.storedPins()), Credentials: generated,
+		Startup: s.Startup.Allowed, Replicas: s.Members.Count, Stopped: s.Stopped,
+		Claims: s.Claims.Facts(spec.Storage), ClaimTemplate: volumes.TemplateFact(s.Members.StatefulSet, spec.Storage), StorageSize: s.storageSize(),
+		AgentConfig: s.agentConfig(), StandbyLogin: s.Standby.LoginFact(), BackupRequests: s.observed.BackupRequests,
+		PausedPoolers: s.poolers().StayPaused(), PodMonitors: s.observed.PodMonitors,
 	}
-	if facts.Gate.State == protocol.StartAll {
+	if facts.Startup.State == protocol.StartAll {
+		facts.SettingsInEffect = s.Settings.InEffect
+	}
+	if facts.Upgrade.StopsMembers() {
+		facts.Startup = protocol.Startup{State: protocol.StartNone}
+	}
+	if facts.Startup.State == protocol.StartAll {
 		facts.Initialized, facts.Members = true, facts.Replicas
+		if s.Settings.Accepted {
+			facts.SettingsAccepted = s.Settings.Proposed
+		}
 	}
-	facts.HeldPoolers, facts.Briefing, facts.StandbyLogin = o.heldPoolers(), o.briefing(), o.standbyFact()
-	facts.Claims, facts.ClaimTemplate, facts.PinsUID = o.claimFacts(), o.claimTemplateFact(), o.pinsUID()
-	facts.Stopped, facts.StorageSize, facts.SettingsInEffect = o.isStopped(), o.storageSize(), o.settingsInEffect()
-	if trial := o.trial(); trial.accepted && facts.Gate.State == protocol.StartAll {
-		facts.SettingsAccepted = trial.proposed
+	if s.upgrade(facts.Pins).Phase() == upgrade.Checking {
+		facts.Rehearsal = &Rehearsal{Attempt: upgrade.Attempt(spec)}
+		facts.Rehearsal.Login, err = s.Secrets.AdminLogin(s.Resource.Name+"-check-tls", generated.Authority)
 	}
-	facts.Rehearsal, err = o.rehearsal(facts.Pins, credentials.Authority)
 	return facts, err
+}
+
+func (s State) storageSize() *resource.Quantity { return s.Claims.Size(s.Pins.CountedVolumes()) }
+
+// nextPins are those to store in this pass.
+func (s State) nextPins() pins.Pins {
+	next := s.Pins
+	if s.needsOrigin() {
+		next.Installation = cmp.Or(next.Installation, s.Resource.Status.Installation)
+		if next.Installation == "" && s.Standby.MayHaveForeignMarks() {
+			next.Installation = string(s.Resource.UID)
+		}
+	}
+	next.Standby, next.Resolved = s.Standby.NextPhase(), cmp.Or(pins.Resolve(next, s.Members), next.Resolved)
+	if s.Startup.Allowed.State == protocol.StartInitialize || !next.Initialized && s.Allowed.State == protocol.StartNone {
+		next.Standby = s.Standby.FirstPhase()
+	}
+	upgraded := s.upgrade(next).Next()
+	if next.Upgrade = upgraded.State; upgraded.Version != next.Version {
+		// The image's name may stand for the new version now, so its digest is learnt again.
+		next.UpgradedFrom, next.Version, next.Image, next.Resolved = next.Version, upgraded.Version, upgraded.Image, nil
+	}
+	return next
+}
+
+func (s State) agentConfig() AgentConfig {
+	config := AgentConfig{Backups: protocol.Encode(s.Backups.Config), Standby: protocol.Encode(s.Standby.Login())}
+	if s.needsOrigin() {
+		origin, stamp := s.Standby.Origin(s.Backups)
+		config.Origin, config.Stamp = protocol.Encode(origin), stamp
+	}
+	return config
 }
 
 // WithoutCredentials returns the facts with a placeholder for each password, key and certificate.
@@ -63,46 +122,13 @@ func (f *Facts) WithoutCredentials() *Facts {
 	const placeholder = "GENERATED"
 	pair := pki.KeyPair{Certificate: placeholder, Key: placeholder}
 	public := *f
-	public.Credentials = Credentials{Password: placeholder, Authority: pair, Member: pair, Custom: f.Custom}
+	public.Credentials = credentials.Credentials{Password: placeholder, Authority: pair, Member: pair, Custom: f.Custom}
 	if f.Custom.Served != nil {
 		public.Custom.Served = &pair
 	}
 	if f.Rehearsal != nil {
 		public.Rehearsal = &Rehearsal{Attempt: f.Rehearsal.Attempt, Login: pair}
 	}
-	public.Briefing = Briefing{Stamp: f.Briefing.Stamp}
+	public.AgentConfig = AgentConfig{Stamp: f.AgentConfig.Stamp}
 	return &public
-}
-
-func (o *Observed) decideStart() startup.Decision {
-	if o.isStopped() || o.pins().Upgrade.isUnderWay() {
-		return startup.Decision{Gate: protocol.Startup{State: protocol.StartNone}}
-	}
-	return startup.Decide(o.startInput())
-}
-
-func (o *Observed) startInput() startup.Cluster {
-	input := startup.Cluster{
-		UID: string(o.Resource.UID), Gate: o.gate(), HadData: o.Resource.Status.Initialized || o.inheritsData(),
-		AcceptedLoss: o.Resource.Annotations[AcceptLossAnnotation],
-	}
-	if config := o.patroniState("config"); config != nil {
-		// A token is for one database, even if the same claims are emptied again.
-		input.UID += patroni.SystemID(config)
-	}
-	counted := o.countedVolumes()
-	for ordinal := range max(int(o.Resource.Spec.Instances), o.lastVolume(mostMembers)+1) {
-		member := startup.Member{
-			Name: o.memberName(ordinal), Blank: isBlank(o.Claims[ordinal]), Retired: ordinal >= counted, Leading: o.isLeading(ordinal),
-		}
-		if claim := o.Claims[ordinal]; claim != nil {
-			member.ClaimUID = string(claim.UID)
-		}
-		if pod := o.Pods[ordinal]; pod != nil && !o.isOfOldVersion(pod) {
-			member.Report = protocol.VolumeReportIn(pod.Annotations)
-			member.Retired = member.Retired || isOutdated(member)
-		}
-		input.Members = append(input.Members, member)
-	}
-	return input
 }

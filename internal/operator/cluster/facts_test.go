@@ -8,26 +8,31 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestPinsBindASuccessorOnlyIfTheyComeWithData(t *testing.T) {
-	kept := Pins{Version: 17, Image: "pinned", Initialized: true, Members: 3}
+	kept := pins.Pins{Version: 17, Image: "pinned", Initialized: true, Members: 3}
 	lost := func(o *Observed) { delete(o.configMaps, "shop-pins") }
 	for name, test := range map[string]struct {
 		edits []edit
-		want  Pins
+		want  pins.Pins
 	}{
 		"the resource that made them":   {nil, kept},
 		"the same, with no volume":      {[]edit{noClaims}, kept},
 		"a successor with volumes":      {[]edit{successor}, kept},
-		"a successor with none":         {[]edit{successor, noClaims}, Pins{Version: 18}},
-		"a successor of a failed start": {[]edit{successor, pin("initialized", "")}, Pins{Version: 18}},
-		"a new resource":                {[]edit{successor, lost}, Pins{Version: 18}},
-		"pins that were deleted":        {[]edit{lost}, Pins{Version: 17, Initialized: true}},
-		"pins that were garbled":        {[]edit{pin("version", "x")}, Pins{Version: 17, Initialized: true}},
+		"a successor with none":         {[]edit{successor, noClaims}, pins.Pins{Version: 18}},
+		"a successor of a failed start": {[]edit{successor, pin("initialized", "")}, pins.Pins{Version: 18}},
+		"a new resource":                {[]edit{successor, lost}, pins.Pins{Version: 18}},
+		"pins that were deleted":        {[]edit{lost}, pins.Pins{Version: 17, Initialized: true}},
+		"pins that were garbled":        {[]edit{pin("version", "x")}, pins.Pins{Version: 17, Initialized: true}},
 	} {
-		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(append(test.edits, version("18"))...).pins()) })
+		t.Run(name, func(t *testing.T) {
+			require.Equal(t, test.want, StateOf(observed(append(test.edits, version("18"))...)).Pins)
+		})
 	}
 }
 
@@ -35,11 +40,11 @@ func TestLostPinsComeFromTheirCopyOrElseFromTheTemplateAndStatus(t *testing.T) {
 	const copied = `{"version": "15", "image": "old", "initialized": "true", "members": "2", "upgrade": "{\"version\": 17, \"member\": \"shop-1\"}"}`
 	o := observed(templateImage("running"), func(o *Observed) {
 		delete(o.configMaps, "shop-pins")
-		o.Resource.Status.Installation, o.StatefulSet.Annotations = "first", map[string]string{pinsAnnotation: copied}
+		o.Resource.Status.Installation, o.StatefulSet.Annotations = "first", map[string]string{pins.CopyAnnotation: copied}
 	})
-	require.Equal(t, Pins{Version: 15, Image: "old", Initialized: true, Members: 2, Upgrade: &Upgrade{Version: 17, Member: "shop-1"}}, o.pins())
-	o.StatefulSet.Annotations[pinsAnnotation] = "garbled"
-	require.Equal(t, Pins{Version: 17, Image: "running", Initialized: true, Installation: "first"}, o.pins())
+	require.Equal(t, pins.Pins{Version: 15, Image: "old", Initialized: true, Members: 2, Upgrade: &upgrade.State{Version: 17, Member: "shop-1"}}, StateOf(o).Pins)
+	o.StatefulSet.Annotations[pins.CopyAnnotation] = "garbled"
+	require.Equal(t, pins.Pins{Version: 17, Image: "running", Initialized: true, Installation: "first"}, StateOf(o).Pins)
 }
 
 func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {
@@ -59,7 +64,7 @@ func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {
 		"a retired volume has a primary to follow": {[]edit{pin("members", "1")}, 3},
 		"a scale-up":                               {[]edit{instances(5), noLeader}, 5},
 	} {
-		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(test.edits...).replicas()) })
+		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, StateOf(observed(test.edits...)).Members.Count) })
 	}
 }
 
@@ -72,19 +77,19 @@ func TestTheGateClosesWheneverAllMembersStartAtOnce(t *testing.T) {
 		"only the pods are gone":  {noPods, protocol.Startup{State: protocol.StartAll}},
 		"the StatefulSet is gone": {func(o *Observed) { noPods(o); o.StatefulSet = nil }, protocol.Startup{State: protocol.StartNone}},
 		"it is a predecessor's":   {func(o *Observed) { noPods(o); o.Resource.UID = "successor" }, protocol.Startup{State: protocol.StartNone}},
-		"every volume was read":   {atGate(holding(1), holding(3), holding(2)), protocol.Startup{State: protocol.StartLead, Member: "shop-1"}},
+		"every volume was read":   {waitingToStart(holding(1), holding(3), holding(2)), protocol.Startup{State: protocol.StartLead, Member: "shop-1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			facts, err := observed(test.edit).Facts()
+			facts, err := StateOf(observed(test.edit)).Facts()
 			require.NoError(t, err)
-			require.Equal(t, test.want, facts.Gate)
+			require.Equal(t, test.want, facts.Startup)
 		})
 	}
 }
 
 func TestOnlyTheCredentialsThatAreMissingAreGenerated(t *testing.T) {
-	generate := func(o *Observed) Credentials {
-		credentials, err := o.credentials()
+	generate := func(o *Observed) credentials.Credentials {
+		credentials, err := StateOf(o).Secrets.Ensure()
 		require.NoError(t, err)
 		return credentials
 	}

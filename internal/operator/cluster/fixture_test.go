@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -32,7 +35,7 @@ func observed(edits ...edit) *Observed {
 		Spec:       v1.PostgresSpec{Version: intstr.FromInt32(17), Instances: 3, Storage: v1.Storage{Size: resource.MustParse("1Gi")}},
 		Status:     v1.PostgresStatus{Version: 17, Initialized: true},
 	}
-	owned := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(postgres, Kind)}}
+	owned := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(postgres, v1.PostgresKind)}}
 	o := &Observed{
 		Now:         now,
 		Resource:    postgres,
@@ -46,7 +49,7 @@ func observed(edits ...edit) *Observed {
 	for ordinal := range 3 {
 		o.Pods[ordinal] = &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
-				Namespace: "data", Name: o.memberName(ordinal),
+				Namespace: "data", Name: memberName(ordinal),
 				Labels:      map[string]string{appsv1.StatefulSetRevisionLabel: "current"},
 				Annotations: map[string]string{"status": `{"state": "running", "role": "replica", "replication_state": "streaming"}`},
 			},
@@ -69,7 +72,7 @@ func sized(size string) corev1.ResourceList {
 // claim is unbound if it has no capacity.
 func claim(ordinal int, request, capacity string) edit {
 	return func(o *Observed) {
-		made := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimPrefix + o.memberName(ordinal), UID: "claim"}}
+		made := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: volumes.Prefix + memberName(ordinal), UID: "claim"}}
 		made.Spec.Resources.Requests = sized(request)
 		if capacity != "" {
 			made.Spec.VolumeName = "volume-" + strconv.Itoa(ordinal)
@@ -81,10 +84,10 @@ func claim(ordinal int, request, capacity string) edit {
 
 func leader(ordinal int) edit {
 	return func(o *Observed) {
-		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": o.memberName(ordinal)}}}
+		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": memberName(ordinal)}}}
 		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
 		o.Pods[ordinal].Annotations["status"] = `{"state": "running", "role": "primary"}`
-		news(ordinal, protocol.InstanceStatus{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
+		reports(ordinal, protocol.InstanceStatus{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
 	}
 }
 
@@ -121,8 +124,8 @@ func podStatus(ordinal int, status corev1.PodStatus) edit {
 	return func(o *Observed) { o.Pods[ordinal].Status = status }
 }
 
-// atGate has the members wait at a closed gate, the first ones with these reports.
-func atGate(reports ...protocol.VolumeReport) edit {
+// waitingToStart has the members wait for the start-up check, the first ones with these reports.
+func waitingToStart(reports ...protocol.VolumeReport) edit {
 	return func(o *Observed) {
 		noLeader(o)
 		o.configMaps["shop-members"].Data["gate"] = "Closed"
@@ -144,8 +147,8 @@ func annotate[T any](ordinal int, key string, value T) edit {
 	return func(o *Observed) { o.Pods[ordinal].Annotations[key] = string(text) }
 }
 
-func news(ordinal int, news protocol.InstanceStatus) edit {
-	return annotate(ordinal, protocol.StatusAnnotation, news)
+func reports(ordinal int, status protocol.InstanceStatus) edit {
+	return annotate(ordinal, protocol.StatusAnnotation, status)
 }
 
 // handOver is a switchover from shop-0, after which that is a replica.
@@ -162,3 +165,12 @@ func holding(lastRecord uint64) protocol.VolumeReport {
 }
 
 var empty = protocol.VolumeReport{Content: protocol.VolumeEmpty}
+
+func memberName(ordinal int) string { return "shop-" + strconv.Itoa(ordinal) }
+
+func factsOf(t *testing.T, o *Observed) *Facts {
+	t.Helper()
+	facts, err := StateOf(o).Facts()
+	require.NoError(t, err)
+	return facts
+}

@@ -11,7 +11,6 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 )
 
 // inline is a database or a role that the cluster declares, as far as the cluster cares.
@@ -24,7 +23,7 @@ type inline struct {
 
 func observeInline(ctx context.Context, lister Lister, resource *v1.Postgres) ([]*inline, error) {
 	var all []*inline
-	for _, kind := range []schema.GroupVersionKind{desired.DatabaseKind, desired.RoleKind} {
+	for _, kind := range []schema.GroupVersionKind{v1.DatabaseKind, v1.RoleKind} {
 		named, err := byName[inline](ctx, lister, kind)
 		if err != nil {
 			return nil, err
@@ -38,25 +37,24 @@ func observeInline(ctx context.Context, lister Lister, resource *v1.Postgres) ([
 	return all, nil
 }
 
-// WithInline holds back a ready cluster until its own databases and roles are ready too, so that
+// withInline keeps a cluster from being Ready until its own databases and roles are ready too, so that
 // whoever waits for it can then log in. changed says that this pass has just written one of them.
-func (o *Observed) WithInline(verdict engine.Verdict, changed bool) engine.Verdict {
-	if verdict.Condition != v1.ConditionReady || o.isStopped() || o.pins().Standby != "" {
+func withInline(verdict engine.Verdict, entries []*inline, changed bool) engine.Verdict {
+	if verdict.Condition != v1.ConditionReady {
 		return verdict
 	}
-	const waiting = "WaitingForSQL"
 	if changed {
-		verdict = engine.Reconciling(waiting, "waiting for its databases and roles")
+		verdict = engine.Reconciling(v1.ReasonWaitingForSQL, "waiting for its databases and roles")
 	}
-	for _, entry := range slices.Backward(o.inline) {
+	for _, entry := range slices.Backward(entries) {
 		ready := meta.FindStatusCondition(entry.Status.Conditions, v1.ConditionReady)
 		switch {
 		case ready == nil || entry.Status.ObservedGeneration != entry.Generation:
-			verdict = engine.Reconciling(waiting, "waiting for %s %s", entry.Kind, entry.Name)
+			verdict = engine.Reconciling(v1.ReasonWaitingForSQL, "waiting for %s %s", entry.Kind, entry.Name)
 		case meta.IsStatusConditionTrue(entry.Status.Conditions, v1.ConditionStalled) && !changed:
 			return engine.Stalled(ready.Reason, "%s %s: %s", entry.Kind, entry.Name, ready.Message)
 		case ready.Status != metav1.ConditionTrue:
-			verdict = engine.Reconciling(waiting, "%s %s: %s", entry.Kind, entry.Name, ready.Message)
+			verdict = engine.Reconciling(v1.ReasonWaitingForSQL, "%s %s: %s", entry.Kind, entry.Name, ready.Message)
 		}
 	}
 	return verdict

@@ -40,6 +40,6 @@ func TestAClusterIsReadyOnlyOnceItsEntriesAre(t *testing.T) {
 		"a refusal just mended":  {[]*inline{refused}, true, ready, engine.Reconciling("WaitingForSQL", "PostgresRole refused: it is taken")},
 		"its own trouble counts": {[]*inline{refused}, false, starting, starting},
 	} {
-		require.Equal(t, c.want, observed(func(o *Observed) { o.inline = c.entries }).WithInline(c.cluster, c.changed), name)
+		require.Equal(t, c.want, withInline(c.cluster, c.entries, c.changed), name)
 	}
 }

@@ -1,15 +1,12 @@
-// Package cluster observes a Postgres resource and its objects, and derives from them the facts
-// for the rules and the status. Only Observe reads; the rest are functions of what it returns.
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,8 +22,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
-	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -35,32 +36,19 @@ const Label = "pgsteady.io/cluster"
 
 const componentLabel = "pgsteady.io/component"
 
-var (
-	// Kind is the kind of the resource.
-	Kind = v1.GroupVersion.WithKind("Postgres")
-
-	// The kinds of its objects.
-	StatefulSetKind = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
-	PodKind         = corev1.SchemeGroupVersion.WithKind("Pod")
-	ClaimKind       = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
-	ConfigMapKind   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
-	secretKind      = corev1.SchemeGroupVersion.WithKind("Secret")
-	accountKind     = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
-
-	// Children are the kinds that every cluster has.
-	Children = []schema.GroupVersionKind{
-		StatefulSetKind, DeploymentKind, jobKind, PodKind, ClaimKind, ConfigMapKind, secretKind, accountKind,
-		corev1.SchemeGroupVersion.WithKind("Service"),
-		policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
-		rbacv1.SchemeGroupVersion.WithKind("Role"),
-		rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
-		desired.DatabaseKind, desired.RoleKind,
-	}
-)
+// Children are the kinds that every cluster has.
+var Children = []schema.GroupVersionKind{
+	kube.StatefulSetKind, kube.DeploymentKind, kube.JobKind, kube.PodKind, kube.ClaimKind, kube.ConfigMapKind, kube.SecretKind, kube.ServiceAccountKind,
+	corev1.SchemeGroupVersion.WithKind("Service"),
+	policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
+	rbacv1.SchemeGroupVersion.WithKind("Role"),
+	rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
+	v1.DatabaseKind, v1.RoleKind,
+}
 
 // Is reports whether an owner is a cluster. Another operator has a kind of the same name.
 func Is(owner *metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind) == Kind
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind) == v1.PostgresKind
 }
 
 // Lister lists the objects that are recorded for one resource's name.
@@ -76,18 +64,19 @@ type Observed struct {
 	StatefulSet *appsv1.StatefulSet
 	// Pods and Claims are by ordinal.
 	Pods   map[int]*corev1.Pod
-	Claims map[int]*corev1.PersistentVolumeClaim
+	Claims volumes.Claims
 	// Poolers are by name.
 	Poolers map[string]*appsv1.Deployment
-	// Pinned is the major version that this pass has pinned, if it got that far.
-	Pinned int
 
-	// Observe leaves these to its caller.
+	// Only the operator's own pass fills in these five.
 
 	// Cordoned is by the name of a node.
-	Cordoned   map[string]bool
-	Referenced Referenced
-	Source     SourceCluster
+	Cordoned       map[string]bool
+	UserSecrets    credentials.UserSecrets
+	Source         source.Cluster
+	BackupRequests []protocol.BackupRequest
+	// PodMonitors is true while the API server takes that kind.
+	PodMonitors bool
 
 	configMaps map[string]*corev1.ConfigMap
 	secrets    map[string]*corev1.Secret
@@ -98,23 +87,41 @@ type Observed struct {
 	otherPods []*corev1.Pod
 }
 
+func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed, error) {
+	resource, err := engine.Decode[v1.Postgres](pass)
+	if err != nil {
+		return nil, err
+	}
+	observed, err := Observe(ctx, pass, resource, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	var failures [5]error
+	observed.Cordoned, failures[0] = r.cordoned(ctx, observed.Pods)
+	observed.UserSecrets, failures[1] = r.userSecrets(ctx, pass.Resource)
+	observed.Source, failures[2] = r.sourceCluster(ctx, observed)
+	observed.BackupRequests, failures[3] = r.backupRequests(ctx, resource)
+	observed.PodMonitors, failures[4] = r.hasPodMonitors(ctx)
+	return observed, cmp.Or(failures[:]...)
+}
+
 // Observe reads a cluster's objects. It fails if any kind cannot be read.
 func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time.Time) (*Observed, error) {
-	sets, setsErr := byName[appsv1.StatefulSet](ctx, lister, StatefulSetKind)
-	pods, podsErr := byName[corev1.Pod](ctx, lister, PodKind)
-	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, ClaimKind)
-	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, ConfigMapKind)
-	secrets, secretsErr := byName[corev1.Secret](ctx, lister, secretKind)
-	accounts, accountsErr := byName[corev1.ServiceAccount](ctx, lister, accountKind)
-	poolers, poolersErr := byName[appsv1.Deployment](ctx, lister, DeploymentKind)
-	jobs, jobsErr := byName[batchv1.Job](ctx, lister, jobKind)
+	sets, setsErr := byName[appsv1.StatefulSet](ctx, lister, kube.StatefulSetKind)
+	pods, podsErr := byName[corev1.Pod](ctx, lister, kube.PodKind)
+	claims, claimsErr := byName[corev1.PersistentVolumeClaim](ctx, lister, kube.ClaimKind)
+	configMaps, configMapsErr := byName[corev1.ConfigMap](ctx, lister, kube.ConfigMapKind)
+	secrets, secretsErr := byName[corev1.Secret](ctx, lister, kube.SecretKind)
+	accounts, accountsErr := byName[corev1.ServiceAccount](ctx, lister, kube.ServiceAccountKind)
+	poolers, poolersErr := byName[appsv1.Deployment](ctx, lister, kube.DeploymentKind)
+	jobs, jobsErr := byName[batchv1.Job](ctx, lister, kube.JobKind)
 	inline, inlineErr := observeInline(ctx, lister, resource)
 	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, accountsErr, poolersErr, jobsErr, inlineErr); err != nil {
 		return nil, err
 	}
 	o := &Observed{
 		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, inline: inline, Poolers: poolers, jobs: jobs,
-		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, claimPrefix+resource.Name+"-"),
+		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, volumes.Prefix+resource.Name+"-"),
 	}
 	maps.DeleteFunc(o.Poolers, func(_ string, pooler *appsv1.Deployment) bool { return !isOrphanOr(pooler, resource.UID) })
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
@@ -152,19 +159,11 @@ func byName[T any](ctx context.Context, lister Lister, kind schema.GroupVersionK
 func byOrdinal[T any](objects map[string]*T, prefix string) map[int]*T {
 	numbered := map[int]*T{}
 	for name, object := range objects {
-		if ordinal, ok := ordinalOf(name, prefix); ok {
+		if ordinal := members.Ordinal(name, prefix); ordinal >= 0 {
 			numbered[ordinal] = object
 		}
 	}
 	return numbered
-}
-
-// mostMembers is the CRD's limit. A greater ordinal is a person's copy, such as one named for a date.
-const mostMembers = 32
-
-func ordinalOf(name, prefix string) (int, bool) {
-	ordinal, err := strconv.Atoi(strings.TrimPrefix(name, prefix))
-	return ordinal, err == nil && ordinal >= 0 && ordinal < mostMembers && name == prefix+strconv.Itoa(ordinal)
 }
 
 func isOrphanOr(object metav1.Object, controller types.UID) bool {
@@ -172,62 +171,25 @@ func isOrphanOr(object metav1.Object, controller types.UID) bool {
 	return owner == nil || owner.UID == controller
 }
 
-const claimPrefix = "pgsteady-"
-
-func (o *Observed) memberName(ordinal int) string {
-	return o.Resource.Name + "-" + strconv.Itoa(ordinal)
-}
-
-// gate is closed for a new resource, and for a new StatefulSet: in both cases all members start at once.
-func (o *Observed) gate() protocol.Startup {
-	orders := o.configMaps[protocol.ConfigMapName(o.Resource.Name)]
-	if orders == nil || !metav1.IsControlledBy(orders, o.Resource) || o.StatefulSet == nil {
-		return protocol.Startup{State: protocol.StartNone}
+// sourceCluster reads the cluster whose backups are to be restored, for as long as that may be needed.
+func (r *Reconciler) sourceCluster(ctx context.Context, observed *Observed) (found source.Cluster, err error) {
+	wanted := cmp.Or(observed.Resource.Spec.Source, &v1.Source{}).Backup
+	if wanted == nil || wanted.Cluster == "" || !StateOf(observed).needsOrigin() {
+		return found, nil
 	}
-	return protocol.StartupIn(orders.Data)
-}
-
-// pods are in the order of their ordinals.
-func (o *Observed) pods() []*corev1.Pod {
-	var pods []*corev1.Pod
-	for _, ordinal := range slices.Sorted(maps.Keys(o.Pods)) {
-		pods = append(pods, o.Pods[ordinal])
+	name := client.ObjectKey{Namespace: cmp.Or(string(wanted.Namespace), observed.Resource.Namespace), Name: string(wanted.Cluster)}
+	if len(r.Namespaces) > 0 && !slices.Contains(r.Namespaces, name.Namespace) {
+		return found, nil
 	}
-	return pods
-}
-
-// Named returns the pod or the claim that a step names.
-func (o *Observed) Named(name string) client.Object {
-	if ordinal, isPod := ordinalOf(name, o.Resource.Name+"-"); isPod {
-		return o.Pods[ordinal]
+	var stored *unstructured.Unstructured
+	if found.Resource, stored, err = ReadInEffect(ctx, r.cache, name); found.Resource == nil {
+		return found, err
 	}
-	ordinal, _ := ordinalOf(name, claimPrefix+o.Resource.Name+"-")
-	return o.Claims[ordinal]
-}
-
-// patroniState is one of Patroni's four ConfigMaps, or nil.
-func (o *Observed) patroniState(key string) *corev1.ConfigMap {
-	return o.configMaps[patroni.ConfigMapName(o.Resource.Name, key)]
-}
-
-func (o *Observed) lockHolder() string {
-	if lock := o.patroniState("leader"); lock != nil {
-		return patroni.LockHolder(lock)
+	asker := kube.Blank(kube.NamespaceKind)
+	if err := r.cache.Get(ctx, client.ObjectKey{Name: observed.Resource.Namespace}, asker); client.IgnoreNotFound(err) != nil {
+		return found, err
 	}
-	return ""
-}
-
-// Primary is the pod that holds the leader lock and knows it, or nil.
-func (o *Observed) Primary() *corev1.Pod {
-	for _, pod := range o.Pods {
-		if pod.Name == o.lockHolder() && pod.Labels[patroni.RoleLabel] == patroni.Primary {
-			return pod
-		}
-	}
-	return nil
-}
-
-func (o *Observed) isLeading(ordinal int) bool {
-	pod := o.Pods[ordinal]
-	return pod != nil && pod == o.Primary() && isReady(pod)
+	found.AskerLabels = asker.GetLabels()
+	found.Secrets, err = r.userSecrets(ctx, stored)
+	return found, err
 }

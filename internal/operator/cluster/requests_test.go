@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -58,7 +59,7 @@ func TestWhatCannotHappenIsRefusedWithItsCause(t *testing.T) {
 		"a bad repository": {stalled("InvalidBackup"), "", "", "it is stalled (InvalidBackup): why"},
 		"a bad edit": {func(o *Observed) {
 			stalled("InvalidSpec")(o)
-			news(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
+			reports(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
 			o.Resource.Spec.Backup, o.Resource.Status.Rollout.AppliedSpec = nil, `{"backup": {}}`
 		}, "", "", ""},
 		"an applied spec that is bad now": {func(o *Observed) {
@@ -68,16 +69,16 @@ func TestWhatCannotHappenIsRefusedWithItsCause(t *testing.T) {
 		}, "", invalid, invalid},
 		"a last good one": {func(o *Observed) {
 			stalled("InvalidBackup")(o)
-			news(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
+			reports(0, protocol.InstanceStatus{Backups: &protocol.BackupStatus{}})(o)
 		}, "", "", ""},
-		"a standby":         {pin("standby", following), "", "", "it is a standby, which takes no backups"},
+		"a standby":         {pin("standby", string(source.Following)), "", "", "it is a standby, which takes no backups"},
 		"no StatefulSet":    {func(o *Observed) { o.StatefulSet = nil }, "it has no members yet", "it has no members yet", ""},
 		"no backup in spec": {func(o *Observed) { o.Resource.Spec.Backup = nil }, "", "", "it has no spec.backup"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := observed(since("noon"), func(o *Observed) { o.Resource.Spec.Backup = &v1.Backup{} }, test.edit)
 			var got []string
-			for _, err := range []error{o.CanSwitchOver(""), o.CanRestart(), o.CanBackUp()} {
+			for _, err := range []error{StateOf(o).CanSwitchOver(""), StateOf(o).CanRestart(), StateOf(o).CanBackUp()} {
 				if got = append(got, ""); err != nil {
 					got[len(got)-1] = err.Error()
 				}

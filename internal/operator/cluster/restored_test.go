@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 )
 
 func pinsWith(stored string) edit {
 	return func(o *Observed) {
-		o.configMaps["shop-pins"].UID, o.configMaps["shop-pins"].Annotations = "own", map[string]string{pinsUIDAnnotation: stored}
+		o.configMaps["shop-pins"].UID, o.configMaps["shop-pins"].Annotations = "own", map[string]string{pins.UIDAnnotation: stored}
 	}
 }
 
@@ -36,16 +37,16 @@ func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
 		"new claims, and pins with no uid":      {[]edit{pinsWith(""), claimsMade(0, nil)}, ""},
 		"claims that are being deleted":         {[]edit{pinsWith("own"), claimsMade(-time.Hour, &metav1.Time{Time: now})}, ""},
 	} {
-		o := observed(append(test.edits, successor, atGate(empty, empty, empty))...)
-		require.Equal(t, test.want, o.decideStart().Obstacle, name)
-		require.Equal(t, test.want == startup.DataLost, o.nextPins().Initialized, name)
+		o := observed(append(test.edits, successor, waitingToStart(empty, empty, empty))...)
+		require.Equal(t, test.want, StateOf(o).Startup.Obstacle, name)
+		require.Equal(t, test.want == startup.DataLost, StateOf(o).nextPins().Initialized, name)
 	}
 }
 
 func TestRestoredPinsStayACopyUntilTheStatusKnowsOfTheData(t *testing.T) {
-	o := observed(successor, pinsWith("original"), atGate())
-	require.Equal(t, "original", o.pinsUID())
-	o.Resource.Status = *o.Status()
+	o := observed(successor, pinsWith("original"), waitingToStart())
+	require.Equal(t, "original", factsOf(t, o).PinsUID)
+	o.Resource.Status = *StateOf(o).Status()
 	require.True(t, o.Resource.Status.Initialized)
-	require.Equal(t, "own", o.pinsUID())
+	require.Equal(t, "own", factsOf(t, o).PinsUID)
 }

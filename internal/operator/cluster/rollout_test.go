@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -17,25 +18,30 @@ func template(revision string) edit {
 	return func(o *Observed) { o.StatefulSet.Status.UpdateRevision = revision }
 }
 
+// supersede and review store what a pass would.
+func supersede(o *Observed) { o.Resource.Status.Rollout = StateOf(o).Rollout.Superseded().Status }
+
+func review(o *Observed) { o.Resource.Status.Rollout = StateOf(o).Rollout.Reviewed(false).Status }
+
 // edited is a new revision that the spec asked for.
 func edited(revision string) edit {
-	return func(o *Observed) { o.Supersede(); template(revision)(o); o.ReviewRollout() }
+	return func(o *Observed) { supersede(o); template(revision)(o); review(o) }
 }
 
 func replaced(ordinals ...int) edit {
 	return func(o *Observed) {
 		for _, ordinal := range ordinals {
 			o.Pods[ordinal].Labels[appsv1.StatefulSetRevisionLabel] = o.StatefulSet.Status.UpdateRevision
-			o.Pods[ordinal].Annotations[restartedAt] = o.StatefulSet.Spec.Template.Annotations[restartedAt]
+			o.Pods[ordinal].Annotations[rollout.RestartAnnotation] = o.StatefulSet.Spec.Template.Annotations[rollout.RestartAnnotation]
 		}
-		o.ReviewRollout()
+		review(o)
 	}
 }
 
 func manual(o *Observed) { o.Resource.Spec.Rollout.Policy = v1.RolloutManual }
 
 func requested(o *Observed) {
-	o.StatefulSet.Spec.Template.Annotations = map[string]string{restartedAt: "noon"}
+	o.StatefulSet.Spec.Template.Annotations = map[string]string{rollout.RestartAnnotation: "noon"}
 	template("requested")(o)
 }
 
@@ -44,7 +50,7 @@ func windows(texts ...string) edit {
 }
 
 func later(by time.Duration) edit {
-	return func(o *Observed) { o.ReviewRollout(); o.Now = o.Now.Add(by) }
+	return func(o *Observed) { review(o); o.Now = o.Now.Add(by) }
 }
 
 func unseen(o *Observed) { o.StatefulSet.Generation++ }
@@ -97,7 +103,7 @@ func TestARestartGoesAheadOnlyIfSomeoneAskedForIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := observed(test.edits...)
-			o.ReviewRollout()
+			review(o)
 			require.Equal(t, test.want, stepOf(o))
 		})
 	}
@@ -115,7 +121,7 @@ func TestAHeldRestartSaysWhatReleasesIt(t *testing.T) {
 			[]edit{manual, windows("Sat 01:00-02:00", "Tue 01:00-02:00"), edited("new")}, 13 * time.Hour,
 		},
 	} {
-		_, message, wait := observed(test.edits...).RestartPending()
+		_, message, wait := StateOf(observed(test.edits...)).restartPending()
 		require.Regexp(t, ending+"$", message)
 		require.Equal(t, test.wait, wait)
 	}

@@ -2,35 +2,112 @@ package cluster
 
 import (
 	"cmp"
+	"context"
+	"time"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// Status is the part of the status that describes the members. The version joins it in the pass that
-// pins it.
-func (o *Observed) Status() *v1.PostgresStatus {
-	gate := o.decideStart().Gate.State
-	status := &v1.PostgresStatus{
-		Instances:      int32(len(o.Pods)),
-		Selector:       Label + "=" + o.Resource.Name + ",pgsteady.io/component=postgres",
-		Rollout:        o.Resource.Status.Rollout,
-		ReadyInstances: new(int32(0)),
-		Version:        cmp.Or(int32(o.Pinned), o.Resource.Status.Version),
-		Backup:         o.backupStatus(),
-		Standby:        o.standbyStatus(),
-		Installation:   o.pins().Installation,
-		StorageSize:    o.storageSize(),
-		Initialized:    o.Resource.Status.Initialized || o.hasRestoredPins() || gate == protocol.StartAll || gate == protocol.StartLead,
+// report sets the status and the conditions, and returns the verdict with the pass's first failure.
+func report(pass *engine.Pass, done result) (engine.Verdict, error) {
+	if done.state == nil {
+		return engine.Verdict{}, done.applyErr
 	}
-	status.Certificates, _ = o.certificates()
-	for _, pod := range o.Pods {
-		if isReady(pod) {
+	state := *done.state
+	verdict := state.Verdict()
+	// What was observed precedes this pass's writes. Whoever waits for a new spec must not see the old Ready.
+	if isNew := state.Resource.Generation != state.Resource.Status.ObservedGeneration; isNew && verdict.Condition == v1.ConditionReady &&
+		pass.Changed(kube.StatefulSetKind, kube.DeploymentKind, kube.ConfigMapKind, kube.ClaimKind) {
+		verdict = engine.Reconciling(v1.ReasonUpdating, "the new spec has been applied, and has yet to take effect")
+	}
+	if state.takesWrites() {
+		verdict = withInline(verdict, state.observed.inline, pass.Changed(v1.DatabaseKind, v1.RoleKind))
+	}
+	reason, message, nextWindow := state.restartPending()
+	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, v1.ReasonUpToDate), message)
+	reason, message = volumes.Warning(state.Members)
+	pass.SetCondition(v1.ConditionStorageWarning, reason != "", cmp.Or(reason, v1.ReasonNone), message)
+	pass.SetFinding(v1.ConditionDurable, state.durability())
+	var archiving, backedUp engine.Finding
+	if state.takesWrites() {
+		archiving, backedUp = state.Backups.Findings()
+	}
+	pass.SetFinding(v1.ConditionArchiving, archiving)
+	pass.SetFinding(v1.ConditionBackedUp, backedUp)
+	status := state.Status()
+	status.Version = cmp.Or(int32(done.version), status.Version)
+	return verdict.After(nextWindow).After(state.nextLook()), cmp.Or(engine.SetStatus(pass, status), done.stepErr, done.applyErr)
+}
+
+func (r *Reconciler) reportPaused(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
+	observed, err := r.observe(ctx, pass)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	verdict, err := report(pass, result{state: new(StateOf(observed))})
+	verdict.Reason, verdict.Message = v1.ReasonPaused, "the operator changes nothing while spec.paused is set; "+verdict.Message
+	return verdict, err
+}
+
+// Status is the status without its conditions.
+func (s State) Status() *v1.PostgresStatus {
+	status := &v1.PostgresStatus{
+		Instances:      int32(len(s.Members.Pods)),
+		Selector:       Label + "=" + s.Resource.Name + "," + componentLabel + "=postgres",
+		Rollout:        s.Rollout.Status,
+		ReadyInstances: new(int32(0)),
+		Version:        s.Resource.Status.Version,
+		Backup:         s.Backups.Status(s.Resource.Status.Backup),
+		Standby:        s.Standby.Status(),
+		Installation:   s.Pins.Installation,
+		StorageSize:    s.storageSize(),
+		Initialized:    s.hasHadData(),
+	}
+	status.Certificates, _ = s.Secrets.Certificates()
+	for _, pod := range s.Members.Pods {
+		if members.IsReady(pod) {
 			*status.ReadyInstances++
 		}
 	}
-	if primary := o.Primary(); primary != nil {
+	if primary := s.Members.Primary(); primary != nil {
 		status.Primary = primary.Name
 	}
 	return status
+}
+
+func (s State) hasHadData() bool {
+	allowed := s.Startup.Allowed.State
+	return s.Resource.Status.Initialized || pins.IsRestored(s.storedPins()) || allowed == protocol.StartAll || allowed == protocol.StartLead
+}
+
+func (s State) durability() engine.Finding {
+	if !s.takesWrites() || !s.hasHadData() {
+		return engine.Finding{}
+	}
+	return s.Members.Durability(&s.Resource.Spec, s.Settings.Parameters())
+}
+
+func (s State) restartPending() (reason, message string, wait time.Duration) {
+	return s.Rollout.RestartPending(s.Resource.Namespace, s.poolers().StayPaused())
+}
+
+// nextLook is when a pass has something to do although no object has changed, or zero.
+func (s State) nextLook() time.Duration {
+	_, wait := s.Secrets.Certificates()
+	for _, pod := range s.Members.Pods {
+		if s.Rollout.Replacement(pod) == rollout.Due {
+			wait = engine.Sooner(wait, s.Members.UntilFailing(pod))
+		}
+	}
+	if wanted := s.Resource.Spec.Source; wanted != nil && wanted.Backup != nil && s.needsOrigin() {
+		wait = engine.Sooner(wait, 5*time.Second) // The cluster that it names is not watched.
+	}
+	return engine.Sooner(wait, s.Settings.Settling)
 }

@@ -51,31 +51,31 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"a held restart":             {[]edit{template("new")}, "Ready/Ready", "shop-0"},
 		"a rollout":                  {[]edit{edited("new")}, "Reconciling/RollingOut", "the pod of shop-2 is outdated"},
 		"one that is not seen yet":   {[]edit{edited("new"), unseen}, "Reconciling/RollingOut", "has yet to see"},
-		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), news(1, protocol.InstanceStatus{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
+		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), reports(1, protocol.InstanceStatus{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
 		"settings on trial":          {[]edit{proposed}, "Reconciling/Reloading", "trying"},
 		"settings just written":      {[]edit{configured(0)}, "Reconciling/Reloading", "reading"},
 		"bad settings":               {[]edit{proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad; the members keep their last settings"},
-		"bad settings at the start":  {[]edit{atGate(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},
+		"bad settings at the start":  {[]edit{waitingToStart(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},
 		"a rollout may mend them":    {[]edit{proposed, tried("new", "bad", 1), edited("new")}, "Reconciling/RollingOut", "shop-2"},
 		"no synchronous replica":     {[]edit{voters("0", "shop-1")}, "Reconciling/Synchronizing", "not every replica"},
-		"a full disk":                {[]edit{downFor(1, 0), news(1, protocol.InstanceStatus{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
-		"no rebuild":                 {[]edit{downFor(1, 0), news(1, protocol.InstanceStatus{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
+		"a full disk":                {[]edit{downFor(1, 0), reports(1, protocol.InstanceStatus{DiskFull: true})}, "Stalled/DiskFull", "raise spec.storage.size"},
+		"no rebuild":                 {[]edit{downFor(1, 0), reports(1, protocol.InstanceStatus{CannotRebuild: "no room"})}, "Stalled/CannotRebuild", "no room"},
 		"a volume that grows":        {[]edit{size("2Gi"), claim(1, "2Gi", "1Gi")}, "Reconciling/Resizing", "pgsteady-shop-1 is growing to 2Gi"},
 		"one that cannot":            {[]edit{size("2Gi"), cannotGrow}, "Stalled/CannotExpand", "no space"},
 		"and the undone edit":        {[]edit{cannotGrow}, "Ready/Ready", "shop-0"},
 		"going to sleep":             {[]edit{hibernated}, "Reconciling/Hibernating", "stopping"},
 		"asleep":                     {[]edit{hibernated, noPod(0), noPod(1), noPod(2)}, "Ready/Hibernated", "unset spec.hibernated"},
 		"another version":            {[]edit{version("15")}, "Stalled/VersionMismatch", "set spec.version to 17"},
-		"a first start":              {[]edit{successor, atGate(empty, empty, empty)}, "Reconciling/Starting", "shop-0 creates the database"},
-		"a start from volumes":       {[]edit{atGate(holding(1), holding(2), empty)}, "Reconciling/Starting", "shop-1 has the most advanced volume"},
-		"a volume that is not read":  {[]edit{atGate(holding(1), holding(2))}, "Reconciling/WaitingForVolumes", accept},
-		"one that cannot be read":    {[]edit{atGate(holding(1), holding(2), unreadable)}, "Stalled/VolumeUnreadable", "shop-2 cannot use its volume (no control file)"},
-		"volumes of two databases":   {[]edit{atGate(holding(1), stranger, empty)}, "Stalled/VolumesDiffer", "shop-0: 7, shop-1: 8"},
-		"every volume lost":          {[]edit{atGate(empty, empty, empty)}, "Stalled/DataLost", accept},
-		"only a retired volume left": {[]edit{claim(3, "1Gi", "1Gi"), atGate(empty, empty, empty)}, "Stalled/DataLost", "(pgsteady-shop-3)"},
+		"a first start":              {[]edit{successor, waitingToStart(empty, empty, empty)}, "Reconciling/Starting", "shop-0 creates the database"},
+		"a start from volumes":       {[]edit{waitingToStart(holding(1), holding(2), empty)}, "Reconciling/Starting", "shop-1 has the most advanced volume"},
+		"a volume that is not read":  {[]edit{waitingToStart(holding(1), holding(2))}, "Reconciling/WaitingForVolumes", accept},
+		"one that cannot be read":    {[]edit{waitingToStart(holding(1), holding(2), unreadable)}, "Stalled/VolumeUnreadable", "shop-2 cannot use its volume (no control file)"},
+		"volumes of two databases":   {[]edit{waitingToStart(holding(1), stranger, empty)}, "Stalled/VolumesDiffer", "shop-0: 7, shop-1: 8"},
+		"every volume lost":          {[]edit{waitingToStart(empty, empty, empty)}, "Stalled/DataLost", accept},
+		"only a retired volume left": {[]edit{claim(3, "1Gi", "1Gi"), waitingToStart(empty, empty, empty)}, "Stalled/DataLost", "(pgsteady-shop-3)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			verdict := observed(test.edits...).Verdict()
+			verdict := StateOf(observed(test.edits...)).Verdict()
 			require.Equal(t, test.verdict, verdict.Condition+"/"+verdict.Reason, verdict.Message)
 			require.Contains(t, verdict.Message, test.message)
 		})
@@ -83,12 +83,12 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 }
 
 func TestTheStatusCountsReadyMembersAndNeverForgetsData(t *testing.T) {
-	status := observed(successor, podStatus(2, corev1.PodStatus{})).Status()
+	status := StateOf(observed(successor, podStatus(2, corev1.PodStatus{}))).Status()
 	require.Equal(t, "shop-0", status.Primary)
 	require.EqualValues(t, 2, *status.ReadyInstances)
 	require.True(t, status.Initialized)
-	require.False(t, observed(successor, atGate(empty, empty, empty)).Status().Initialized)
-	require.True(t, observed(atGate(empty, empty, empty)).Status().Initialized)
+	require.False(t, StateOf(observed(successor, waitingToStart(empty, empty, empty))).Status().Initialized)
+	require.True(t, StateOf(observed(waitingToStart(empty, empty, empty))).Status().Initialized)
 }
 
 func TestARestartIsPendingForAnOldRevisionOrParameter(t *testing.T) {
@@ -109,7 +109,7 @@ func TestARestartIsPendingForAnOldRevisionOrParameter(t *testing.T) {
 		"different parameters": {[]edit{parameter("b", 0), parameter("a", 1)}, "ParameterChanged", "a, b changed for shop-0, shop-1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reason, message, _ := observed(test.edits...).RestartPending()
+			reason, message, _ := StateOf(observed(test.edits...)).restartPending()
 			require.Equal(t, test.reason, reason)
 			require.Contains(t, message, test.message)
 		})

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -24,9 +25,11 @@ func TestTheSizeInEffectIsWhatAMemberAskedForAndGot(t *testing.T) {
 		"no member has a volume":        {[]edit{noClaims, claim(0, "5Gi", "")}, "5Gi"},
 		"a retired volume":              {[]edit{claim(3, "5Gi", "5Gi")}, "1Gi"},
 	} {
-		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, observed(test.edits...).storageSize().String()) })
+		t.Run(name, func(t *testing.T) {
+			require.Equal(t, test.want, StateOf(observed(test.edits...)).storageSize().String())
+		})
 	}
-	require.Nil(t, observed(noClaims).storageSize())
+	require.Nil(t, StateOf(observed(noClaims)).storageSize())
 }
 
 func TestAClaimIsNeverAskedForWhatItCannotDo(t *testing.T) {
@@ -39,18 +42,18 @@ func TestAClaimIsNeverAskedForWhatItCannotDo(t *testing.T) {
 	newClass := func(o *Observed) { o.Resource.Spec.Storage.StorageClassName = new("new") }
 	for name, test := range map[string]struct {
 		edits []edit
-		want  Storage // Zero where the claim is as the spec says.
+		want  volumes.Storage // Zero where the claim is as the spec says.
 	}{
-		"another spelling":               {[]edit{size("1024Mi")}, Storage{}},
-		"a bound claim grows":            {[]edit{size("2Gi")}, Storage{}},
-		"an unbound one waits":           {[]edit{size("2Gi"), claim(0, "1Gi", "")}, Storage{Size: "1Gi"}},
-		"none shrinks":                   {[]edit{claim(0, "5Gi", "1Gi")}, Storage{Size: "5Gi"}},
-		"the default class is not ours":  {[]edit{class("other")}, Storage{}},
-		"a predecessor's class stays":    {[]edit{class(engine.FieldManager)}, Storage{Size: "1Gi", StorageClassName: new("old")}},
-		"a successor cannot choose anew": {[]edit{class("other"), newClass}, Storage{Size: "1Gi", StorageClassName: new("old")}},
+		"another spelling":               {[]edit{size("1024Mi")}, volumes.Storage{}},
+		"a bound claim grows":            {[]edit{size("2Gi")}, volumes.Storage{}},
+		"an unbound one waits":           {[]edit{size("2Gi"), claim(0, "1Gi", "")}, volumes.Storage{Size: "1Gi"}},
+		"none shrinks":                   {[]edit{claim(0, "5Gi", "1Gi")}, volumes.Storage{Size: "5Gi"}},
+		"the default class is not ours":  {[]edit{class("other")}, volumes.Storage{}},
+		"a predecessor's class stays":    {[]edit{class(engine.FieldManager)}, volumes.Storage{Size: "1Gi", StorageClassName: new("old")}},
+		"a successor cannot choose anew": {[]edit{class("other"), newClass}, volumes.Storage{Size: "1Gi", StorageClassName: new("old")}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			require.Equal(t, test.want, observed(test.edits...).claimFacts()["pgsteady-shop-0"])
+			require.Equal(t, test.want, factsOf(t, observed(test.edits...)).Claims["pgsteady-shop-0"])
 		})
 	}
 }
@@ -59,25 +62,25 @@ func TestTheLiveClaimTemplateIsAFactOnlyWhereItDiffers(t *testing.T) {
 	template := func(o *Observed) {
 		o.StatefulSet.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*o.Claims[0]}
 	}
-	require.Nil(t, observed(template, size("1024Mi")).claimTemplateFact())
-	require.Equal(t, &Storage{Size: "1Gi"}, observed(template, size("2Gi")).claimTemplateFact())
+	require.Nil(t, factsOf(t, observed(template, size("1024Mi"))).ClaimTemplate)
+	require.Equal(t, &volumes.Storage{Size: "1Gi"}, factsOf(t, observed(template, size("2Gi"))).ClaimTemplate)
 }
 
 func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
-	kept, overrun := news(1, protocol.InstanceStatus{Kept: "/data/17.kept"}), protocol.InstanceStatus{Overrun: []string{"shop-2"}}
+	kept, overrun := reports(1, protocol.InstanceStatus{Kept: "/data/17.kept"}), protocol.InstanceStatus{Overrun: []string{"shop-2"}}
 	for name, test := range map[string]struct {
 		edits           []edit
 		reason, message string
 	}{
 		"none":                    {nil, "", "^$"},
 		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt, and /data/17.kept"},
-		"WAL":                     {[]edit{kept, news(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
-		"WAL from a rewind":       {[]edit{news(1, protocol.InstanceStatus{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
-		"a former primary's word": {[]edit{news(1, overrun)}, "", "^$"},
-		"a full disk":             {[]edit{news(0, overrun), news(2, protocol.InstanceStatus{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
+		"WAL":                     {[]edit{kept, reports(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
+		"WAL from a rewind":       {[]edit{reports(1, protocol.InstanceStatus{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
+		"a former primary's word": {[]edit{reports(1, overrun)}, "", "^$"},
+		"a full disk":             {[]edit{reports(0, overrun), reports(2, protocol.InstanceStatus{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reason, message := observed(test.edits...).StorageWarning()
+			reason, message := volumes.Warning(StateOf(observed(test.edits...)).Members)
 			require.Equal(t, test.reason, reason)
 			require.Regexp(t, test.message, message)
 		})

@@ -16,19 +16,17 @@ import (
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
-func TestEveryConditionReasonHasAnEntryAndNoEntryIsStale(t *testing.T) {
+func TestEveryConditionReasonIsAConstantWithARowInTheManual(t *testing.T) {
 	t.Parallel()
-	var entries []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (`[^|]+)\\|[^|]{10,}\\|").FindAllStringSubmatch(contentOf(t, "docs/troubleshooting.md"), -1) {
-		entries = append(entries, regexp.MustCompile(`\w+`).FindAllString(row[1], -1)...)
+	var constants, rows []string
+	for _, constant := range regexp.MustCompile(`(?m)^\tReason\w+ += "(\w+)"$`).FindAllStringSubmatch(contentOf(t, "api/v1/reasons.go"), -1) {
+		constants = append(constants, constant[1])
 	}
-	reasons := reasonsInTheCode(t)
-	for _, reason := range reasons {
-		assert.True(t, slices.Contains(entries, reason), "docs/troubleshooting.md has no row for %s", reason)
+	for _, row := range regexp.MustCompile("(?m)^\\| (`[^|]+)\\|").FindAllStringSubmatch(contentOf(t, "docs/troubleshooting.md"), -1) {
+		rows = append(rows, regexp.MustCompile(`\w+`).FindAllString(row[1], -1)...)
 	}
-	for _, entry := range entries {
-		assert.True(t, slices.Contains(reasons, entry), "no condition has the reason %s", entry)
-	}
+	assert.ElementsMatch(t, constants, reasonsInTheCode(t), "the constants of api/v1, and the reasons that can reach a condition")
+	assert.ElementsMatch(t, constants, slices.Compact(slices.Sorted(slices.Values(rows))), "the constants, and the rows of docs/troubleshooting.md")
 }
 
 // reasonsInTheCode returns each constant that can reach the Reason of a metav1.Condition, through
@@ -138,7 +136,7 @@ func (f flow) origins(value ast.Expr, result int) (origins []types.Object) {
 		parts = value.Elts
 	case *ast.CallExpr:
 		callee, isCall := f.info.TypeOf(value.Fun).(*types.Signature)
-		if isCall && !slices.Contains([]string{"cmp.Or", "either"}, types.ExprString(value.Fun)) && result < callee.Results().Len() {
+		if isCall && types.ExprString(value.Fun) != "cmp.Or" && result < callee.Results().Len() {
 			return []types.Object{callee.Results().At(result)}
 		}
 		parts = value.Args // It converts or chooses.

@@ -27,7 +27,7 @@ func TestTheOperatorStoresWhatTheRulesRenderFromTheSameFacts(t *testing.T) {
 	require.NoError(t, err)
 	documents, err := manifest.Read([]string{kubetest.Root("deploy", "examples")}, nil)
 	require.NoError(t, err)
-	documents = slices.DeleteFunc(documents, func(d manifest.Document) bool { return d.Object.GroupVersionKind() != cluster.Kind })
+	documents = slices.DeleteFunc(documents, func(d manifest.Document) bool { return d.Object.GroupVersionKind() != v1.PostgresKind })
 	require.NotEmpty(t, documents)
 	// Some examples name images that are not ours to pull.
 	s.Kubectl("create", "quota", "no-pods", "--hard=pods=0")
@@ -39,7 +39,7 @@ func TestTheOperatorStoresWhatTheRulesRenderFromTheSameFacts(t *testing.T) {
 		s.Await("the objects of "+resource.GetName(), func() error {
 			observed, err := cluster.Observe(t.Context(), ofCluster{s, resource.GetName()}, kubetest.Get[v1.Postgres](s.Space, resource.GetName()), time.Now())
 			require.NoError(t, err)
-			facts, err := observed.Facts()
+			facts, err := cluster.StateOf(observed).Facts()
 			require.NoError(t, err)
 			objects, err := rules.Render(compiled, resource, facts)
 			require.NoError(t, err)

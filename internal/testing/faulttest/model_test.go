@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsteady/pgsteady/engine"
-	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
@@ -115,7 +115,7 @@ func (m *model) serverIdentity() []string {
 
 func (m *model) requireDataKept() {
 	now := map[string]string{}
-	for name, object := range m.list(cluster.ClaimKind, cluster.ConfigMapKind, secrets.Kind) {
+	for name, object := range m.list(kube.ClaimKind, kube.ConfigMapKind, kube.SecretKind) {
 		if object.GetLabels()[engine.DataLabel] == "true" && object.GetDeletionTimestamp() == nil && m.foreign[name] == "" {
 			now[name] = string(object.GetUID()) + m.secretValues(object)["password"]
 		}
@@ -179,7 +179,7 @@ func (m *model) requireCauseForRestarts() {
 
 func (s *site) podUIDs() map[string]string {
 	uids := map[string]string{}
-	for name, pod := range s.list(cluster.PodKind) {
+	for name, pod := range s.list(kube.PodKind) {
 		uids[name] = string(pod.GetUID())
 	}
 	return uids

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 )
 
 const (
@@ -167,7 +167,7 @@ func (m *model) deleteOrCreate() {
 	propagation := pick(m, metav1.DeletePropagationBackground, metav1.DeletePropagationForeground)
 	m.T.Log("  ", propagation)
 	m.exists, m.steady = false, nil
-	m.deleteAndAwait(shop(), cluster.Kind, propagation)
+	m.deleteAndAwait(shop(), v1.PostgresKind, propagation)
 	if m.spec.deletes {
 		m.forgetClusterData()
 	}
@@ -202,9 +202,9 @@ func (m *model) editRole() {
 }
 
 func (m *model) replaceDeclared() {
-	manifest, kind := database(), desired.DatabaseKind
+	manifest, kind := database(), v1.DatabaseKind
 	if pick(m, true, false) {
-		manifest, kind = m.roleManifest(), desired.RoleKind
+		manifest, kind = m.roleManifest(), v1.RoleKind
 	}
 	m.deleteAndAwait(manifest, kind, metav1.DeletePropagationBackground)
 	m.apply(manifest)

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -109,7 +108,7 @@ func (s *site) awaitRest(beforePass func()) (all objects, before journal) {
 // run, and a tenant changes no object.
 func (s *site) provokePasses(all objects) (writes []string) {
 	for name, resource := range all {
-		if strings.HasPrefix(name, cluster.Kind.Kind+"/") {
+		if strings.HasPrefix(name, v1.PostgresKind.Kind+"/") {
 			edited := &v1.Postgres{}
 			s.Merge(edited, resource.GetName(), fmt.Sprintf("spec: {tenants: [{namespaceSelector: {matchLabels: {pass: '%d'}}}]}", resource.GetGeneration()))
 			kubetest.AwaitObject(s.Space, edited.Name, "to be seen", func(now *v1.Postgres) bool { return now.Status.ObservedGeneration >= edited.Generation })

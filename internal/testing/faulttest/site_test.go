@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/pgsteady/pgsteady/internal/kube/secrets"
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 	"github.com/pgsteady/pgsteady/internal/testing/simpod"
@@ -40,7 +40,7 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Helper()
 	s := &site{Space: kubetest.NewSpace(t, kubetest.ControlPlane(t)), tap: &tap{}, names: names{}}
-	s.childKinds = []schema.GroupVersionKind{cluster.ConfigMapKind, secrets.Kind}
+	s.childKinds = []schema.GroupVersionKind{kube.ConfigMapKind, kube.SecretKind}
 	s.operator = s.newOperator(s.tap)
 	return s
 }
@@ -54,15 +54,15 @@ func (s *site) newOperator(tap *tap) *kubetest.Operator {
 }
 
 func (s *site) simulatePods() {
-	s.resourceKinds = append(s.resourceKinds, cluster.Kind)
-	s.childKinds = slices.DeleteFunc(slices.Clone(cluster.Children), func(kind schema.GroupVersionKind) bool { return kind.Group == cluster.Kind.Group })
+	s.resourceKinds = append(s.resourceKinds, v1.PostgresKind)
+	s.childKinds = slices.DeleteFunc(slices.Clone(cluster.Children), func(kind schema.GroupVersionKind) bool { return kind.Group == v1.PostgresKind.Group })
 	simpod.Start(s.T, s.API.Config, simpod.Options{Namespaces: []string{s.Name}, SkipSettling: true})
 }
 
 // useServer declares the one PostgresServer of all sites. Every operator looks at every server, so
 // one for each site would cost the square.
 func (s *site) useServer() {
-	s.resourceKinds = append(s.resourceKinds, desired.DatabaseKind, desired.RoleKind)
+	s.resourceKinds = append(s.resourceKinds, v1.DatabaseKind, v1.RoleKind)
 	server, err := postgres()
 	testenv.Require(s.T, err)
 	s.pg = pgtest.On(s.T, server, major, false)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -44,7 +44,7 @@ func (f *fleet) measureCreation(size int) cost {
 	for _, count := range counts {
 		most = max(most, count)
 	}
-	inventory, _, _ := unstructured.NestedSlice(f.list(cluster.Kind)[0].Object, "status", "inventory")
+	inventory, _, _ := unstructured.NestedSlice(f.list(v1.PostgresKind)[0].Object, "status", "inventory")
 	report(f.b, "requests up to the StatefulSet, at most", "%d, for %d objects", most, len(inventory))
 	report(f.b, "requests, passes and renders until ready, per cluster", "%.1f, %.1f, %.1f", float64(len(requests))/float64(size),
 		float64(f.passes())/float64(size), float64(f.metric("pgsteady_render_duration_seconds_count"))/float64(size))
@@ -64,7 +64,7 @@ func (f *fleet) measureRest() {
 
 func (f *fleet) patchAll(patch string) {
 	f.each(0, f.size, func(ctx context.Context, number int) error {
-		resource := blank(cluster.Kind)
+		resource := blank(v1.PostgresKind)
 		resource.SetNamespace(nameOf(number).Namespace)
 		resource.SetName(nameOf(number).Name)
 		return f.client.Patch(ctx, resource, client.RawPatch(types.MergePatchType, []byte(patch)))
@@ -143,7 +143,7 @@ func (f *fleet) measureEdits() {
 	editing := costOf(f.operator, func() {
 		for round := 1; round <= rounds; round++ {
 			f.patchAll(fmt.Sprintf(`{"spec": {"services": {"replica": {"annotations": {"example.com/round": "%d"}}}}}`, round))
-			f.awaitCount(cluster.Kind, f.size, func(resource *unstructured.Unstructured) bool { return resource.GetGeneration() > int64(round) })
+			f.awaitCount(v1.PostgresKind, f.size, func(resource *unstructured.Unstructured) bool { return resource.GetGeneration() > int64(round) })
 			f.awaitReady()
 			if round%max(1, rounds/samples) == 0 {
 				memory = append(memory, fmt.Sprintf("%.0f", f.operator.resident()))

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/simpod"
 )
@@ -91,7 +91,7 @@ func (f *fleet) grow(count int) {
 }
 
 func (f *fleet) awaitReady() {
-	f.awaitCount(cluster.Kind, f.size, func(resource *unstructured.Unstructured) bool {
+	f.awaitCount(v1.PostgresKind, f.size, func(resource *unstructured.Unstructured) bool {
 		conditions, _, _ := unstructured.NestedFieldNoCopy(resource.Object, "status", "conditions")
 		listed, _ := conditions.([]any)
 		for _, condition := range listed {

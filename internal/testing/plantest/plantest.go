@@ -19,6 +19,7 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/cli/plan"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
@@ -105,7 +106,7 @@ func (p Planner) Snapshot() Objects {
 			object.Object["metadata"], object.Object["status"] = []any{object.GetUID(), object.GetLabels(), annotations}, nil
 			text, err := json.Marshal(object.Object)
 			require.NoError(t, err)
-			if kind != cluster.PodKind {
+			if kind != kube.PodKind {
 				objects[name] = string(text)
 			}
 		}

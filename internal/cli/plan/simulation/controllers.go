@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // provision gives a volume to each claim that is new, and grows those that were enlarged.
@@ -20,7 +20,7 @@ func (c *Cluster) provision(ctx context.Context) error {
 	var claims corev1.PersistentVolumeClaimList
 	failures := []error{c.list(ctx, &claims)}
 	for _, claim := range claims.Items {
-		live, written := c.history(cluster.ClaimKind, claim.Name)
+		live, written := c.history(kube.ClaimKind, claim.Name)
 		if !written || live != nil && claim.Status.Phase != corev1.ClaimBound {
 			continue
 		}
@@ -41,7 +41,7 @@ func (c *Cluster) rollPoolers(ctx context.Context) error {
 	var poolers appsv1.DeploymentList
 	failures := []error{c.list(ctx, &poolers)}
 	for _, pooler := range poolers.Items {
-		stored, written := c.history(cluster.DeploymentKind, pooler.Name)
+		stored, written := c.history(kube.DeploymentKind, pooler.Name)
 		if !written {
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -37,7 +37,7 @@ func (c *Cluster) revise(ctx context.Context) error {
 
 // revisionOf finds the revision that a template has had before, as after an edit that is taken back.
 func (c *Cluster) revisionOf(ctx context.Context, template corev1.PodTemplateSpec) (string, error) {
-	if stored, _ := c.history(cluster.StatefulSetKind, c.name.Name); stored != nil {
+	if stored, _ := c.history(kube.StatefulSetKind, c.name.Name); stored != nil {
 		var live appsv1.StatefulSet
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &live); err != nil {
 			return "", err
@@ -75,7 +75,7 @@ func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
 		default:
 			c.note(Remove, name, "spec.instances is lower")
 		}
-		c.client.Remove(c.key(cluster.PodKind, m.pod.Name))
+		c.client.Remove(c.key(kube.PodKind, m.pod.Name))
 		return true
 	})
 	for _, name := range names {
@@ -87,7 +87,7 @@ func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
 			return err
 		}
 		c.members, c.waiting[name] = append(c.members, m), true
-		if _, written := c.history(cluster.StatefulSetKind, c.name.Name); written && name != step.Subject {
+		if _, written := c.history(kube.StatefulSetKind, c.name.Name); written && name != step.Subject {
 			c.note(Start, name, "")
 		}
 	}
@@ -97,7 +97,7 @@ func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
 // newMember is at the gate. Which volume is the most advanced shows only once they are read.
 func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	var claim corev1.PersistentVolumeClaim
-	if err := c.client.Get(ctx, c.key(cluster.ClaimKind, "pgsteady-"+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
+	if err := c.client.Get(ctx, c.key(kube.ClaimKind, "pgsteady-"+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	report := &protocol.VolumeReport{Content: protocol.VolumeEmpty}
@@ -107,11 +107,11 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	template := c.set.Spec.Template
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: c.name.Namespace, Name: name, UID: uuid.NewUUID(), Labels: maps.Clone(template.Labels), Annotations: maps.Clone(template.Annotations),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(c.set, cluster.StatefulSetKind)},
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(c.set, kube.StatefulSetKind)},
 	}}
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetRevisionLabel, c.set.Status.UpdateRevision)
 	// Its volume ties it to its node, whose cordon decides who can take over.
-	if former, _ := c.history(cluster.PodKind, name); former != nil {
+	if former, _ := c.history(kube.PodKind, name); former != nil {
 		pod.Spec.NodeName, _, _ = unstructured.NestedString(former.Object, "spec", "nodeName")
 	}
 	return &member{pod: pod, report: report, news: protocol.InstanceStatus{Version: protocol.Version}}, nil
@@ -119,7 +119,7 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 
 // removePods is the garbage collector's work once the StatefulSet has been deleted.
 func (c *Cluster) removePods(ctx context.Context) error {
-	if _, deleted := c.history(cluster.StatefulSetKind, c.name.Name); !deleted {
+	if _, deleted := c.history(kube.StatefulSetKind, c.name.Name); !deleted {
 		return nil
 	}
 	for _, m := range c.members {
@@ -128,7 +128,7 @@ func (c *Cluster) removePods(ctx context.Context) error {
 	var pods corev1.PodList
 	err := c.list(ctx, &pods)
 	for _, pod := range pods.Items {
-		c.client.Remove(c.key(cluster.PodKind, pod.Name))
+		c.client.Remove(c.key(kube.PodKind, pod.Name))
 	}
 	return err
 }

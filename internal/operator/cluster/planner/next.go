@@ -29,7 +29,7 @@ func (c Cluster) repair() Step {
 	primary, _ := c.find(func(m Member) bool { return m.Primary })
 	serves := primary.Phase == Healthy && !primary.Ordered
 	// A template that has yet to start once is not given to a member that may recover with its old one.
-	unproven := c.has(func(m Member) bool { return m.Current && !m.Surplus && m.Phase <= Waiting && !m.AtGate })
+	unproven := c.has(func(m Member) bool { return m.Current && !m.Surplus && m.Phase <= Waiting && !m.AtStartupCheck })
 	if broken, found := c.find(func(m Member) bool {
 		return m.NewPod && (m.Phase == Waiting || !unproven && (m.Phase == Failing || m.Phase == Down && serves && !m.Ordered))
 	}); found {

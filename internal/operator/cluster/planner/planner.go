@@ -25,8 +25,8 @@ const (
 type Member struct {
 	Name  string
 	Phase Phase
-	// AtGate is true if it is Waiting in a pod that runs.
-	AtGate bool
+	// AtStartupCheck is true if it is Waiting in a pod that runs.
+	AtStartupCheck bool
 	// Primary is true if it holds the leader lock.
 	Primary bool
 	// Ordered is true until it is through with a restart, a switchover or a rebuild.

@@ -33,7 +33,7 @@ type Member struct {
 // Cluster is all that the decision rests on.
 type Cluster struct {
 	UID     string
-	Gate    protocol.Startup
+	Allowed protocol.Startup
 	Members []Member
 	// HadData is true if this resource has had a database, or came with the objects of one.
 	HadData bool
@@ -41,7 +41,7 @@ type Cluster struct {
 	AcceptedLoss string
 }
 
-// Obstacle is why the gate stays closed.
+// Obstacle is why no member may start.
 type Obstacle string
 
 // The obstacles. Their names are the reasons of conditions.
@@ -52,9 +52,9 @@ const (
 	DataLost          Obstacle = "DataLost"
 )
 
-// Decision is the next gate and, if that is closed, the reason.
+// Decision says who may start and, if nobody may, why.
 type Decision struct {
-	Gate     protocol.Startup
+	Allowed  protocol.Startup
 	Obstacle Obstacle
 	// Members are those that the obstacle concerns.
 	Members []Member
@@ -62,61 +62,61 @@ type Decision struct {
 	Token string
 }
 
-// Decide returns the next state of the gate.
+// Decide says which members may start next.
 func Decide(c Cluster) Decision {
-	chosen := c.where(func(m Member) bool { return m.Name == c.Gate.Member })
+	chosen := c.where(func(m Member) bool { return m.Name == c.Allowed.Member })
 	switch {
-	case c.Gate.State == protocol.StartAll && !c.isAllEmpty():
-		return Decision{Gate: c.Gate}
-	case c.Gate.State == protocol.StartNone && slices.ContainsFunc(c.Members, Member.started):
+	case c.Allowed.State == protocol.StartAll && !c.isAllEmpty():
+		return Decision{Allowed: c.Allowed}
+	case c.Allowed.State == protocol.StartNone && slices.ContainsFunc(c.Members, Member.started):
 		// Patroni is already in charge, as after an orphaning deletion.
-		return Decision{Gate: protocol.Startup{State: protocol.StartAll}}
+		return Decision{Allowed: protocol.Startup{State: protocol.StartAll}}
 	case len(chosen) == 1 && chosen[0].Leading:
-		return Decision{Gate: protocol.Startup{State: protocol.StartAll}}
+		return Decision{Allowed: protocol.Startup{State: protocol.StartAll}}
 	case len(chosen) == 1 && c.choiceStands(chosen[0]):
-		return Decision{Gate: c.Gate}
+		return Decision{Allowed: c.Allowed}
 	}
 	return c.choose()
 }
 
 // choiceStands keeps the chosen member, which may be starting this very moment, until a report speaks against it.
 func (c Cluster) choiceStands(chosen Member) bool {
-	if c.Gate.State == protocol.StartLead {
-		return !chosen.holds(protocol.VolumeEmpty) && !chosen.holds(protocol.VolumeUnreadable)
+	if c.Allowed.State == protocol.StartLead {
+		return !chosen.has(protocol.VolumeEmpty) && !chosen.has(protocol.VolumeUnreadable)
 	}
 	// A claim that had no volume can still be bound to one that holds data.
-	dataElsewhere := slices.ContainsFunc(c.Members, func(m Member) bool { return m.Name != chosen.Name && m.holds(protocol.VolumeData) })
+	dataElsewhere := slices.ContainsFunc(c.Members, func(m Member) bool { return m.Name != chosen.Name && m.has(protocol.VolumeData) })
 	return chosen.started() || !dataElsewhere
 }
 
 func (c Cluster) choose() Decision {
-	candidates := c.where(func(m Member) bool { return !m.Retired && m.holds(protocol.VolumeData) })
+	candidates := c.where(func(m Member) bool { return !m.Retired && m.has(protocol.VolumeData) })
 	// Retired volumes never compete, but no new database is made while one may hold the old.
 	doubtful := c.where(func(m Member) bool {
-		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.holds(protocol.VolumeData))
+		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.has(protocol.VolumeData))
 	})
 	if slices.ContainsFunc(candidates, func(m Member) bool { return m.Report.SystemID != candidates[0].Report.SystemID }) {
-		return Decision{Gate: protocol.Startup{State: protocol.StartNone}, Obstacle: VolumesDiffer, Members: candidates}
+		return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: VolumesDiffer, Members: candidates}
 	}
 	if blocked := c.obstacle(candidates, doubtful); blocked.Obstacle != "" && blocked.Token != c.AcceptedLoss {
 		return blocked
 	}
 	if len(candidates) == 0 {
-		candidates = c.where(func(m Member) bool { return m.holds(protocol.VolumeData) })
+		candidates = c.where(func(m Member) bool { return m.has(protocol.VolumeData) })
 	}
 	if len(candidates) > 0 {
-		return Decision{Gate: protocol.Startup{State: protocol.StartLead, Member: slices.MaxFunc(candidates, byProgress).Name}}
+		return Decision{Allowed: protocol.Startup{State: protocol.StartLead, Member: slices.MaxFunc(candidates, byProgress).Name}}
 	}
-	if empty := c.where(func(m Member) bool { return m.holds(protocol.VolumeEmpty) }); len(empty) > 0 {
-		return Decision{Gate: protocol.Startup{State: protocol.StartInitialize, Member: empty[0].Name}}
+	if empty := c.where(func(m Member) bool { return m.has(protocol.VolumeEmpty) }); len(empty) > 0 {
+		return Decision{Allowed: protocol.Startup{State: protocol.StartInitialize, Member: empty[0].Name}}
 	}
-	return Decision{Gate: protocol.Startup{State: protocol.StartNone}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
+	return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
 }
 
 func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
-	blocked := Decision{Gate: protocol.Startup{State: protocol.StartNone}, Members: doubtful}
+	blocked := Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Members: doubtful}
 	switch {
-	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.holds(protocol.VolumeUnreadable) }):
+	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.has(protocol.VolumeUnreadable) }):
 		blocked.Obstacle = VolumeUnreadable
 	case slices.ContainsFunc(doubtful, func(m Member) bool { return !m.Retired }):
 		blocked.Obstacle = WaitingForVolumes
@@ -166,7 +166,9 @@ func (c Cluster) isAllEmpty() bool {
 }
 
 func (m Member) started() bool { return m.Report != nil && m.Report.Started }
-func (m Member) holds(content protocol.VolumeContent) bool {
+func (m Member) has(content protocol.VolumeContent) bool {
 	return m.Report != nil && m.Report.Content == content
 }
-func (m Member) isEmpty() bool { return m.holds(protocol.VolumeEmpty) || m.Report == nil && m.Blank }
+func (m Member) isEmpty() bool { return m.has(protocol.VolumeEmpty) || m.Report == nil && m.Blank }
+
+func (m Member) isOutdated() bool { return m.has(protocol.VolumeOutdated) }

@@ -53,7 +53,7 @@ func newCluster(gate protocol.Startup, members ...Member) Cluster {
 	for i := range members {
 		members[i].Name, members[i].ClaimUID = fmt.Sprint("db-", i), fmt.Sprint("claim-", i)
 	}
-	return Cluster{UID: "resource", Gate: gate, Members: members}
+	return Cluster{UID: "resource", Allowed: gate, Members: members}
 }
 
 func usedCluster(gate protocol.Startup, members ...Member) Cluster {
@@ -102,7 +102,7 @@ func TestTheRightMemberPassesTheGate(t *testing.T) {
 		"one lost volume is left to Patroni":            {usedCluster(open, empty(), leading()), open},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := Decide(test.cluster); got.Gate != test.want || got.Obstacle != "" {
+			if got := Decide(test.cluster); got.Allowed != test.want || got.Obstacle != "" {
 				t.Errorf("got %+v, want the gate %+v", got, test.want)
 			}
 		})
@@ -146,11 +146,11 @@ func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := Decide(test.cluster)
-			if got.Gate != closed || got.Obstacle != test.obstacle || !slices.Equal(names(got.Members), test.concerns) {
+			if got.Allowed != closed || got.Obstacle != test.obstacle || !slices.Equal(names(got.Members), test.concerns) {
 				t.Fatalf("got %+v, want %s about %v", got, test.obstacle, test.concerns)
 			}
 			test.cluster.AcceptedLoss = got.Token
-			if got := Decide(test.cluster); got.Gate != test.accepted {
+			if got := Decide(test.cluster); got.Allowed != test.accepted {
 				t.Errorf("with the loss accepted, got %+v, want the gate %+v", got, test.accepted)
 			}
 		})
@@ -159,7 +159,7 @@ func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
 
 func TestVolumesOfDifferentDatabasesOfferNoToken(t *testing.T) {
 	got := Decide(newCluster(closed, withData(1, 10), ofAnotherDatabase(withData(1, 20)), empty()))
-	if got.Gate != closed || got.Obstacle != VolumesDiffer || got.Token != "" || !slices.Equal(names(got.Members), []string{"db-0", "db-1"}) {
+	if got.Allowed != closed || got.Obstacle != VolumesDiffer || got.Token != "" || !slices.Equal(names(got.Members), []string{"db-0", "db-1"}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -178,7 +178,7 @@ func TestATokenAcceptsNoOtherLoss(t *testing.T) {
 			c := incident()
 			c.AcceptedLoss = token
 			change(&c)
-			if got := Decide(c); got.Gate != closed || got.Token == token {
+			if got := Decide(c); got.Allowed != closed || got.Token == token {
 				t.Errorf("got %+v with the old token %s", got, token)
 			}
 		})

@@ -61,19 +61,19 @@ func contentOf(m Member) protocol.VolumeContent {
 }
 
 func chosenIn(c Cluster, got Decision) Member {
-	return c.Members[slices.Index(names(c.Members), got.Gate.Member)]
+	return c.Members[slices.Index(names(c.Members), got.Allowed.Member)]
 }
 
 func TestNoInitdbWhileAnyVolumeMayHoldData(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
 		mayHoldData := slices.ContainsFunc(c.Members, func(m Member) bool { return contentOf(m) != protocol.VolumeEmpty })
-		return got.Gate.State == protocol.StartInitialize, !mayHoldData && !c.HadData
+		return got.Allowed.State == protocol.StartInitialize, !mayHoldData && !c.HadData
 	})
 }
 
 func TestNoKeptVolumeIsAheadOfTheOneThatLeads(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
-		if got.Gate.State != protocol.StartLead {
+		if got.Allowed.State != protocol.StartLead {
 			return false, false
 		}
 		leader := chosenIn(c, got)
@@ -93,13 +93,13 @@ func TestNoKeptVolumeIsAheadOfTheOneThatLeads(t *testing.T) {
 func TestAnUnreadableVolumeMakesAllWait(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
 		return slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && contentOf(m) == protocol.VolumeUnreadable }),
-			got.Gate == closed && (got.Obstacle == VolumeUnreadable || got.Obstacle == VolumesDiffer)
+			got.Allowed == closed && (got.Obstacle == VolumeUnreadable || got.Obstacle == VolumesDiffer)
 	})
 }
 
 func TestAClosedGateAlwaysSaysWhomItConcerns(t *testing.T) {
 	forRandomClusters(t, func(_ Cluster, got Decision) (bool, bool) {
-		return got.Gate == closed, got.Obstacle != "" && len(got.Members) > 0
+		return got.Allowed == closed, got.Obstacle != "" && len(got.Members) > 0
 	})
 }
 
@@ -114,18 +114,18 @@ func TestAnAcceptedLossStartsTheBestThatIsLeft(t *testing.T) {
 		case blocked.Token == "":
 			return false, false
 		case has(protocol.VolumeData):
-			return true, got.Gate.State == protocol.StartLead && contentOf(chosenIn(c, got)) == protocol.VolumeData
+			return true, got.Allowed.State == protocol.StartLead && contentOf(chosenIn(c, got)) == protocol.VolumeData
 		case has(protocol.VolumeEmpty):
-			return true, got.Gate.State == protocol.StartInitialize && contentOf(chosenIn(c, got)) == protocol.VolumeEmpty
+			return true, got.Allowed.State == protocol.StartInitialize && contentOf(chosenIn(c, got)) == protocol.VolumeEmpty
 		}
-		return true, got.Gate == closed
+		return true, got.Allowed == closed
 	})
 }
 
 func TestARepeatedPassDecidesTheSame(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, first Decision) (bool, bool) {
-		c.Gate = first.Gate
+		c.Allowed = first.Allowed
 		second := Decide(c)
-		return true, second.Gate == first.Gate && second.Token == first.Token
+		return true, second.Allowed == first.Allowed && second.Token == first.Token
 	})
 }

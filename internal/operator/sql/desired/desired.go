@@ -13,12 +13,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
 
-// The kinds that stand for something in SQL.
-var (
-	DatabaseKind = v1.GroupVersion.WithKind("PostgresDatabase")
-	RoleKind     = v1.GroupVersion.WithKind("PostgresRole")
-)
-
 // Database describes the database of a resource.
 func Database(resource *v1.PostgresDatabase, privileged bool) catalog.Database {
 	spec := resource.Spec
@@ -54,11 +48,11 @@ func Role(resource *v1.PostgresRole, privileged bool) catalog.Role {
 // Check refuses a database or a role that no server would take, and passes every other kind.
 func Check(object *unstructured.Unstructured) error {
 	switch object.GroupVersionKind() {
-	case DatabaseKind:
+	case v1.DatabaseKind:
 		var resource v1.PostgresDatabase
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &resource)
 		return cmp.Or(err, Database(&resource, true).Validate(catalog.Reserved{}))
-	case RoleKind:
+	case v1.RoleKind:
 		var resource v1.PostgresRole
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &resource)
 		return cmp.Or(err, Role(&resource, true).Validate(catalog.Reserved{}))
@@ -84,7 +78,7 @@ func Drops(resource *unstructured.Unstructured, adopted bool) bool {
 		return policy == string(v1.Delete)
 	}
 	adopting, _, _ := unstructured.NestedBool(resource.Object, "spec", "adopt")
-	return resource.GroupVersionKind() == RoleKind && !adopting && !adopted
+	return resource.GroupVersionKind() == v1.RoleKind && !adopting && !adopted
 }
 
 func setting(value apiextensionsv1.JSON) string {

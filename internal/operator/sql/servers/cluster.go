@@ -17,8 +17,8 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
-	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/postgres/adminpool"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
@@ -45,13 +45,13 @@ func (d *Directory) findCluster(ctx context.Context, reference Reference, namesp
 	case err != nil:
 		return nil, err
 	case resource.DeletionTimestamp != nil:
-		return nil, engine.Reconciling("WaitingForServer", "%s is being deleted", reference)
+		return nil, engine.Reconciling(v1.ReasonWaitingForServer, "%s is being deleted", reference)
 	case resource.Spec.Paused:
-		return nil, engine.Reconciling("ServerPaused", "nothing changes while %s has spec.paused set", reference)
+		return nil, engine.Reconciling(v1.ReasonServerPaused, "nothing changes while %s has spec.paused set", reference)
 	case resource.Status.Standby != nil:
-		return nil, engine.Reconciling("WaitingForServer", "waiting for %s, a standby, to be promoted", reference)
+		return nil, engine.Reconciling(v1.ReasonWaitingForServer, "waiting for %s, a standby, to be promoted", reference)
 	case resource.Status.Primary == "":
-		return nil, engine.Reconciling("WaitingForServer", "waiting for %s to have a primary", reference)
+		return nil, engine.Reconciling(v1.ReasonWaitingForServer, "waiting for %s to have a primary", reference)
 	}
 	config, err := d.clusterConfig(ctx, reference, resource.Status.Primary)
 	if err != nil {
@@ -78,11 +78,11 @@ func endpointOf(resource *v1.Postgres, config adminpool.Config) Endpoint {
 // Awaiting returns the endpoint of a role's cluster if that cluster's own pods use the role's Secret, and otherwise nil.
 func (d *Directory) Awaiting(ctx context.Context, role *unstructured.Unstructured, secret string) (*Endpoint, error) {
 	reference := ReferenceIn(role)
-	if reference.Kind != cluster.Kind.Kind || reference.Namespace != role.GetNamespace() {
+	if reference.Kind != v1.PostgresKind.Kind || reference.Namespace != role.GetNamespace() {
 		return nil, nil
 	}
 	resource, err := readServer[v1.Postgres](ctx, d.Cache, reference)
-	if err != nil || resource.DeletionTimestamp != nil || resource.Spec.Paused || !cluster.MembersUse(resource, secret) {
+	if err != nil || resource.DeletionTimestamp != nil || resource.Spec.Paused || !credentials.MembersUse(resource, secret) {
 		return nil, err
 	}
 	config, err := d.clusterConfig(ctx, reference, resource.Status.Primary)
@@ -93,10 +93,10 @@ func (d *Directory) Awaiting(ctx context.Context, role *unstructured.Unstructure
 }
 
 func (d *Directory) clusterConfig(ctx context.Context, reference Reference, primary string) (adminpool.Config, error) {
-	name := client.ObjectKey{Namespace: reference.Namespace, Name: cluster.AuthoritySecret(reference.Name)}
-	secret, err := read[corev1.Secret](ctx, d.Cache, secrets.Kind, name)
+	name := client.ObjectKey{Namespace: reference.Namespace, Name: credentials.AuthoritySecret(reference.Name)}
+	secret, err := read[corev1.Secret](ctx, d.Cache, kube.SecretKind, name)
 	if apierrors.IsNotFound(err) {
-		err = engine.Reconciling("WaitingForServer", "waiting for %s to have its Secret %s", reference, name.Name)
+		err = engine.Reconciling(v1.ReasonWaitingForServer, "waiting for %s to have its Secret %s", reference, name.Name)
 	}
 	if err != nil {
 		return adminpool.Config{}, err
@@ -107,10 +107,10 @@ func (d *Directory) clusterConfig(ctx context.Context, reference Reference, prim
 		Host: reference.Name + "-rw." + reference.Namespace + ".svc", User: administrator,
 		CA: authority.Certificate, ClientCertificate: certificate.Certificate, ClientKey: certificate.Key,
 	}
-	name.Name = cluster.MembersSecret(reference.Name)
-	if mounted, err := read[corev1.Secret](ctx, d.Cache, secrets.Kind, name); err == nil && len(pki.Split(string(mounted.Data[cluster.TrustKey]))) > 1 {
+	name.Name = credentials.MembersSecret(reference.Name)
+	if mounted, err := read[corev1.Secret](ctx, d.Cache, kube.SecretKind, name); err == nil && len(pki.Split(string(mounted.Data[credentials.TrustKey]))) > 1 {
 		// The user's own certificate need not have the Service's name.
-		config.CA, config.SSLMode = string(mounted.Data[cluster.TrustKey]), "verify-ca"
+		config.CA, config.SSLMode = string(mounted.Data[credentials.TrustKey]), "verify-ca"
 	}
 	if d.TunnelThrough != nil {
 		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -142,10 +142,10 @@ func (d *Directory) certificate(reference Reference, primary string, authority p
 // What a cluster declared never reaches into a successor of the same name.
 func (d *Directory) ClusterIsGone(ctx context.Context, resource *unstructured.Unstructured) (bool, error) {
 	reference := ReferenceIn(resource)
-	if reference.Kind != cluster.Kind.Kind {
+	if reference.Kind != v1.PostgresKind.Kind {
 		return false, nil
 	}
-	live, err := read[metav1.PartialObjectMetadata](ctx, d.Live, cluster.Kind, reference.ObjectKey)
+	live, err := read[metav1.PartialObjectMetadata](ctx, d.Live, v1.PostgresKind, reference.ObjectKey)
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return true, nil
 	}

@@ -20,12 +20,8 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
-
-// OutsideKind is the kind of a server that runs elsewhere.
-var OutsideKind = v1.GroupVersion.WithKind("PostgresServer")
 
 // Reference names a Postgres, or a PostgresServer, which has no namespace.
 type Reference struct {
@@ -43,10 +39,10 @@ func ReferenceIn(resource *unstructured.Unstructured) Reference {
 		value, _, _ := unstructured.NestedString(resource.Object, "spec", "server", name)
 		return value
 	}
-	if field("kind") == OutsideKind.Kind {
-		return Reference{OutsideKind.Kind, client.ObjectKey{Name: field("name")}}
+	if field("kind") == v1.ServerKind.Kind {
+		return Reference{v1.ServerKind.Kind, client.ObjectKey{Name: field("name")}}
 	}
-	return Reference{cluster.Kind.Kind, client.ObjectKey{Namespace: cmp.Or(field("namespace"), resource.GetNamespace()), Name: field("name")}}
+	return Reference{v1.PostgresKind.Kind, client.ObjectKey{Namespace: cmp.Or(field("namespace"), resource.GetNamespace()), Name: field("name")}}
 }
 
 // Endpoint is how applications reach a server: facts.endpoint in rules/role/input.cue.
@@ -92,9 +88,9 @@ type Directory struct {
 // Find returns the server of a database or a role.
 func (d *Directory) Find(ctx context.Context, resource *unstructured.Unstructured) (*Server, error) {
 	reference := ReferenceIn(resource)
-	if reference.Kind == cluster.Kind.Kind {
+	if reference.Kind == v1.PostgresKind.Kind {
 		if len(d.Namespaces) > 0 && !slices.Contains(d.Namespaces, reference.Namespace) {
-			return nil, engine.Stalled("NamespaceNotServed", "%s is in a namespace that this operator does not serve", reference)
+			return nil, engine.Stalled(v1.ReasonNamespaceNotServed, "%s is in a namespace that this operator does not serve", reference)
 		}
 		return d.findCluster(ctx, reference, resource.GetNamespace())
 	}
@@ -127,7 +123,7 @@ func (d *Directory) Close() { d.pools.Close() }
 func readServer[T any](ctx context.Context, reader client.Reader, reference Reference) (*T, error) {
 	server, err := read[T](ctx, reader, v1.GroupVersion.WithKind(reference.Kind), reference.ObjectKey)
 	if apierrors.IsNotFound(err) {
-		return nil, engine.Reconciling("WaitingForServer", "waiting for %s, which does not exist", reference)
+		return nil, engine.Reconciling(v1.ReasonWaitingForServer, "waiting for %s, which does not exist", reference)
 	}
 	return server, err
 }

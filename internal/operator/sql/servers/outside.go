@@ -17,11 +17,11 @@ import (
 
 // Outside returns a server that runs elsewhere, whoever asks.
 func (d *Directory) Outside(ctx context.Context, resource *v1.PostgresServer) (*Server, error) {
-	spec, reference := resource.Spec, Reference{OutsideKind.Kind, client.ObjectKey{Name: resource.Name}}
+	spec, reference := resource.Spec, Reference{v1.ServerKind.Kind, client.ObjectKey{Name: resource.Name}}
 	name := client.ObjectKey{Namespace: string(spec.AdminSecret.Namespace), Name: string(spec.AdminSecret.Name)}
 	secret, err := d.Secrets.Get(ctx, name)
 	if apierrors.IsNotFound(err) {
-		return nil, engine.Reconciling("WaitingForSecret", "waiting for Secret %s, the administrator of %s", name, reference)
+		return nil, engine.Reconciling(v1.ReasonWaitingForSecret, "waiting for Secret %s, the administrator of %s", name, reference)
 	}
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (d *Directory) Outside(ctx context.Context, resource *v1.PostgresServer) (*
 		User: string(secret.Data["username"]), Password: string(secret.Data["password"]), CA: string(secret.Data["ca.crt"]),
 	}
 	if config.User == "" || config.Password == "" {
-		return nil, engine.Stalled("InvalidSecret", "Secret %s, the administrator of %s, needs the keys username and password", name, reference)
+		return nil, engine.Stalled(v1.ReasonInvalidSecret, "Secret %s, the administrator of %s, needs the keys username and password", name, reference)
 	}
 	server := &Server{
 		Endpoint:     Endpoint{Host: spec.Host, Port: strconv.Itoa(int(spec.Port)), SSLMode: spec.SSLMode, Database: config.MaintenanceDatabase, CA: config.CA},

@@ -12,10 +12,8 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
-
-// NamespaceKind is the kind whose labels decide who is a tenant.
-var NamespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
 func (d *Directory) admit(ctx context.Context, server Reference, tenants []v1.Tenant, name string) (privileged bool, err error) {
 	if name == server.Namespace {
@@ -37,15 +35,15 @@ func (d *Directory) admit(ctx context.Context, server Reference, tenants []v1.Te
 	case admitted:
 		return privileged, nil
 	case fault != nil:
-		return false, engine.Stalled("NotATenant", "namespace %s is no tenant of %s, whose spec.tenants has a fault: %v", name, server, fault)
+		return false, engine.Stalled(v1.ReasonNotATenant, "namespace %s is no tenant of %s, whose spec.tenants has a fault: %v", name, server, fault)
 	}
-	return false, engine.Stalled("NotATenant", "namespace %s is no tenant of %s; its owner can admit it in spec.tenants", name, server)
+	return false, engine.Stalled(v1.ReasonNotATenant, "namespace %s is no tenant of %s; its owner can admit it in spec.tenants", name, server)
 }
 
 func (d *Directory) namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
-	namespace, err := read[corev1.Namespace](ctx, d.Cache, NamespaceKind, client.ObjectKey{Name: name})
+	namespace, err := read[corev1.Namespace](ctx, d.Cache, kube.NamespaceKind, client.ObjectKey{Name: name})
 	if apierrors.IsNotFound(err) {
-		return nil, engine.Reconciling("WaitingForNamespace", "the operator has not seen namespace %s yet", name)
+		return nil, engine.Reconciling(v1.ReasonWaitingForNamespace, "the operator has not seen namespace %s yet", name)
 	}
 	return namespace, err
 }

@@ -1,0 +1,161 @@
+package v1
+
+// The reasons of conditions. docs/troubleshooting.md says what each means, and what to do about it.
+
+// Any kind.
+const (
+	ReasonReady              = "Ready"
+	ReasonUnseen             = "Unseen"
+	ReasonUnknown            = "Unknown"
+	ReasonInvalidSpec        = "InvalidSpec"
+	ReasonNameConflict       = "NameConflict"
+	ReasonRequestRefused     = "RequestRefused"
+	ReasonRetrying           = "Retrying"
+	ReasonRenderFailed       = "RenderFailed"
+	ReasonInvalidObject      = "InvalidObject"
+	ReasonWaitingForWatch    = "WaitingForWatch"
+	ReasonWaitingForDeletion = "WaitingForDeletion"
+	ReasonDeleting           = "Deleting"
+	ReasonInternalError      = "InternalError"
+)
+
+// Clusters: starting.
+const (
+	ReasonWaitingForVolumes    = "WaitingForVolumes"
+	ReasonStarting             = "Starting"
+	ReasonVolumeUnreadable     = "VolumeUnreadable"
+	ReasonVolumesDiffer        = "VolumesDiffer"
+	ReasonDataLost             = "DataLost"
+	ReasonInitializationFailed = "InitializationFailed"
+	ReasonSourceUnavailable    = "SourceUnavailable"
+	ReasonRestoreFailed        = "RestoreFailed"
+	ReasonImportFailed         = "ImportFailed"
+	ReasonCopyFailed           = "CopyFailed"
+	ReasonWaitingForSQL        = "WaitingForSQL"
+)
+
+// Clusters: running.
+const (
+	ReasonUpdating            = "Updating"
+	ReasonReloading           = "Reloading"
+	ReasonRollingOut          = "RollingOut"
+	ReasonRestarting          = "Restarting"
+	ReasonScalingDown         = "ScalingDown"
+	ReasonSwitchingOver       = "SwitchingOver"
+	ReasonLeavingNode         = "LeavingNode"
+	ReasonRebuilding          = "Rebuilding"
+	ReasonSynchronizing       = "Synchronizing"
+	ReasonMembersNotReady     = "MembersNotReady"
+	ReasonNoPrimary           = "NoPrimary"
+	ReasonLockNotRenewed      = "LockNotRenewed"
+	ReasonTokenRefused        = "TokenRefused"
+	ReasonInvalidSettings     = "InvalidSettings"
+	ReasonCannotRebuild       = "CannotRebuild"
+	ReasonDiskFull            = "DiskFull"
+	ReasonResizing            = "Resizing"
+	ReasonCannotExpand        = "CannotExpand"
+	ReasonPoolerNotReady      = "PoolerNotReady"
+	ReasonPoolerRollingOut    = "PoolerRollingOut"
+	ReasonChangingCertificate = "ChangingCertificate"
+	ReasonInvalidCertificate  = "InvalidCertificate"
+	ReasonHibernating         = "Hibernating"
+	ReasonHibernated          = "Hibernated"
+	ReasonPaused              = "Paused"
+	ReasonStandby             = "Standby"
+	ReasonPromoting           = "Promoting"
+	ReasonNotStreaming        = "NotStreaming"
+)
+
+// Clusters: major upgrades.
+const (
+	ReasonCheckingUpgrade = "CheckingUpgrade"
+	ReasonUpgrading       = "Upgrading"
+	ReasonUpgradeWaiting  = "UpgradeWaiting"
+	ReasonUpgradeRefused  = "UpgradeRefused"
+	ReasonUpgradeFailed   = "UpgradeFailed"
+	ReasonVersionMismatch = "VersionMismatch"
+)
+
+// Durability.
+const (
+	ReasonSynchronous     = "Synchronous"
+	ReasonCommitsWait     = "CommitsWait"
+	ReasonOneCopy         = "OneCopy"
+	ReasonSingleMember    = "SingleMember"
+	ReasonAsynchronous    = "Asynchronous"
+	ReasonUnsafeParameter = "UnsafeParameter"
+	ReasonUnfenced        = "Unfenced"
+)
+
+// Restarts and storage.
+const (
+	ReasonUpToDate         = "UpToDate"
+	ReasonNone             = "None"
+	ReasonPodOutdated      = "PodOutdated"
+	ReasonParameterChanged = "ParameterChanged"
+	ReasonWALGivenUp       = "WALGivenUp"
+	ReasonDivergedWALKept  = "DivergedWALKept"
+	ReasonOldDataKept      = "OldDataKept"
+)
+
+// Backups.
+const (
+	ReasonArchiving             = "Archiving"
+	ReasonBackedUp              = "BackedUp"
+	ReasonWaiting               = "Waiting"
+	ReasonNoBackup              = "NoBackup"
+	ReasonInvalidBackup         = "InvalidBackup"
+	ReasonKeysRefused           = "KeysRefused"
+	ReasonNoSuchBucket          = "NoSuchBucket"
+	ReasonWrongPassphrase       = "WrongPassphrase"
+	ReasonCertificateNotTrusted = "CertificateNotTrusted"
+	ReasonRepositoryUnreachable = "RepositoryUnreachable"
+	ReasonRepositoryFailed      = "RepositoryFailed"
+	ReasonRepositoryUsed        = "RepositoryUsed"
+	ReasonRepositoryInUse       = "RepositoryInUse"
+	ReasonArchivingFails        = "ArchivingFails"
+	ReasonArchivingBehind       = "ArchivingBehind"
+	ReasonBackupFailed          = "BackupFailed"
+	ReasonArchiveGap            = "ArchiveGap"
+	ReasonRivalTimeline         = "RivalTimeline"
+	ReasonPending               = "Pending"
+	ReasonRunning               = "Running"
+	ReasonCompleted             = "Completed"
+	ReasonWaitingForCluster     = "WaitingForCluster"
+	ReasonNoRepository          = "NoRepository"
+)
+
+// Databases, roles and servers.
+const (
+	ReasonWaitingForServer     = "WaitingForServer"
+	ReasonWaitingForSecret     = "WaitingForSecret"
+	ReasonDatabaseNotReady     = "DatabaseNotReady"
+	ReasonRoleNotFound         = "RoleNotFound"
+	ReasonDatabaseNotFound     = "DatabaseNotFound"
+	ReasonWaitingForNamespace  = "WaitingForNamespace"
+	ReasonServerPaused         = "ServerPaused"
+	ReasonServerUnreachable    = "ServerUnreachable"
+	ReasonReadOnly             = "ReadOnly"
+	ReasonBusy                 = "Busy"
+	ReasonLocked               = "Locked"
+	ReasonNotATenant           = "NotATenant"
+	ReasonNotPrivileged        = "NotPrivileged"
+	ReasonNamespaceNotServed   = "NamespaceNotServed"
+	ReasonAccessDenied         = "AccessDenied"
+	ReasonInvalidName          = "InvalidName"
+	ReasonReservedName         = "ReservedName"
+	ReasonInvalidSecret        = "InvalidSecret"
+	ReasonLoginFailed          = "LoginFailed"
+	ReasonMissingRight         = "MissingRight"
+	ReasonInvalidServer        = "InvalidServer"
+	ReasonExtensionUnavailable = "ExtensionUnavailable"
+	ReasonExtensionMisplaced   = "ExtensionMisplaced"
+	ReasonUnsafeSchema         = "UnsafeSchema"
+	ReasonOwnerHoldsIAM        = "OwnerHoldsIAM"
+	ReasonHalfDropped          = "HalfDropped"
+	ReasonStatementFailed      = "StatementFailed"
+	ReasonDropBlocked          = "DropBlocked"
+	ReasonHandoverBlocked      = "HandoverBlocked"
+	ReasonRemovingObjects      = "RemovingObjects"
+	ReasonLost                 = "Lost"
+)

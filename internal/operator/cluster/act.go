@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+	"github.com/pgsteady/pgsteady/internal/telemetry"
+)
+
+// result is how far a pass got.
+type result struct {
+	// state is nil if the cluster could not be observed.
+	state *State
+	// version is the major version that this pass has pinned, or zero.
+	version int
+	// applyErr is why the objects may not be in place, and stepErr any other failure.
+	applyErr, stepErr error
+}
+
+// act applies the objects, and then takes at most one step.
+func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec) result {
+	// No fault in the spec may keep clients on a lost primary.
+	done := result{state: &d.before, stepErr: r.unlabel(ctx, pass, d.before)}
+	if d.err == nil {
+		d.err = r.apply(ctx, pass, d, spec)
+	}
+	if done.applyErr = explainRefusal(d.err, d.before); done.applyErr == nil {
+		done.state, done.version = &d.after, d.version
+	}
+	switch _, isRefused := spec.refusal(pass, done.applyErr); {
+	case isRefused: // The pass runs again, on the last applied spec.
+	case done.applyErr != nil || done.stepErr != nil:
+		if slices.Contains(specIndependent, done.state.Step().Goal) {
+			done.stepErr = cmp.Or(r.takeStep(ctx, pass, *done.state), done.stepErr)
+		}
+	case !pass.Changed(kube.StatefulSetKind, kube.ConfigMapKind):
+		// Otherwise what was observed is out of date, and the writes bring another pass.
+		done.state.Rollout = done.state.Rollout.Reviewed(done.state.poolers().AnyPaused())
+		done.stepErr = r.takeStep(ctx, pass, *done.state)
+	}
+	return done
+}
+
+// specIndependent are the goals that are pursued even while the objects cannot be applied.
+var specIndependent = []planner.Goal{planner.LeavingNode, planner.Rebuilding, planner.SwitchingOver}
+
+func (r *Reconciler) apply(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec) error {
+	if WantsDeletion(pass.Resource) {
+		// Every cluster has this object, and it depends on no fact.
+		if err := pass.SetFinalizerAfter(ctx, kube.Find(d.objects, kube.ServiceAccountKind, pass.Resource.GetName()+"-members")); err != nil {
+			return err
+		}
+	}
+	if spec == lastAppliedSpec {
+		return applyUnedited(ctx, pass, d.objects)
+	}
+	return r.applyEdit(ctx, pass, d.before, d.objects)
+}
+
+// takeStep acts only if the API server's own state gives the same step: the cache may not show the last one yet.
+func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached State) error {
+	step := cached.Step()
+	if step.Action == "" || step.Action == planner.Wait {
+		return nil
+	}
+	live, err := r.observeLive(ctx, pass, cached)
+	if err != nil || live.Step() != step {
+		return err
+	}
+	err = r.carryOut(ctx, step, live.subject(step))
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil // It has gone meanwhile, which brings another pass.
+	}
+	if err != nil {
+		return fmt.Errorf("%s of %s: %w", step.Action, step.Subject, err)
+	}
+	pass.Event(ctx, corev1.EventTypeNormal, string(step.Action), step.Why)
+	if r.stepped != nil {
+		r.stepped(step)
+	}
+	if slices.Contains(restarts, step.Action) {
+		telemetry.CountRestarts(ctx, string(step.Action), string(step.Goal), 1)
+	}
+	return nil
+}
+
+func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, subject client.Object) (err error) {
+	ctx, end := telemetry.Start(ctx, "step", attribute.String("pgsteady.action", string(step.Action)),
+		attribute.String("pgsteady.goal", string(step.Goal)), attribute.String("pgsteady.subject", step.Subject))
+	defer func() { end(err) }()
+	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
+		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
+	}
+	return r.order(ctx, subject, protocol.Order{Action: protocol.Action(step.Action), Candidate: step.Candidate})
+}
+
+// restarts are the actions that end a member's sessions.
+var restarts = []planner.Action{planner.ReplacePod, planner.Restart, planner.Switchover, planner.Rebuild}
+
+// ExpectRestarts starts their counters at zero, so that the first restart shows as an increase.
+func ExpectRestarts(ctx context.Context) {
+	for _, action := range restarts {
+		for _, goal := range []planner.Goal{planner.RollingOut, planner.Restarting, planner.ScalingDown, planner.LeavingNode, planner.Rebuilding, planner.SwitchingOver} {
+			telemetry.CountRestarts(ctx, string(action), string(goal), 0)
+		}
+	}
+}
+
+// unlabel takes members that have lost the lock out of the primary's Service.
+func (r *Reconciler) unlabel(ctx context.Context, pass *engine.Pass, cached State) error {
+	if len(cached.Members.FalsePrimaries()) == 0 {
+		return nil
+	}
+	live, err := r.observeLive(ctx, pass, cached)
+	if err != nil {
+		return err
+	}
+	for _, pod := range live.Members.FalsePrimaries() {
+		patch := client.MergeFromWithOptions(pod.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		for _, key := range patroni.RoleLabels(pod) {
+			delete(pod.Labels, key)
+		}
+		// A pod that has changed meanwhile is alive, and sees to its own label.
+		if err := r.client.Patch(ctx, pod, patch); err == nil {
+			pass.Event(ctx, corev1.EventTypeNormal, "Unlabelled", pod.Name+" no longer holds the leader lock, and is taken out of the primary's Service")
+		} else if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return fmt.Errorf("taking the label %s from Pod %s: %w", patroni.RoleLabel, pod.Name, err)
+		}
+	}
+	return nil
+}
+
+// order lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
+func (r *Reconciler) order(ctx context.Context, pod client.Object, order protocol.Order) error {
+	text, err := json.Marshal(order)
+	if err != nil {
+		return err
+	}
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
+		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{protocol.OrderAnnotation: string(text)}},
+	})
+	if err != nil {
+		return err
+	}
+	return r.client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, patch))
+}
+
+func (r *Reconciler) observeLive(ctx context.Context, pass *engine.Pass, cached State) (State, error) {
+	if err := pass.Confirm(ctx); err != nil {
+		return State{}, err
+	}
+	observed, err := Observe(ctx, liveLister{pass, r.live}, cached.Resource, time.Now())
+	if err != nil {
+		return State{}, err
+	}
+	observed.Cordoned = cached.Members.Cordoned
+	live := StateOf(observed)
+	live.Rollout.Status = cached.Rollout.Status
+	return live, nil
+}

@@ -1,0 +1,170 @@
+// Package members says what state the members of a cluster are in, from their pods and Patroni's ConfigMaps.
+package members
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// Most is the CRD's limit of members. A greater ordinal belongs to someone's copy, such as one named for a date.
+const Most = 32
+
+// Container is the name of the container that runs the agent, Patroni and PostgreSQL.
+const Container = "postgres"
+
+// FailingAfter is how long a member may be down before it is no longer expected to come back by itself.
+const FailingAfter = 30 * time.Second
+
+// Set is the members of one cluster at one moment.
+type Set struct {
+	Cluster string
+	Now     time.Time
+	// StatefulSet is nil until it has been created.
+	StatefulSet *appsv1.StatefulSet
+	// Pods are by ordinal.
+	Pods map[int]*corev1.Pod
+	// Count is how many members there are to be now.
+	Count int
+	// Leader has Patroni's leader lock, and took it at LeaderSince.
+	Leader, LeaderSince string
+	Sync                patroni.Sync
+	// Cordoned is by the name of a node.
+	Cordoned map[string]bool
+	// OldVersion is the major version before the last upgrade.
+	OldVersion int
+}
+
+// Name is the name of a member and of its pod.
+func (s Set) Name(ordinal int) string { return s.Cluster + "-" + strconv.Itoa(ordinal) }
+
+// Ordinal is that of a member's name, or -1.
+func (s Set) Ordinal(name string) int { return Ordinal(name, s.Cluster+"-") }
+
+// Ordinal returns the number that follows a prefix, or -1 if no member can have that name.
+func Ordinal(name, prefix string) int {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(name, prefix))
+	if err != nil || ordinal < 0 || ordinal >= Most || name != prefix+strconv.Itoa(ordinal) {
+		return -1
+	}
+	return ordinal
+}
+
+// Sorted returns the pods in the order of their ordinals.
+func (s Set) Sorted() []*corev1.Pod {
+	var pods []*corev1.Pod
+	for _, ordinal := range slices.Sorted(maps.Keys(s.Pods)) {
+		pods = append(pods, s.Pods[ordinal])
+	}
+	return pods
+}
+
+// Any reports whether a pod matches.
+func (s Set) Any(matches func(*corev1.Pod) bool) bool {
+	return slices.ContainsFunc(s.Sorted(), matches)
+}
+
+// Primary is the pod that has the leader lock and knows it, or nil.
+func (s Set) Primary() *corev1.Pod {
+	if pod := s.Pods[s.Ordinal(s.Leader)]; pod != nil && pod.Labels[patroni.RoleLabel] == patroni.Primary {
+		return pod
+	}
+	return nil
+}
+
+// PrimaryStatus is empty while there is no primary.
+func (s Set) PrimaryStatus() protocol.InstanceStatus {
+	return protocol.StatusIn(cmp.Or(s.Primary(), &corev1.Pod{}).Annotations)
+}
+
+// IsLeading reports whether a member is the primary, and ready.
+func (s Set) IsLeading(ordinal int) bool {
+	return IsReady(s.Pods[ordinal]) && s.Pods[ordinal] == s.Primary()
+}
+
+// FalsePrimaries are the pods that are labelled as the primary while another has the lock. A pod
+// on a lost node cannot remove its own label, and so would stay in the Service.
+func (s Set) FalsePrimaries() []*corev1.Pod {
+	return slices.DeleteFunc(s.Sorted(), func(pod *corev1.Pod) bool {
+		return s.Leader == "" || pod.Name == s.Leader || pod.Labels[patroni.RoleLabel] != patroni.Primary
+	})
+}
+
+// Phase says how far a member is from serving. Its pod may be nil.
+func (s Set) Phase(pod *corev1.Pod) planner.Phase {
+	if pod == nil || pod.DeletionTimestamp != nil {
+		return planner.Away
+	}
+	status, report := patroni.StatusOf(pod), protocol.VolumeReportIn(pod.Annotations)
+	switch {
+	case IsReady(pod) && status.Running() && (pod == s.Primary() && status.Role == patroni.Primary || status.Streaming()):
+		return planner.Healthy
+	case !IsReady(pod) && (report == nil || !report.Started):
+		return planner.Waiting
+	case status.Cloning():
+		return planner.Cloning
+	case s.UntilFailing(pod) < 0:
+		return planner.Failing
+	}
+	return planner.Down
+}
+
+// UntilFailing is zero for a pod that is ready, and negative for one that has not been for FailingAfter.
+func (s Set) UntilFailing(pod *corev1.Pod) time.Duration {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status != corev1.ConditionTrue {
+			return condition.LastTransitionTime.Add(FailingAfter).Sub(s.Now)
+		}
+	}
+	return 0
+}
+
+// Troubles has a phrase for each member that should serve and does not.
+func (s Set) Troubles() (troubles []string) {
+	for ordinal := range s.Count {
+		if s.Phase(s.Pods[ordinal]) != planner.Healthy {
+			troubles = append(troubles, s.Name(ordinal)+" "+Trouble(s.Pods[ordinal]))
+		}
+	}
+	return troubles
+}
+
+// AllServe is true if there is a primary, and every member serves and has finished its last order.
+func (s Set) AllServe() bool { return s.Primary() != nil && len(s.Troubles()) == 0 && !s.Any(HasOrder) }
+
+// IsRevisionKnown is false until Kubernetes has seen the StatefulSet's newest template.
+func (s Set) IsRevisionKnown() bool {
+	set := s.StatefulSet
+	return set != nil && set.Status.UpdateRevision != "" && set.Status.ObservedGeneration == set.Generation
+}
+
+// IsOfOldVersion is true for a pod from before an upgrade, which must never run PostgreSQL again.
+func (s Set) IsOfOldVersion(pod *corev1.Pod) bool {
+	old := corev1.EnvVar{Name: "PGDATA", Value: "/pgsteady/data/" + strconv.Itoa(s.OldVersion)}
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == Container && slices.Contains(c.Env, old) })
+}
+
+// IsReady is false for nil, and for a pod that is being deleted.
+func IsReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// IsRunning reports whether the agent runs.
+func IsRunning(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == Container && c.State.Running != nil })
+}
+
+// HasOrder is true until the agent has finished its last order.
+func HasOrder(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" }

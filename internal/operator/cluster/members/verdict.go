@@ -1,0 +1,51 @@
+package members
+
+import (
+	"strings"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// NeedsPerson reports a member that does not serve, and will not without help.
+func (s Set) NeedsPerson() engine.Verdict {
+	for _, pod := range s.Sorted() {
+		switch status := protocol.StatusIn(pod.Annotations); {
+		case s.Phase(pod) == planner.Healthy:
+		case status.DiskFull:
+			return engine.Stalled(v1.ReasonDiskFull, "the volume of %s is full; raise spec.storage.size", pod.Name)
+		case status.CannotRebuild != "":
+			return engine.Stalled(v1.ReasonCannotRebuild, "%s cannot follow the primary, and is not rebuilt: %s", pod.Name, status.CannotRebuild)
+		}
+	}
+	return engine.Verdict{}
+}
+
+// Progress reports the planner's step, or else what keeps the members from being the wanted number that all serve.
+func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
+	troubles := s.Troubles()
+	for _, pod := range s.Sorted() {
+		if order := protocol.OrderIn(pod.Annotations); order.Action != "" {
+			troubles = append(troubles, pod.Name+" is busy with a "+strings.ToLower(string(order.Action)))
+		}
+		if failure := protocol.StatusIn(pod.Annotations).Failure; failure != "" && pod.Name == step.Subject {
+			troubles = append(troubles, "its last attempt failed: "+failure)
+		}
+	}
+	withTroubles := func(first ...string) string { return strings.Join(append(first, troubles...), "; ") }
+	switch {
+	case step.Action != "":
+		return engine.Reconciling(string(step.Goal), "%s", withTroubles(step.Why))
+	case s.Primary() == nil:
+		return engine.Reconciling(v1.ReasonNoPrimary, "%s", withTroubles("no member is the primary"))
+	case s.Count > wanted:
+		return engine.Reconciling(v1.ReasonScalingDown, "%s", withTroubles("no member goes until the rest serve"))
+	case len(troubles) > 0:
+		return engine.Reconciling(v1.ReasonMembersNotReady, "%s", withTroubles())
+	case len(s.Pods) > wanted:
+		return engine.Reconciling(v1.ReasonScalingDown, "surplus members are stopping")
+	}
+	return engine.Verdict{}
+}

@@ -1,0 +1,101 @@
+// Package pins reads what a cluster keeps for as long as it has volumes; rules/postgres/pins.cue stores it.
+package pins
+
+import (
+	"cmp"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// CopyAnnotation, on the StatefulSet, holds a copy of the pins as a JSON object.
+const CopyAnnotation = "pgsteady.io/pins"
+
+// Pins are what a cluster keeps from its creation, for as long as it has volumes.
+type Pins struct {
+	Version int    `json:"version"`
+	Image   string `json:"image,omitempty"`
+	// Resolved is about the last image whose digest was learnt, so that an edit that is taken back finds it again.
+	Resolved    *Resolved `json:"resolved,omitempty"`
+	Initialized bool      `json:"initialized"`
+	// Members is how many volumes count, or zero for all.
+	Members      int          `json:"members,omitempty"`
+	Installation string       `json:"installation,omitempty"`
+	Standby      source.Phase `json:"standby"`
+	// UpgradedFrom is the version before the last major upgrade.
+	UpgradedFrom int `json:"upgradedFrom,omitempty"`
+	// Upgrade is there from the moment that the members are to stop for one.
+	Upgrade *upgrade.State `json:"upgrade,omitempty"`
+}
+
+// Name is the name of the ConfigMap that stores a cluster's pins.
+func Name(cluster string) string { return cluster + "-pins" }
+
+// CountedVolumes is the first ordinal whose volume a scale-down has retired.
+func (p Pins) CountedVolumes() int {
+	if p.Members > 0 {
+		return p.Members
+	}
+	return members.Most
+}
+
+// Read returns the pins that bind a resource: its own, or those of an earlier resource of the same name
+// if they come with data. stored is empty if there is no such ConfigMap, and set may be nil.
+func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulSet, claims volumes.Claims) Pins {
+	pins := pinsIn(stored.Data)
+	if pins.Version == 0 {
+		pins = copiedIn(set)
+	}
+	hasData := pins.Initialized && (claims.Last(members.Most) >= 0 || InheritsData(resource, stored, claims))
+	if pins.Version == 0 || resource.Status.Version == 0 && !hasData {
+		return evident(resource, set)
+	}
+	return pins
+}
+
+func pinsIn(data map[string]string) Pins {
+	number := func(key string) int {
+		value, _ := strconv.Atoi(data[key])
+		return value
+	}
+	return Pins{
+		Version: number("version"), Image: data["image"], Resolved: protocol.Decode[Resolved]([]byte(data["resolved"])),
+		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
+		Installation: data["installation"], Standby: source.Phase(data["standby"]),
+		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
+	}
+}
+
+// copiedIn returns the pins that a StatefulSet was last applied with.
+func copiedIn(set *appsv1.StatefulSet) Pins {
+	if set != nil {
+		if data := protocol.Decode[map[string]string]([]byte(set.Annotations[CopyAnnotation])); data != nil {
+			return pinsIn(*data)
+		}
+	}
+	return Pins{}
+}
+
+// evident are the pins of a cluster that has none stored: a new one, or one that has lost the copy too.
+func evident(resource *v1.Postgres, set *appsv1.StatefulSet) Pins {
+	status := resource.Status
+	pins := Pins{
+		Version:     cmp.Or(int(status.Version), resource.Spec.Version.IntValue()),
+		Initialized: status.Initialized, Installation: status.Installation,
+	}
+	if status.Standby != nil {
+		pins.Standby = source.Following
+	}
+	if status.Version != 0 && set != nil {
+		pins.Image = databaseImage(&set.Spec.Template.Spec)
+	}
+	return pins
+}

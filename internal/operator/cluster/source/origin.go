@@ -1,0 +1,189 @@
+// Package source describes where a new cluster gets its first data: a backup, an import or a server
+// that it follows as a standby.
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// Cluster is the cluster that spec.source.backup names, as far as it could be read.
+type Cluster struct {
+	Resource *v1.Postgres
+	Secrets  credentials.UserSecrets
+	// AskerLabels are those of the namespace that is to get its data.
+	AskerLabels labels.Set
+}
+
+// Source is all that the first data depends on.
+type Source struct {
+	Resource *v1.Postgres
+	Secrets  credentials.UserSecrets
+	Cluster  Cluster
+}
+
+// Origin tells the members how to make the first data. It is nil while they have to wait for it, and the
+// stamp is empty if they need none. It can hold another namespace's keys, so ask only while it is needed.
+func (s Source) Origin(own backups.Backups) (origin *protocol.Origin, stamp string) {
+	spec := s.Resource.Spec
+	if spec.Source == nil && spec.Backup == nil {
+		return nil, ""
+	}
+	asked := v1.PostgresSpec{Source: spec.Source.DeepCopy()}
+	if spec.Backup != nil {
+		asked.Backup = &v1.Backup{Repository: spec.Backup.Repository, RestoreIfPresent: spec.Backup.RestoreIfPresent}
+	}
+	if asked.Source != nil && asked.Source.Standby != nil {
+		asked.Source.Standby.Promote = false // That is no reason to copy again.
+	}
+	origin = &protocol.Origin{Stamp: protocol.Digest(protocol.Encode(&asked))}
+	if own.Invalid != nil {
+		return nil, origin.Stamp
+	}
+	if own.Config != nil {
+		origin.Own, origin.RestoreIfPresent = &own.Config.Repository, spec.Backup.RestoreIfPresent && !s.wantsToFollow()
+	}
+	if err := s.describeSource(origin); err != nil {
+		origin.Unavailable = err.Error()
+	}
+	return origin, origin.Stamp
+}
+
+// Unavailable reports why there is no usable Origin, without waiting for a member to say so.
+func (s Source) Unavailable(own backups.Backups) engine.Verdict {
+	switch origin, stamp := s.Origin(own); {
+	case stamp == "":
+	case origin == nil:
+		return own.Broken()
+	case origin.Unavailable != "" && !origin.RestoreIfPresent:
+		return engine.Stalled(v1.ReasonSourceUnavailable, "%s", origin.Unavailable)
+	}
+	return engine.Verdict{}
+}
+
+// MayHaveForeignMarks is true if the first data can come with another installation's marks; see catalog.Identity.
+func (s Source) MayHaveForeignMarks() bool {
+	spec := s.Resource.Spec
+	return spec.Source != nil || spec.Backup != nil && spec.Backup.RestoreIfPresent
+}
+
+func (s Source) describeSource(origin *protocol.Origin) (err error) {
+	field := "spec.source.backup"
+	switch source := cmp.Or(s.Resource.Spec.Source, &v1.Source{}); {
+	case source.Backup != nil:
+		origin.Restore, err = s.restoreOf(source.Backup)
+	case source.Standby != nil:
+		field = "spec.source.standby"
+		origin.Standby, err = s.wantedStandby()
+	case source.Import != nil:
+		field = "spec.source.import"
+		origin.Import, err = s.importOf(source.Import)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", field, err)
+	}
+	return nil
+}
+
+func (s Source) importOf(wanted *v1.ImportSource) (*protocol.ImportSource, error) {
+	login, err := s.login(wanted.RemoteServer)
+	if err != nil {
+		return nil, err
+	}
+	source := &protocol.ImportSource{Host: login.Host, Port: login.Port, Username: login.Username, Password: login.Password, SSLMode: login.SSLMode, CA: login.CA}
+	for _, name := range wanted.Databases {
+		source.Databases = append(source.Databases, string(name))
+	}
+	return source, nil
+}
+
+func (s Source) restoreOf(wanted *v1.BackupSource) (restore *protocol.Restore, err error) {
+	restore = &protocol.Restore{Backup: wanted.Target.Backup}
+	if wanted.Target.Time != "" {
+		if restore.Time, err = time.Parse(time.RFC3339Nano, strings.ToUpper(wanted.Target.Time)); err != nil {
+			return nil, fmt.Errorf("target.time: %w", err)
+		}
+	}
+	if wanted.Repository != nil {
+		restore.Repository, err = backups.Repository(*wanted.Repository, s.Resource, s.Secrets)
+	} else {
+		restore.Repository, err = s.repositoryOfSource(wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return restore, nil
+}
+
+func (s Source) repositoryOfSource(wanted *v1.BackupSource) (protocol.Repository, error) {
+	namespace, source := cmp.Or(string(wanted.Namespace), s.Resource.Namespace), s.Cluster.Resource
+	switch {
+	case namespace != s.Resource.Namespace && !s.Cluster.consents():
+		// A stranger does not learn which.
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s/%s does not exist, or does not admit this namespace in spec.backup.allowRestore", namespace, wanted.Cluster)
+	case source == nil:
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s does not exist; name its repository instead", wanted.Cluster)
+	case source.Spec.Backup == nil:
+		return protocol.Repository{}, fmt.Errorf("the Postgres %s has no spec.backup", wanted.Cluster)
+	}
+	return backups.Repository(source.Spec.Backup.Repository, source, s.Cluster.Secrets)
+}
+
+func (c Cluster) consents() bool {
+	return c.Resource != nil && c.Resource.Spec.Backup != nil && c.AskerLabels != nil &&
+		slices.ContainsFunc(c.Resource.Spec.Backup.AllowRestore, func(allowed v1.Namespaces) bool {
+			selector, err := metav1.LabelSelectorAsSelector(&allowed.NamespaceSelector)
+			return err == nil && selector.Matches(c.AskerLabels)
+		})
+}
+
+// Creation says in words what the first member does.
+func (s Source) Creation() string {
+	switch source := cmp.Or(s.Resource.Spec.Source, &v1.Source{}); {
+	case source.Backup != nil:
+		return "restores the backup"
+	case source.Standby != nil:
+		return "copies " + source.Standby.Host
+	case source.Import != nil:
+		return "imports from " + source.Import.Host
+	case s.Resource.Spec.Backup != nil && s.Resource.Spec.Backup.RestoreIfPresent:
+		return "restores the repository, or creates the database if that has no backups"
+	}
+	return "creates the database"
+}
+
+// login joins a server elsewhere with its Secret.
+func (s Source) login(server v1.RemoteServer) (*protocol.StandbySource, error) {
+	login, err := s.Secrets.Values(server.SecretName, "username", "password")
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(login[0]+login[1], unicode.IsControl) {
+		return nil, fmt.Errorf("the login in the Secret %s has a control character", server.SecretName)
+	}
+	authority := s.Secrets.Value(server.SecretName, "ca.crt")
+	if server.SSLMode == "verify-ca" && authority == "" {
+		return nil, fmt.Errorf("the Secret %s lacks ca.crt", server.SecretName)
+	}
+	mode := "prefer"
+	if authority != "" {
+		mode = "verify-ca"
+	}
+	return &protocol.StandbySource{
+		Host: server.Host, Port: int(server.Port), Username: login[0], Password: login[1], CA: authority,
+		SSLMode: cmp.Or(server.SSLMode, mode),
+	}, nil
+}

@@ -1,0 +1,167 @@
+package cluster
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pgconfig"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// State is what follows from one observation of a cluster, by concern.
+type State struct {
+	Resource *v1.Postgres
+	Members  members.Set
+	Claims   volumes.Claims
+	// Pins are the stored ones.
+	Pins pins.Pins
+	// Stopped is true from a hibernation until its last pod has gone.
+	Stopped bool
+	// Allowed is who may start, as the members were last told. Startup is who may from now on.
+	Allowed  protocol.Startup
+	Startup  startup.Decision
+	Settings pgconfig.Settings
+	Rollout  rollout.Rollout
+	Secrets  credentials.Secrets
+	Backups  backups.Backups
+	Standby  source.Standby
+
+	observed *Observed
+}
+
+// StateOf derives the state. Each part depends only on those before it.
+func StateOf(o *Observed) State {
+	s := State{observed: o, Resource: o.Resource, Claims: o.Claims, Allowed: allowedIn(o)}
+	s.Pins = pins.Read(o.Resource, s.storedPins(), o.StatefulSet, o.Claims)
+	lock := s.patroniState("leader")
+	s.Members = members.Set{
+		Cluster: o.Resource.Name, Now: o.Now, StatefulSet: o.StatefulSet, Pods: o.Pods, Cordoned: o.Cordoned, OldVersion: s.Pins.UpgradedFrom,
+		Leader: patroni.LockHolder(lock), LeaderSince: patroni.LockTaken(lock), Sync: patroni.SyncOf(s.patroniState("sync")),
+	}
+	s.Members.Count, s.Stopped = s.memberCount(), s.isStopped()
+	s.Startup = startup.Decision{Allowed: protocol.Startup{State: protocol.StartNone}}
+	if !s.Stopped && !s.Pins.Upgrade.StopsMembers() {
+		s.Startup = s.checkStartup(s.Allowed)
+	}
+	proposed := s.configMap(protocol.ConfigMapName(o.Resource.Name)).Data[protocol.SettingsKey]
+	s.Settings = pgconfig.Of(proposed, s.patroniState("config"), s.Members, s.Allowed.State == protocol.StartAll)
+	s.Rollout = rollout.Rollout{
+		Spec: o.Resource.Spec.Rollout, Status: o.Resource.Status.Rollout, Members: s.Members,
+		EquivalentRevision: pins.RevisionWithoutDigest(o.StatefulSet),
+	}
+	s.Secrets = credentials.Secrets{Resource: o.Resource, Now: o.Now, Own: o.secrets, User: o.UserSecrets, InUse: s.Members.Any(members.IsReady)}
+	s.Backups = backups.Of(o.Resource, o.UserSecrets, lastConfig[protocol.BackupConfig](s.Secrets, protocol.BackupsFile), s.Members.Primary())
+	s.Standby = source.Standby{
+		Source: source.Source{Resource: o.Resource, Secrets: o.UserSecrets, Cluster: o.Source},
+		Phase:  s.Pins.Standby, Leader: s.Members.Primary(), LastLogin: lastConfig[protocol.StandbySource](s.Secrets, protocol.StandbyFile),
+	}
+	return s
+}
+
+// configMap is empty if there is none.
+func (s State) configMap(name string) *corev1.ConfigMap {
+	return cmp.Or(s.observed.configMaps[name], &corev1.ConfigMap{})
+}
+
+func (s State) patroniState(key string) *corev1.ConfigMap {
+	return s.configMap(patroni.ConfigMapName(s.Resource.Name, key))
+}
+
+func (s State) storedPins() *corev1.ConfigMap { return s.configMap(pins.Name(s.Resource.Name)) }
+
+// lastConfig is a file of the agent's configuration as the members were last given it, or nil.
+func lastConfig[T any](secrets credentials.Secrets, file string) *T {
+	return protocol.Decode[T]([]byte(secrets.Value(protocol.ConfigSecretName(secrets.Resource.Name), file)))
+}
+
+// allowedIn lets nobody start under a new resource or a new StatefulSet: in both cases all members start at once.
+func allowedIn(o *Observed) protocol.Startup {
+	shared := o.configMaps[protocol.ConfigMapName(o.Resource.Name)]
+	if shared == nil || !metav1.IsControlledBy(shared, o.Resource) || o.StatefulSet == nil {
+		return protocol.Startup{State: protocol.StartNone}
+	}
+	return protocol.StartupIn(shared.Data)
+}
+
+// memberCount is how many members there are to be now. It follows spec.instances only when that is safe.
+func (s State) memberCount() int {
+	wanted, counted := int(s.Resource.Spec.Instances), s.Pins.Members
+	leader, allServe := -1, true
+	for ordinal := range max(wanted, counted) {
+		if s.Members.IsLeading(ordinal) {
+			leader = ordinal
+		}
+		allServe = allServe && (ordinal >= wanted || s.Members.Phase(s.Members.Pods[ordinal]) == planner.Healthy)
+	}
+	switch {
+	case leader >= 0 && leader < wanted && (allServe || counted <= wanted):
+		return wanted
+	case leader < 0 && counted > 0 && wanted > counted && s.Allowed.State == protocol.StartAll && s.Claims.Last(wanted) >= counted:
+		// With no primary, a volume that an earlier scale-down retired could win the election.
+		return counted
+	}
+	// The most advanced member must not be left out, nor a healthy one go while another is down.
+	return max(wanted, s.Claims.Last(s.Pins.CountedVolumes())+1)
+}
+
+// isStopped lasts until the last pod has gone, so that a cluster always wakes through the start-up check.
+func (s State) isStopped() bool {
+	set := s.Members.StatefulSet
+	isStopping := set != nil && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && s.Allowed.State == protocol.StartNone &&
+		(len(s.Members.Pods) > 0 || set.Status.Replicas > 0 || set.Status.ObservedGeneration != set.Generation)
+	// An upgrade's Job runs beside a member's pod.
+	return s.Resource.Spec.Hibernated && !s.Pins.Upgrade.StopsMembers() || isStopping
+}
+
+func (s State) checkStartup(allowed protocol.Startup) startup.Decision {
+	count := max(int(s.Resource.Spec.Instances), s.Claims.Last(members.Most)+1)
+	return startup.Decide(startup.Cluster{
+		// A token is for one database, even if the same claims are emptied again.
+		UID:          string(s.Resource.UID) + patroni.SystemID(s.patroniState("config")),
+		Allowed:      allowed,
+		Members:      startup.MembersOf(s.Members, s.Claims, count, s.Pins.CountedVolumes()),
+		HadData:      s.Resource.Status.Initialized || pins.InheritsData(s.Resource, s.storedPins(), s.Claims),
+		AcceptedLoss: s.Resource.Annotations[startup.AcceptLossAnnotation],
+	})
+}
+
+// needsOrigin is true while a member may have to make the first data.
+func (s State) needsOrigin() bool {
+	return !s.Pins.Initialized || s.Startup.Allowed.State == protocol.StartInitialize
+}
+
+// takesWrites is false for a cluster that is not meant to.
+func (s State) takesWrites() bool { return !s.Stopped && s.Pins.Standby == source.NoStandby }
+
+// poolers and upgrade are no fields, because they follow Rollout, which a pass advances.
+
+func (s State) poolers() rollout.Poolers {
+	return rollout.Poolers{Rollout: s.Rollout, Spec: s.Resource.Spec.Pooler, Live: s.observed.Poolers, Pods: s.observed.otherPods}
+}
+
+func (s State) upgrade(under pins.Pins) upgrade.Upgrade {
+	reported := s.Backups.Reported
+	return upgrade.Upgrade{
+		Resource: s.Resource, Version: under.Version, Image: under.Image, State: under.Upgrade,
+		Possible: under.Initialized && under.Standby == source.NoStandby,
+		Running:  s.Allowed.State == protocol.StartAll && !s.Stopped,
+		Rollout:  s.Rollout, Claims: s.Claims, Jobs: upgrade.Jobs{Live: s.observed.jobs, Pods: s.observed.otherPods},
+		Volume:     s.checkStartup(protocol.Startup{State: protocol.StartNone}),
+		Busy:       s.Step().Action != "",
+		Unarchived: s.Resource.Spec.Backup != nil && (reported == nil || reported.Archiving.Reason != ""),
+	}
+}

@@ -1,0 +1,68 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
+	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/protocol"
+)
+
+// Step is what to do next to the members.
+func (s State) Step() planner.Step {
+	if s.Members.StatefulSet == nil || s.Stopped || s.Pins.Upgrade.StopsMembers() {
+		return planner.Step{}
+	}
+	return planner.Next(s.plannerInput())
+}
+
+func (s State) plannerInput() planner.Cluster {
+	input := planner.Cluster{
+		Settling: !s.Members.IsRevisionKnown() || s.Settings.IsChanging(),
+		Retired:  s.Claims.Retired(s.Resource, max(s.Pins.CountedVolumes(), s.Members.Count), s.Members.Pods),
+	}
+	caughtUp := s.Members.PrimaryStatus().CaughtUp
+	for ordinal := range s.Members.Count {
+		member := planner.Member{Current: true}
+		if pod := s.Members.Pods[ordinal]; pod != nil {
+			member = plannerMember(s.Members, s.Rollout, pod)
+		}
+		member.Name, member.Surplus = s.Members.Name(ordinal), ordinal >= int(s.Resource.Spec.Instances)
+		member.CaughtUp = slices.Contains(caughtUp, member.Name)
+		input.Members = append(input.Members, member)
+	}
+	if request := s.AskedSwitchover(); s.IsOpen(request) {
+		input.Request = &planner.Request{To: request.To}
+	}
+	return input
+}
+
+func plannerMember(set members.Set, restarts rollout.Rollout, pod *corev1.Pod) planner.Member {
+	status := protocol.StatusIn(pod.Annotations)
+	member := planner.Member{
+		Phase: set.Phase(pod), Primary: pod.Name == set.Leader, Ordered: members.HasOrder(pod), Cordoned: set.Cordoned[pod.Spec.NodeName],
+		Stuck:   status.Stuck && status.CannotRebuild == "",
+		Current: !restarts.IsOutdated(pod) || pod.DeletionTimestamp != nil, NewPod: restarts.Replacement(pod) == rollout.Due,
+	}
+	member.AtStartupCheck = member.Phase == planner.Waiting && members.IsRunning(pod)
+	if restarts.Restart(pod) == rollout.Due {
+		lowered, raised, other := patroni.StatusOf(pod).Pending()
+		member.Lowered, member.Raised, member.Restart = lowered, raised, raised || other
+	}
+	return member
+}
+
+// subject returns the pod or the claim that a step names.
+func (s State) subject(step planner.Step) client.Object {
+	if step.Action == planner.DeleteClaim {
+		return s.Claims[s.Members.Ordinal(strings.TrimPrefix(step.Subject, volumes.Prefix))]
+	}
+	return s.Members.Pods[s.Members.Ordinal(step.Subject)]
+}

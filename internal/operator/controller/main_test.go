@@ -1,9 +1,0 @@
-package controller_test
-
-import (
-	"testing"
-
-	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
-)
-
-func TestMain(m *testing.M) { kubetest.Main(m, kubetest.Root("deploy", "predecessors")) }

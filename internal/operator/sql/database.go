@@ -1,0 +1,60 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/render"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+)
+
+func (r *Reconciler) reconcileDatabase(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
+	if pass.Deleting() {
+		return r.conclude(pass, r.finalize(ctx, pass, sqlServer.DropDatabase), "")
+	}
+	resource, err := engine.Decode[v1.PostgresDatabase](pass)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	resource.Status.Name = desired.Name(pass.Resource)
+	err = r.convergeDatabase(ctx, pass, resource)
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, &resource.Status), err), fmt.Sprintf("database %q is as specified", resource.Status.Name))
+}
+
+func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, resource *v1.PostgresDatabase) error {
+	if err := r.followPolicy(ctx, pass, &resource.Status); err != nil {
+		return err
+	}
+	server, err := r.visit(ctx, pass, pass.Confirm)
+	if err != nil {
+		return err
+	}
+	defer server.end()
+	database := desired.Database(resource, server.Privileged)
+	if resource.Status.AppliedGeneration == 0 && !pass.HasFinalizer() {
+		if err := database.Validate(server.Reserved); err != nil {
+			return err
+		}
+		if _, err := server.SQL.Check(ctx); err != nil {
+			return err
+		}
+	}
+	objects, err := render.Objects[struct{}](ctx, r.Rules, pass, nil, nil)
+	if err != nil {
+		return err
+	}
+	if err := pass.Apply(ctx, objects); err != nil {
+		return err
+	}
+	if err := pass.SetFinalizer(ctx, desired.DropsOnDeletion(pass.Resource)); err != nil {
+		return err
+	}
+	changes, err := r.unlessJustMet(pass, server, nil, func() (catalog.Changes, error) {
+		return server.SQL.EnsureDatabase(ctx, server.id, database)
+	})
+	return record(ctx, pass, &resource.Status, changes, err)
+}

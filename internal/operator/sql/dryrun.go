@@ -1,0 +1,50 @@
+package sql
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+)
+
+// DryRun returns the reconcilers of databases and roles for engine.RunOnce. They send no SQL, and call
+// dropped for each database or role that they would drop.
+func (r *Reconciler) DryRun(dropped func()) []engine.Options {
+	r.Recheck, r.justMet, r.limiter.Limit = time.Minute, cache.NewExpiring(), 1
+	r.simulate = func(server *servers.Server) sqlServer { return simulatedServer{server.Reserved, dropped} }
+	return r.databasesAndRoles()
+}
+
+// simulatedServer agrees to all that cannot be refused without a connection.
+type simulatedServer struct {
+	reserved catalog.Reserved
+	dropped  func()
+}
+
+func (simulatedServer) Check(context.Context) (int, error) { return 0, nil }
+
+func (s simulatedServer) CheckRole(_ context.Context, _ catalog.Identity, role catalog.Role) (bool, error) {
+	return role.Adopt, role.Validate(s.reserved)
+}
+
+func (s simulatedServer) EnsureDatabase(_ context.Context, _ catalog.Identity, database catalog.Database) (catalog.Changes, error) {
+	return nil, database.Validate(s.reserved)
+}
+
+func (s simulatedServer) EnsureRole(_ context.Context, _ catalog.Identity, role catalog.Role) (catalog.Changes, error) {
+	return nil, role.Validate(s.reserved)
+}
+
+func (s simulatedServer) DropDatabase(context.Context, catalog.Identity, string) (catalog.Changes, error) {
+	s.dropped()
+	return nil, nil
+}
+
+func (s simulatedServer) DropRole(context.Context, catalog.Identity, string) (catalog.Changes, error) {
+	s.dropped()
+	return nil, nil
+}

@@ -1,0 +1,115 @@
+// Package sql reconciles the three kinds that stand for something in SQL: PostgresServer, PostgresDatabase
+// and PostgresRole. They are one package because they share each server's connections and its limit of passes.
+package sql
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/migrate"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+	"github.com/pgsteady/pgsteady/internal/postgres/limiter"
+	"github.com/pgsteady/pgsteady/rules"
+)
+
+// A server that hangs ties up only its own few workers, so it takes many such servers to use up the workers.
+// More passes at once are slower: they compete for the server's connections and catalog.
+const (
+	passesPerServer = 4
+	sqlWorkers      = 256
+	sqlTimeout      = 2 * time.Minute
+)
+
+// Reconciler reconciles outside servers, databases and roles.
+type Reconciler struct {
+	Rules   *rules.Rules
+	Servers *servers.Directory
+	// Recheck is how often a server is read for what was changed there by hand.
+	Recheck time.Duration
+
+	limiter limiter.Limiter[servers.Reference, waiter]
+	wake    waker
+	// justMet has the demand of each waiter.
+	justMet *cache.Expiring
+	// simulate replaces each server in a DryRun.
+	simulate func(*servers.Server) sqlServer
+}
+
+// sqlServer is what a pass asks of a catalog.Server.
+type sqlServer interface {
+	Check(context.Context) (major int, err error)
+	CheckRole(context.Context, catalog.Identity, catalog.Role) (adopted bool, err error)
+	EnsureDatabase(context.Context, catalog.Identity, catalog.Database) (catalog.Changes, error)
+	EnsureRole(context.Context, catalog.Identity, catalog.Role) (catalog.Changes, error)
+	DropDatabase(context.Context, catalog.Identity, string) (catalog.Changes, error)
+	DropRole(context.Context, catalog.Identity, string) (catalog.Changes, error)
+}
+
+// Register adds the three reconcilers to a manager.
+func (r *Reconciler) Register(ctx context.Context, mgr manager.Manager) error {
+	r.justMet = cache.NewExpiring()
+	r.limiter.Limit, r.limiter.Call = passesPerServer, r.wake.wake
+	for _, options := range append([]engine.Options{{Kind: v1.ServerKind, Reconcile: r.reconcileServer}}, r.databasesAndRoles()...) {
+		options.Workers, options.Timeout = sqlWorkers, sqlTimeout
+		options.OwnersOfOwners = map[schema.GroupKind][]schema.GroupKind{
+			migrate.MovetokubeUserKind.GroupKind(): {migrate.MovetokubeDatabaseKind.GroupKind()},
+		}
+		controller, err := engine.Register(ctx, mgr, options)
+		if err != nil {
+			return err
+		}
+		if err := r.followDependencies(ctx, mgr.GetCache(), controller, options.Kind); err != nil {
+			return fmt.Errorf("watching what a %s depends on: %w", options.Kind.Kind, err)
+		}
+	}
+	return r.closePools(ctx, mgr)
+}
+
+func (r *Reconciler) databasesAndRoles() []engine.Options {
+	return []engine.Options{
+		{Kind: v1.DatabaseKind, Reconcile: r.reconcileDatabase, Children: []schema.GroupVersionKind{kube.ConfigMapKind}},
+		{Kind: v1.RoleKind, Reconcile: r.reconcileRole, Children: []schema.GroupVersionKind{kube.ConfigMapKind, kube.SecretKind}},
+	}
+}
+
+// visit is one pass's access to a server, within the limit.
+type visit struct {
+	*servers.Server
+
+	SQL sqlServer
+	// pool is SQL without its guard, and is replaced when the address or the administrator is.
+	pool *catalog.Server
+	id   catalog.Identity
+	end  func()
+}
+
+// visit returns a server that changes nothing unless the guard lets it.
+func (r *Reconciler) visit(ctx context.Context, pass *engine.Pass, guard func(context.Context) error) (*visit, error) {
+	server, err := r.Servers.Find(ctx, pass.Resource)
+	if err != nil {
+		return nil, err
+	}
+	end := r.limiter.Take(servers.ReferenceIn(pass.Resource), waiterFor(pass.Resource))
+	if end == nil {
+		return nil, engine.ErrPostponed
+	}
+	var sql sqlServer = server.SQL.Guarded(guard)
+	if r.simulate != nil {
+		sql = r.simulate(server)
+	}
+	return &visit{Server: server, SQL: sql, pool: server.SQL, id: identityOn(server, pass.Resource), end: end}, nil
+}
+
+func identityOn(server *servers.Server, resource metav1.Object) catalog.Identity {
+	return catalog.Identity{Namespace: resource.GetNamespace(), Name: resource.GetName(), Installation: server.Installation, Inherit: server.Inherit}
+}
