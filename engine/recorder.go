@@ -41,11 +41,11 @@ func newRecorder(running context.Context, writer client.Writer) *recorder {
 
 // record drops what it has just told of the same state of a resource, and all that comes in a backlog. The log has both.
 func (r *recorder) record(resource *unstructured.Unstructured, eventType, reason, note string) {
-	type news struct {
+	type eventKey struct {
 		uid                   types.UID
 		version, reason, note string
 	}
-	key := news{resource.GetUID(), resource.GetResourceVersion(), reason, note}
+	key := eventKey{resource.GetUID(), resource.GetResourceVersion(), reason, note}
 	if _, isTold := r.recent.Get(key); isTold {
 		return
 	}

@@ -52,7 +52,7 @@ func (p *Pass) report(ctx context.Context, verdict Verdict) error {
 		return p.reportForeign(ctx, verdict)
 	}
 	before := meta.FindStatusCondition(p.progress.Conditions, v1.ConditionReady)
-	news := before == nil || before.Reason != verdict.Reason
+	isNew := before == nil || before.Reason != verdict.Reason
 	for _, name := range []string{v1.ConditionReady, v1.ConditionReconciling, v1.ConditionStalled} {
 		message := ""
 		if name == verdict.Condition || name == v1.ConditionReady {
@@ -61,7 +61,7 @@ func (p *Pass) report(ctx context.Context, verdict Verdict) error {
 		p.SetCondition(name, name == verdict.Condition, verdict.Reason, message)
 	}
 	p.progress.ObservedGeneration = p.Resource.GetGeneration()
-	if err := p.saveStatus(ctx, p.details, p.progress); err != nil || !news {
+	if err := p.saveStatus(ctx, p.details, p.progress); err != nil || !isNew {
 		return err
 	}
 	eventType := corev1.EventTypeNormal

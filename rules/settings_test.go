@@ -11,7 +11,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
+func TestSettingsReachPatroniOnlyAfterTheirCheck(t *testing.T) {
 	stored := func(r rendered) string {
 		return find[corev1.ConfigMap](r, "ConfigMap", "shop-patroni-config").Annotations["pgsteady.io/settings"]
 	}
@@ -35,7 +35,7 @@ func TestSettingsReachPatroniOnlyAfterTheirTrial(t *testing.T) {
 	}
 }
 
-func TestANewOperatorsOwnDefaultsNeedNoTrial(t *testing.T) {
+func TestANewOperatorsOwnDefaultsNeedNoCheck(t *testing.T) {
 	const spec = "parameters: {work_mem: 1MB}\n"
 	// An older operator had fewer defaults, and stored no memory.
 	const older = `{"hba":["hostssl all all all scram-sha-256"],"parameters":{"log_line_prefix":"%m [%p] %q%u@%d ",` +

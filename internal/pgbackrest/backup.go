@@ -44,7 +44,7 @@ type Backup struct {
 func (b Backup) earliestTarget() time.Time { return b.Stop.Add(time.Second) }
 
 // Backup backs the primary up, and then expires all but the newest keepFull full backups, with what
-// depends on them. The gate must be open. Without a full backup to build on, it takes a full one.
+// depends on them. Archiving must be enabled. Without a full backup to build on, it takes a full one.
 func (c *Client) Backup(ctx context.Context, kind Type, keepFull int, annotations map[string]string) (Backup, error) {
 	args, err := backupArguments(kind, keepFull, annotations)
 	if err != nil {

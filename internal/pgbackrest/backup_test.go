@@ -32,7 +32,7 @@ func TestRetentionKeepsTheNewestFullBackups(t *testing.T) {
 func TestACancelledBackupLeavesNothingInTheWay(t *testing.T) {
 	f := newLongFixture(t)
 	primary := f.newPrimary()
-	require.NoError(t, CloseGate(primary.gate))
+	require.NoError(t, DisableArchiving(primary.archiveConfig))
 	ctx, cancel := context.WithCancel(t.Context())
 	outcome := make(chan error, 1)
 	go func() {

@@ -32,8 +32,8 @@ type Options struct {
 	// Data is the data directory, and Socket the directory of its server's socket for the port 5432.
 	// Probe, Survey, TakeOver and Restore need neither.
 	Data, Socket string
-	// Gate is the configuration file that archive_command names.
-	Gate string
+	// ArchiveConfig is the configuration file that archive_command names.
+	ArchiveConfig string
 
 	// LeaseTerm is how long a lease stays fresh. The default is 90 s.
 	LeaseTerm time.Duration
@@ -74,7 +74,7 @@ func New(repository Repository, options Options) (*Client, error) {
 	return c, nil
 }
 
-// Close removes the client's copy of the keys. It leaves the gate as it is.
+// Close removes the client's copy of the keys. It leaves archiving as it is.
 func (c *Client) Close() error { return os.RemoveAll(c.config) }
 
 // ask runs a command that moves little data.

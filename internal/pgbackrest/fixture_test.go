@@ -223,19 +223,19 @@ type server struct {
 	fixture
 	*postgres.Server
 
-	data, gate string
-	backups    *Client
-	kill       context.CancelFunc
+	data, archiveConfig string
+	backups             *Client
+	kill                context.CancelFunc
 }
 
-// start leaves the gate closed.
+// start leaves archiving disabled.
 func (f fixture) start(data string, settings ...string) *server {
 	f.Helper()
 	ctx, kill := context.WithCancel(f.Context())
-	s := &server{fixture: f, data: data, gate: filepath.Join(f.TempDir(), "archive.conf"), kill: kill}
+	s := &server{fixture: f, data: data, archiveConfig: filepath.Join(f.TempDir(), "archive.conf"), kill: kill}
 	var err error
 	s.Server, err = postgres.Start(ctx, "postgres", data, append([]string{
-		"archive_mode=on", "archive_command=" + ArchiveCommand(s.gate), "fsync=off", "shared_buffers=8MB", "autovacuum=off", "wal_keep_size=64MB",
+		"archive_mode=on", "archive_command=" + ArchiveCommand(s.archiveConfig), "fsync=off", "shared_buffers=8MB", "autovacuum=off", "wal_keep_size=64MB",
 	}, settings...)...)
 	require.NoError(f, err)
 	f.Cleanup(s.crash)
@@ -244,7 +244,7 @@ func (f fixture) start(data string, settings ...string) *server {
 }
 
 func (s *server) locate(_ *Repository, o *Options) {
-	o.Data, o.Socket, o.Gate = s.data, s.Socket, s.gate
+	o.Data, o.Socket, o.ArchiveConfig = s.data, s.Socket, s.archiveConfig
 }
 
 // newPrimary archives, and has the table of notes.
@@ -302,8 +302,8 @@ func (s *server) crash() {
 
 func (s *server) hold(identity string) {
 	s.Helper()
-	require.NoError(s, s.backups.Hold(s.Context(), identity, ""))
-	require.NoError(s, s.backups.OpenGate())
+	require.NoError(s, s.backups.Acquire(s.Context(), identity, ""))
+	require.NoError(s, s.backups.EnableArchiving())
 }
 
 // sql returns the first value of the last statement, or "".

@@ -14,7 +14,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// Mend is Survey for the primary, whose gate must be open. It goes by the server's own timeline and
+// Mend is Survey for the primary, which must have archiving enabled. It goes by the server's own timeline and
 // position, and first pushes what the archive lacks and pg_wal still has. A replica archives nothing,
 // so after a failover nobody else would send what the former primary had not.
 func (c *Client) Mend(ctx context.Context) (Survey, error) {
@@ -105,7 +105,7 @@ func (c *Client) push(ctx context.Context, name string) error {
 	if _, err := os.Stat(original.Name()); err != nil {
 		return err
 	}
-	_, err = c.run(ctx, c.options.Gate, "", "archive-push", duplicate.Name())
+	_, err = c.run(ctx, c.options.ArchiveConfig, "", "archive-push", duplicate.Name())
 	return err
 }
 

@@ -29,11 +29,11 @@ type State struct {
 
 // Probe only reads. A repository that cannot be read gives an error, and never looks empty.
 func (c *Client) Probe(ctx context.Context) (State, error) {
-	held, k, err := c.look(ctx)
+	current, k, err := c.look(ctx)
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Contents: Empty, Backups: k.backups, Holder: held.Holder, Fresh: c.isFresh(held)}
+	state := State{Contents: Empty, Backups: k.backups, Holder: current.Holder, Fresh: c.isFresh(current)}
 	if len(k.databases) > 0 {
 		state.Contents, state.SystemID, state.Version = NoBackups, strconv.FormatUint(k.current().SystemID, 10), k.current().Version
 	}
@@ -44,10 +44,10 @@ func (c *Client) Probe(ctx context.Context) (State, error) {
 }
 
 func (c *Client) look(ctx context.Context) (lease, catalog, error) {
-	held, err := c.readLease(ctx)
+	current, err := c.readLease(ctx)
 	if err != nil {
 		return lease{}, catalog{}, err
 	}
 	k, err := c.readCatalog(ctx)
-	return held, k, err
+	return current, k, err
 }

@@ -69,12 +69,13 @@ patroni: {
 	}
 }
 
-// The agent reads the gate through the API server, since a mounted file can be a minute old.
+// The agent reads this through the API server, since a mounted file can be a minute old.
 objects: ConfigMap: (_shared): {
 	apiVersion: "v1"
 	data: {
 		"patroni.yaml": yaml.Marshal(_localConfig)
-		gate:           facts.startup.state
+		// See Startup in internal/protocol.
+		gate: facts.startup.state
 		if facts.startup.member != _|_ {"gate-member": facts.startup.member}
 		if _isProposed {settings: _proposedText}
 		if resource.spec.pooler != _|_ {pooler: "true"}
@@ -105,7 +106,7 @@ _replicationLogin: {
 	sslkey:      _tls.key
 }
 
-// There is no bootstrap section, so Patroni never runs initdb. The agent does, when the gate says so.
+// There is no bootstrap section, so Patroni never runs initdb. The agent does, when the start-up check says so.
 _localConfig: {
 	scope: _scope
 	kubernetes: {

@@ -7,7 +7,7 @@ import (
 
 // New parameters and hba lines reach Patroni only after the members have started a throw-away server
 // with them. Until then it keeps the old ones. A cluster that does not run yet has no old ones, and
-// its first member waits for that trial instead.
+// its first member waits for that check instead.
 
 // See Settings in internal/protocol.
 _proposedText: json.Marshal({hba: resource.spec.hba, parameters: _parameters, memoryMegabytes: _availableMegabytes})
@@ -18,7 +18,7 @@ if _proposedText != _|_ if len(_proposedText) > 120Ki {
 	refusals: "spec.parameters and spec.hba": "have \(len(_proposedText)) bytes as JSON, and may have 120 KiB"
 }
 
-// Our own defaults need no trial.
+// Our own defaults need no check.
 _trusted: len(resource.spec.parameters) == 0 && json.Marshal(resource.spec.hba) == json.Marshal(_defaultHBA)
 
 // The proposal stands until Patroni has the settings, since that write can fail.
@@ -29,7 +29,7 @@ _isProposed: [
 	if facts.settingsInEffect != _|_ {len(_untried) > 0},
 ][0]
 
-// The defaults that the last release lacked need no trial either. Its agent would run one with the server's full memory.
+// The defaults that the last release lacked need no check either. Its agent would run one with the server's full memory.
 _newDefaults: {huge_pages: true, wal_receiver_timeout: true, wal_sender_timeout: true}
 _untried: [
 	if facts.settingsInEffect != _|_ if facts.settingsInEffect != _proposedText

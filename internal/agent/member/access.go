@@ -30,7 +30,7 @@ func (a *agent) watchAccess(ctx context.Context) {
 			lock = ""
 		}
 		token, _ := os.ReadFile(tokenFile)
-		a.board.post(func(b *protocol.InstanceStatus) { b.Lock, b.Account = lock, accountOf(string(token)) })
+		a.status.update(func(b *protocol.InstanceStatus) { b.Lock, b.Account = lock, accountOf(string(token)) })
 	}, surveyPeriod)
 }
 

@@ -77,8 +77,8 @@ func (t *term) watchArchiver(ctx context.Context) {
 		if last.isIn(now.archived) {
 			reached = last.before
 		}
-		t.tell(func(news *protocol.BackupStatus) {
-			news.Archiving, news.Until = cmp.Or(*refusal, now.problem()), reached.UTC()
+		t.reportBackups(func(status *protocol.BackupStatus) {
+			status.Archiving, status.Until = cmp.Or(*refusal, now.problem()), reached.UTC()
 		})
 		if reached.Equal(last.before) && now.nextTransaction > last.transaction+1 && time.Since(reached) > milestonePeriod && t.hasBackup() {
 			if next, err := setMilestone(ctx); err == nil {
@@ -90,7 +90,7 @@ func (t *term) watchArchiver(ctx context.Context) {
 
 // hasBackup also proves that archive_command is in effect.
 func (t *term) hasBackup() bool {
-	return !cmp.Or(t.board.read().Backups, &protocol.BackupStatus{}).From.IsZero()
+	return !cmp.Or(t.status.read().Backups, &protocol.BackupStatus{}).From.IsZero()
 }
 
 func (t *term) awaitRefusalOtherThan(ctx context.Context, known *protocol.Problem) {

@@ -54,7 +54,7 @@ func (t *term) takeBackups(ctx context.Context) {
 			retries = backupRetries()
 		} else if ctx.Err() == nil {
 			slog.Warn("cannot back up", "error", err)
-			t.tell(func(news *protocol.BackupStatus) { news.Running, news.Failure = false, problemOf(err).Message })
+			t.reportBackups(func(status *protocol.BackupStatus) { status.Running, status.Failure = false, problemOf(err).Message })
 			t.awaitRetry(ctx, retries.Step())
 		}
 	}
@@ -75,11 +75,11 @@ func (t *term) mend(ctx context.Context) (pgbackrest.Survey, error) {
 	if err != nil {
 		return known, err
 	}
-	t.tell(func(news *protocol.BackupStatus) {
-		news.Surveyed, news.From, news.Last = true, known.RecoverableFrom.UTC(), nil
-		news.Gap, news.Rival = known.Gap, known.RivalTimeline
+	t.reportBackups(func(status *protocol.BackupStatus) {
+		status.Surveyed, status.From, status.Last = true, known.RecoverableFrom.UTC(), nil
+		status.Gap, status.Rival = known.Gap, known.RivalTimeline
 		if len(known.Backups) > 0 {
-			news.Last = new(describe(known.Backups[len(known.Backups)-1]))
+			status.Last = new(describe(known.Backups[len(known.Backups)-1]))
 		}
 	})
 	return known, nil
@@ -94,16 +94,16 @@ func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took boo
 		annotations = map[string]string{requestAnnotation: waiting[0].ID, pgbackrest.NameAnnotation: waiting[0].Name}
 	}
 	if !due {
-		t.tell(func(news *protocol.BackupStatus) { news.Failure = "" })
+		t.reportBackups(func(status *protocol.BackupStatus) { status.Failure = "" })
 		return false, nil
 	}
-	// The command that archives arrives in another file than the briefing.
+	// The command that archives arrives in another file than the configuration.
 	var archives bool
 	if err := query(ctx, "SELECT current_setting('archive_command') LIKE 'pgbackrest %'", &archives); err != nil || !archives {
 		inpod.Pause(ctx, time.Second)
 		return false, err
 	}
-	t.tell(func(news *protocol.BackupStatus) { news.Running = true })
+	t.reportBackups(func(status *protocol.BackupStatus) { status.Running = true })
 	began := time.Now()
 	backup, err := t.repository.Backup(ctx, kind, t.KeepFull, annotations)
 	if err != nil {
@@ -112,14 +112,14 @@ func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took boo
 	slog.Info("backed up", "label", backup.Label, "took", time.Since(began))
 	known.Backups = append(known.Backups, backup)
 	t.report(known)
-	t.tell(func(news *protocol.BackupStatus) { news.Running, news.Failure = false, "" })
+	t.reportBackups(func(status *protocol.BackupStatus) { status.Running, status.Failure = false, "" })
 	return true, nil
 }
 
 // report publishes the requests that are met, and returns the others.
 func (t *term) report(known *pgbackrest.Survey) (waiting []protocol.BackupRequest) {
 	met := map[string]protocol.Backup{}
-	before := cmp.Or(t.board.read().Backups, &protocol.BackupStatus{}).Met
+	before := cmp.Or(t.status.read().Backups, &protocol.BackupStatus{}).Met
 	for _, request := range protocol.BackupRequestsIn(t.orders.get().Data) {
 		at := slices.IndexFunc(known.Backups, func(b pgbackrest.Backup) bool { return b.Annotations[requestAnnotation] == request.ID })
 		if earlier, wasMet := before[request.ID]; wasMet {
@@ -130,7 +130,7 @@ func (t *term) report(known *pgbackrest.Survey) (waiting []protocol.BackupReques
 			waiting = append(waiting, request)
 		}
 	}
-	t.tell(func(news *protocol.BackupStatus) { news.Met = met })
+	t.reportBackups(func(status *protocol.BackupStatus) { status.Met = met })
 	return waiting
 }
 

@@ -17,7 +17,7 @@ const reserve = 32 << 20
 func (a *agent) watchDisk(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(context.Context) {
 		full, kept, diverged := a.data.isFull(), a.data.kept(), a.data.diverged()
-		a.board.post(func(b *protocol.InstanceStatus) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
+		a.status.update(func(b *protocol.InstanceStatus) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
 	}, surveyPeriod)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 )
 
-func FuzzATrialGetsAParameterAsItWasGiven(f *testing.F) {
+func FuzzASettingsCheckGetsAParameterAsItWasGiven(f *testing.F) {
 	for _, value := range []string{"", `it's \n # \' é`, "\t'' \\"} {
 		f.Add(value)
 	}

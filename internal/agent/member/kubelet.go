@@ -20,7 +20,7 @@ const kubeletGoneAfter = 5 * probePeriod
 // kubelet is silent. Patroni would keep the lock. The operator is not asked: it may be on the same node.
 func (a *agent) leaveDeadKubelet(ctx context.Context) {
 	for a.self.await(ctx, func(pod *corev1.Pod) bool {
-		return !isReady(pod) && a.health.unprobedFor() > kubeletGoneAfter && len(a.board.read().CaughtUp) > 0 && patroni.StatusOf(pod).Leads()
+		return !isReady(pod) && a.health.unprobedFor() > kubeletGoneAfter && len(a.status.read().CaughtUp) > 0 && patroni.StatusOf(pod).Leads()
 	}) {
 		candidate, err := a.readyReplica(ctx)
 		if err == nil {
@@ -35,7 +35,7 @@ func (a *agent) leaveDeadKubelet(ctx context.Context) {
 }
 
 func (a *agent) readyReplica(ctx context.Context) (string, error) {
-	for _, name := range a.board.read().CaughtUp {
+	for _, name := range a.status.read().CaughtUp {
 		if pod, err := a.pods.Get(ctx, name, metav1.GetOptions{}); err == nil && isReady(pod) && pod.DeletionTimestamp == nil {
 			return name, nil
 		}

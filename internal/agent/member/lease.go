@@ -21,8 +21,8 @@ import (
 
 const (
 	backupWork = "/tmp/pgbackrest/work"
-	// archiveGate is the file that archive_command names; see rules/postgres/backup.cue.
-	archiveGate = "/tmp/pgbackrest/archive.conf"
+	// archiveConfig is the file that archive_command names; see rules/postgres/backup.cue.
+	archiveConfig = "/tmp/pgbackrest/archive.conf"
 
 	// A lease lasts 90 s, so its holder stops archiving well before another may take it.
 	leaseRenewal = 25 * time.Second
@@ -30,8 +30,8 @@ const (
 	leaseTrusted = 60 * time.Second
 )
 
-// keepRepository has the primary archive and back up, for as long as the briefing says so. At a
-// shutdown it leaves the gate open, for the last WAL.
+// keepRepository has the primary archive and back up, for as long as the configuration says so. At a
+// shutdown it leaves archiving on, for the last WAL.
 func (a *agent) keepRepository(ctx context.Context) {
 	wanted := func() *protocol.BackupConfig {
 		if patroni.StatusOf(a.self.get()).Role != patroni.Primary {
@@ -40,7 +40,7 @@ func (a *agent) keepRepository(ctx context.Context) {
 		return readConfig[protocol.BackupConfig](protocol.BackupsFile)
 	}
 	for ; ctx.Err() == nil; inpod.Pause(ctx, 250*time.Millisecond) {
-		closeGate()
+		disableArchiving()
 		var backups *protocol.BackupConfig
 		if !a.self.await(ctx, func(pod *corev1.Pod) bool {
 			backups = wanted()
@@ -58,7 +58,7 @@ func (a *agent) keepRepository(ctx context.Context) {
 	}
 }
 
-// term is one member's time as the primary, with one briefing.
+// term is one member's time as the primary, with one configuration.
 type term struct {
 	*agent
 	protocol.BackupConfig
@@ -69,50 +69,50 @@ type term struct {
 }
 
 func (a *agent) serveTerm(ctx context.Context, backups protocol.BackupConfig) {
-	defer a.board.post(func(b *protocol.InstanceStatus) { b.Backups = nil })
-	repository, err := pgbackrest.New(pgbackrest.Repository(backups.Repository), pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), Gate: archiveGate})
+	defer a.status.update(func(b *protocol.InstanceStatus) { b.Backups = nil })
+	repository, err := pgbackrest.New(pgbackrest.Repository(backups.Repository), pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), ArchiveConfig: archiveConfig})
 	if err != nil {
-		a.tell(func(news *protocol.BackupStatus) { news.Archiving = problemOf(err) })
+		a.reportBackups(func(status *protocol.BackupStatus) { status.Archiving = problemOf(err) })
 		inpod.Pause(ctx, leaseRenewal)
 		return
 	}
 	defer func() { _ = repository.Close() }()
 	t := &term{agent: a, BackupConfig: backups, repository: repository}
 	var loops sync.WaitGroup
-	for _, loop := range []task{t.holdLease, t.watchArchiver, t.takeBackups} {
+	for _, loop := range []task{t.keepLease, t.watchArchiver, t.takeBackups} {
 		loops.Go(func() { loop.run(ctx) })
 	}
 	loops.Wait()
 }
 
-// tell changes a copy, since the bulletin is read without a lock.
-func (a *agent) tell(change func(*protocol.BackupStatus)) {
-	a.board.post(func(b *protocol.InstanceStatus) {
-		news := *cmp.Or(b.Backups, &protocol.BackupStatus{})
-		change(&news)
-		b.Backups = &news
+// reportBackups changes a copy, since the instance status is read without a lock.
+func (a *agent) reportBackups(change func(*protocol.BackupStatus)) {
+	a.status.update(func(b *protocol.InstanceStatus) {
+		status := *cmp.Or(b.Backups, &protocol.BackupStatus{})
+		change(&status)
+		b.Backups = &status
 	})
 }
 
-func (t *term) holdLease(ctx context.Context) {
-	lapse := time.AfterFunc(leaseTrusted, closeGate)
+func (t *term) keepLease(ctx context.Context) {
+	lapse := time.AfterFunc(leaseTrusted, disableArchiving)
 	defer lapse.Stop()
 	for {
 		began := time.Now()
-		err := t.repository.Hold(ctx, t.data.identity(), t.data.marked(formerIDFile))
+		err := t.repository.Acquire(ctx, t.data.identity(), t.data.marked(formerIDFile))
 		if ctx.Err() != nil {
 			return
 		}
 		if err == nil {
 			lapse.Reset(leaseTrusted - time.Since(began))
-			err = t.repository.OpenGate()
+			err = t.repository.EnableArchiving()
 		}
 		if errors.Is(err, pgbackrest.ErrInUse) || errors.Is(err, pgbackrest.ErrUsed) {
-			closeGate()
+			disableArchiving()
 		}
 		before := t.refusal.Swap(new(problemOf(err)))
 		if err != nil {
-			slog.Warn("cannot hold the repository", "error", err)
+			slog.Warn("cannot acquire the repository's lease", "error", err)
 			inpod.Pause(ctx, leaseRetry)
 			continue
 		}
@@ -123,7 +123,7 @@ func (t *term) holdLease(ctx context.Context) {
 	}
 }
 
-func closeGate() { _ = pgbackrest.CloseGate(archiveGate) }
+func disableArchiving() { _ = pgbackrest.DisableArchiving(archiveConfig) }
 
 // wakeArchiver spares the minute for which it sleeps after a few failures.
 func wakeArchiver(ctx context.Context) { _ = query(ctx, "SELECT pg_reload_conf()", new(bool)) }

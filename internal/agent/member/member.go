@@ -1,5 +1,5 @@
-// Package member is the agent inside a member's pod. It waits at the start gate, runs Patroni,
-// fences the primary, answers the probes, keeps the logins and the mounted files in effect, publishes its bulletin, serves
+// Package member is the agent inside a member's pod. It passes the start-up check, runs Patroni,
+// fences the primary, answers the probes, keeps the logins and the mounted files in effect, publishes its status, serves
 // metrics, archives, backs up and carries out the operator's orders.
 //
 // Its paths, ports and variables are those of rules/postgres/pod.cue.
@@ -40,7 +40,7 @@ type agent struct {
 	// commands is a client of Patroni that has the right to restart and to switch over.
 	commands *patroni.Client
 	watchdog watchdog
-	board    board
+	status   sharedStatus
 	self     *view[corev1.Pod]
 	orders   *view[corev1.ConfigMap]
 	// exporter is the address of postgres_exporter.
@@ -66,10 +66,10 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
-	a.board.post(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
-	startTasks(ctx, a.keepExporter, a.publishBulletin, keepStandbyPassword, a.trySettings, a.watchDisk, a.watchAccess)
+	a.status.update(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
+	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.watchAccess)
 	for {
-		if err := a.passGate(ctx); err != nil {
+		if err := a.awaitStartup(ctx); err != nil {
 			if ctx.Err() != nil {
 				return nil //nolint:nilerr // Told to stop while nothing ran.
 			}

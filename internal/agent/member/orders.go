@@ -29,7 +29,7 @@ func (a *agent) obey(ctx context.Context, stop context.CancelCauseFunc) {
 	for a.self.await(ctx, hasOrder) {
 		order := protocol.OrderIn(a.self.get().Annotations)
 		slog.Info("carrying out an order", "order", order)
-		if order.Action == protocol.Rebuild && a.board.read().Stuck {
+		if order.Action == protocol.Rebuild && a.status.read().Stuck {
 			stop(errRebuild)
 			return
 		}
@@ -44,10 +44,10 @@ func (a *agent) conclude(ctx context.Context, failure error) {
 	if ctx.Err() != nil {
 		return
 	}
-	a.board.post(func(b *protocol.InstanceStatus) { b.Failure = "" })
+	a.status.update(func(b *protocol.InstanceStatus) { b.Failure = "" })
 	if failure != nil {
 		slog.Warn("the order failed", "error", failure)
-		a.board.post(func(b *protocol.InstanceStatus) { b.Failure = failure.Error() })
+		a.status.update(func(b *protocol.InstanceStatus) { b.Failure = failure.Error() })
 		inpod.Pause(ctx, retryDelay)
 	}
 	seen := a.self.get()
@@ -72,7 +72,7 @@ func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 			return now.Running() && !reflect.DeepEqual(now.PendingRestart, status.PendingRestart)
 		})
 	case order.Action == protocol.Switchover && status.Leads():
-		if !slices.Contains(a.board.read().CaughtUp, order.Candidate) {
+		if !slices.Contains(a.status.read().CaughtUp, order.Candidate) {
 			return fmt.Errorf("%s has fallen behind", order.Candidate)
 		}
 		undo := a.stepAside(ctx)

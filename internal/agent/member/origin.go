@@ -32,14 +32,14 @@ func blocked(reason string, err error) error {
 	return obstacle{err, reason}
 }
 
-var errNotBriefed = errors.New("the Secret that says where the data comes from has yet to be mounted")
+var errNoOrigin = errors.New("the Secret that says where the data comes from has yet to be mounted")
 
 // create makes the first data directory. It gives up as soon as the spec asks for other data.
 func (a *agent) create(ctx context.Context, orders map[string]string) error {
 	stamp, origin := orders[protocol.OriginStampKey], &protocol.Origin{}
 	if stamp != "" {
 		if origin = readConfig[protocol.Origin](protocol.OriginFile); origin == nil || origin.Stamp != stamp {
-			return errNotBriefed
+			return errNoOrigin
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)

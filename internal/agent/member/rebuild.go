@@ -75,7 +75,7 @@ func (a *agent) rebuild(ctx context.Context) error {
 	}
 	err = a.data.SetAside(lineage.Includes(a.data.Inspect(ctx)))
 	if errors.Is(err, errNeedsPerson) {
-		a.board.post(func(b *protocol.InstanceStatus) { b.CannotRebuild = err.Error() })
+		a.status.update(func(b *protocol.InstanceStatus) { b.CannotRebuild = err.Error() })
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func retiredIn(orders *corev1.ConfigMap) int {
 func (a *agent) isRetired(orders *corev1.ConfigMap) bool { return a.data.major() <= retiredIn(orders) }
 
 func (a *agent) watchRetirement(ctx context.Context, stop context.CancelCauseFunc) {
-	// The watch may still show an upgrade that the gate has seen undone.
+	// The watch may still show an upgrade that the start-up check has seen undone.
 	a.orders.await(ctx, func(orders *corev1.ConfigMap) bool { return !a.isRetired(orders) })
 	if a.orders.await(ctx, a.isRetired) {
 		stop(errRetired)

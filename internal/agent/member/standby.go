@@ -105,21 +105,21 @@ func (s *survey) lag(ctx context.Context) (*protocol.StandbyStatus, error) {
 // lagBehind counts a standby as caught up if it has replayed what its source had one survey ago. The lag is
 // rounded, since each new value is a write to the API server.
 func (s *survey) lagBehind(ctx context.Context, source *protocol.StandbySource, toBePromoted bool) (*protocol.StandbyStatus, error) {
-	news := protocol.StandbyStatus{Source: protocol.SourceUnasked}
-	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&news.Streaming, &news.LagSeconds, &s.sourcePosition)
+	status := protocol.StandbyStatus{Source: protocol.SourceUnasked}
+	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&status.Streaming, &status.LagSeconds, &s.sourcePosition)
 	state := protocol.SourceSilent
-	if err == nil && (toBePromoted || !news.Streaming) {
+	if err == nil && (toBePromoted || !status.Streaming) {
 		state, err = s.compareWith(ctx, source)
 	}
 	if toBePromoted {
-		news.Source = state
+		status.Source = state
 	}
-	if news.Streaming || state != protocol.SourceSilent || s.streamed.IsZero() {
+	if status.Streaming || state != protocol.SourceSilent || s.streamed.IsZero() {
 		s.streamed = time.Now()
 	}
-	news.Lost = time.Since(s.streamed) > lostAfter
-	if news.LagSeconds > 0 {
-		news.LagSeconds = 1 << bits.Len64(uint64(news.LagSeconds-1))
+	status.Lost = time.Since(s.streamed) > lostAfter
+	if status.LagSeconds > 0 {
+		status.LagSeconds = 1 << bits.Len64(uint64(status.LagSeconds-1))
 	}
-	return &news, err
+	return &status, err
 }

@@ -50,9 +50,9 @@ func TestAStandbyTellsALiveSourceThatIsAheadFromOneThatIsGone(t *testing.T) {
 		s := survey{connection: connection}
 		look := func(toBePromoted bool) protocol.StandbyStatus {
 			s.streamed = time.Now().Add(-time.Hour)
-			news, err := s.lagBehind(f.Context(), login, toBePromoted)
+			status, err := s.lagBehind(f.Context(), login, toBePromoted)
 			require.NoError(f, err)
-			return *news
+			return *status
 		}
 		source.commit()
 		f.eventually(func() bool {

@@ -36,14 +36,14 @@ func (a *agent) watchStreaming(ctx context.Context) {
 		switch {
 		case follows, reached > position, recovers:
 			still = 0
-		case status.Leads() && status.Running(), a.data.isAbsent(), a.board.read().DiskFull:
+		case status.Leads() && status.Running(), a.data.isAbsent(), a.status.read().DiskFull:
 			still = 0
 		default:
 			still += surveyPeriod
 		}
 		if follows {
 			a.data.removeSuperseded()
-			a.board.post(func(b *protocol.InstanceStatus) { b.CannotRebuild = "" })
+			a.status.update(func(b *protocol.InstanceStatus) { b.CannotRebuild = "" })
 		}
 		position = max(position, reached)
 		if still >= adriftAfter {
@@ -52,13 +52,13 @@ func (a *agent) watchStreaming(ctx context.Context) {
 				still = 0
 			}
 		}
-		if still >= stuckAfter && !a.board.read().Stuck {
+		if still >= stuckAfter && !a.status.read().Stuck {
 			slog.Warn("this replica cannot follow the primary")
 		}
 		a.health.adrift.Store(still >= adriftAfter)
-		a.board.post(func(b *protocol.InstanceStatus) { b.Stuck = still >= stuckAfter })
+		a.status.update(func(b *protocol.InstanceStatus) { b.Stuck = still >= stuckAfter })
 	}, surveyPeriod)
-	a.board.post(func(b *protocol.InstanceStatus) { b.Stuck = false })
+	a.status.update(func(b *protocol.InstanceStatus) { b.Stuck = false })
 }
 
 // recoveryWatch tells work on the data, which can take any time, from waiting for WAL that never comes.

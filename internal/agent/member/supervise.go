@@ -71,7 +71,7 @@ func (a *agent) startPatroni(stop context.CancelCauseFunc) (*exec.Cmd, error) {
 			_ = patroni.Process.Kill()
 		case errors.Is(err, errUnfenced):
 			slog.Warn("this member is not fenced", "error", err)
-			a.board.post(func(b *protocol.InstanceStatus) { b.Unfenced = true })
+			a.status.update(func(b *protocol.InstanceStatus) { b.Unfenced = true })
 		}
 	}()
 	return patroni, nil

@@ -64,7 +64,7 @@ func (a *agent) surveyReplicas(ctx context.Context) {
 		if !leads || err != nil {
 			s.hangUp(ctx)
 		}
-		a.board.post(func(b *protocol.InstanceStatus) { b.CaughtUp, b.Overrun, b.Standby = caughtUp, overrun, standby })
+		a.status.update(func(b *protocol.InstanceStatus) { b.CaughtUp, b.Overrun, b.Standby = caughtUp, overrun, standby })
 	}, surveyPeriod)
 	s.hangUp(ctx)
 }

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -8,12 +9,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/colour"
 	"github.com/pgsteady/pgsteady/internal/cli/plan"
 	"github.com/pgsteady/pgsteady/internal/operator/settings"
+	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/plantest"
+	"github.com/pgsteady/pgsteady/internal/testing/simpod"
 )
 
 func TestMain(m *testing.M) { kubetest.Main(m) }
@@ -24,7 +32,7 @@ type shop struct {
 
 	planner  plantest.Planner
 	operator *kubetest.Operator
-	members  *members
+	pods     *simpod.Pods
 }
 
 // newShop leaves the operator stopped.
@@ -32,7 +40,7 @@ func newShop(t *testing.T) shop {
 	t.Helper()
 	t.Parallel()
 	space := kubetest.NewSpace(t, kubetest.ControlPlane(t))
-	s := shop{space, plantest.New(space), space.NewOperator(), newMembers(space)}
+	s := shop{space, plantest.New(space), space.NewOperator(), simpod.New(space.Client, simpod.Options{SkipSettling: true})}
 	// Through a tunnel, SQL for a cluster ends at the API server.
 	s.operator.Options.PublishIn, s.operator.Options.Tunnel = []string{s.Name}, true
 	return s
@@ -43,7 +51,7 @@ func runningShop(t *testing.T, spec ...string) shop {
 	s := newShop(t)
 	s.start()
 	s.Apply(kubetest.Cluster("shop", spec...))
-	s.members.converge(func() error { return nil })
+	s.converge(func() error { return nil })
 	return s
 }
 
@@ -80,17 +88,17 @@ func (s shop) edit(spec ...string) *plan.Report {
 func (s shop) carryOut(report *plan.Report, change func()) {
 	s.T.Helper()
 	require.False(s.T, report.Failed)
-	before, primary, since := s.planner.Snapshot(), s.members.primary, time.Now()
+	before, primary, since := s.planner.Snapshot(), s.primary(), time.Now()
 	change()
-	s.members.converge(func() error {
+	s.converge(func() error {
 		done := slices.Concat(s.planner.Snapshot().Since(before), s.planner.Disrupted(since))
 		if planned := slices.Concat(plantest.Predicted(report, "shop"), plantest.Disruptions(report)); !slices.Equal(done, planned) {
 			return fmt.Errorf("the operator did %q, and the plan said %q", done, planned)
 		}
 		return nil
 	})
-	if moved := named(s.T, report, "shop").Primary; moved != nil || primary != s.members.primary {
-		require.Equal(s.T, &plan.Move{From: primary, To: s.members.primary}, moved)
+	if moved := named(s.T, report, "shop").Primary; moved != nil || primary != s.primary() {
+		require.Equal(s.T, &plan.Move{From: primary, To: s.primary()}, moved)
 	}
 }
 
@@ -99,4 +107,28 @@ func named(t testing.TB, report *plan.Report, name string) plan.Resource {
 	at := slices.IndexFunc(report.Resources, func(r plan.Resource) bool { return r.Name == name })
 	require.GreaterOrEqual(t, at, 0, "the plan has no %s", name)
 	return report.Resources[at]
+}
+
+func (s shop) primary() string {
+	return patroni.LockHolder(kubetest.Get[corev1.ConfigMap](s.Space, "shop-patroni-leader"))
+}
+
+// converge plays the pods until the operator has finished with the present spec. Quiet alone does not
+// show that, as a busy machine can delay the operator between two steps, so isDone is asked too.
+func (s shop) converge(isDone func() error) {
+	s.T.Helper()
+	s.Await("the cluster to rest", func() error {
+		if _, err := s.pods.Reconcile(s.T.Context(), reconcile.Request{NamespacedName: client.ObjectKey{Namespace: s.Name, Name: "shop"}}); err != nil {
+			return err
+		}
+		resource := kubetest.Get[v1.Postgres](s.Space, "shop")
+		ready := cmp.Or(meta.FindStatusCondition(resource.Status.Conditions, v1.ConditionReady), &metav1.Condition{})
+		if ready.ObservedGeneration != resource.Generation || ready.Status != metav1.ConditionTrue && ready.Reason != v1.ReasonWaitingForSQL {
+			return fmt.Errorf("it has %+v", ready)
+		}
+		if writes := s.Writes(time.Now().Add(-time.Second)); len(writes) > 0 {
+			return fmt.Errorf("the operator sent %v", writes)
+		}
+		return isDone()
+	})
 }

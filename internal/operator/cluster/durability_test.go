@@ -73,7 +73,7 @@ func TestTheVerdictNamesWhatKeepsMembersFromTheLock(t *testing.T) {
 		"replicas lag":           {[]edit{asynchronous, noPod(0), expired(1)}, "Stalled/NoPrimary", "bring the primary back" + wayOut},
 		"the primary recovers":   {[]edit{voters("0"), noLeader, recovering, expired(1)}, "Reconciling/NoPrimary", "only on shop-0"},
 		"the lock has some time": {[]edit{noPod(0), noPod(2)}, "Reconciling/NoPrimary", "no member is the primary"},
-		"an outdated bulletin":   {[]edit{expired(1)}, "Ready/Ready", ""},
+		"an outdated report":     {[]edit{expired(1)}, "Ready/Ready", ""},
 		"failsafe mode":          {[]edit{reports(1, protocol.InstanceStatus{Lock: protocol.LockNotRenewed})}, "Reconciling/LockNotRenewed", "shop-0 cannot renew"},
 		"a token of the past":    {[]edit{account, reports(1, protocol.InstanceStatus{Account: "old"}), reports(2, protocol.InstanceStatus{Account: "new"})}, "Stalled/TokenRefused", "token of shop-1,"},
 	} {

@@ -68,7 +68,7 @@ func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {
 	}
 }
 
-func TestTheGateClosesWheneverAllMembersStartAtOnce(t *testing.T) {
+func TestTheStartupCheckRunsWheneverAllMembersStartAtOnce(t *testing.T) {
 	noPods := func(o *Observed) { clear(o.Pods) }
 	for name, test := range map[string]struct {
 		edit edit

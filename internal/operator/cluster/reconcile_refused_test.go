@@ -71,7 +71,7 @@ func TestARefusedEditWaitsAsAWholeAndTheLastSpecIsKeptUp(t *testing.T) {
 	}
 }
 
-func TestUnderARefusedEditMembersPassTheGateAndARolloutGoesOn(t *testing.T) {
+func TestUnderARefusedEditMembersStartAndARolloutGoesOn(t *testing.T) {
 	t.Parallel()
 	s := playedShop(t, "instances: 2")
 	s.Patch("shop", refusedParameter)

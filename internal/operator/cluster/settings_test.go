@@ -50,7 +50,7 @@ func TestSettingsAreAcceptedOnceEveryServingMemberHasTriedThem(t *testing.T) {
 		"all are down":               {[]edit{down(0), down(1), down(2)}, "old", ""},
 		"one rejects them":           {[]edit{tried("new", "", 0, 1), tried("new", "bad", 2)}, "old", ""},
 		"they passed other settings": {[]edit{tried("other", "", 0, 1, 2)}, "old", ""},
-		"the gate is closed":         {[]edit{waitingToStart(), tried("new", "", 0, 1, 2)}, "", ""},
+		"nobody may start":           {[]edit{waitingToStart(), tried("new", "", 0, 1, 2)}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts, err := StateOf(observed(append(test.edits, proposed, configured(time.Hour))...)).Facts()
@@ -66,7 +66,7 @@ func TestARolloutWaitsForSettingsSoThatOneRestartBringsBoth(t *testing.T) {
 		step  string
 		look  time.Duration
 	}{
-		"on trial":          {[]edit{proposed}, "Wait shop-2", 0},
+		"being checked":     {[]edit{proposed}, "Wait shop-2", 0},
 		"rejected":          {[]edit{proposed, tried("new", "bad", 1)}, "ReplacePod shop-2", 0},
 		"just written":      {[]edit{configured(time.Second)}, "Wait shop-2", pgconfig.SettleTime - time.Second},
 		"read by now":       {[]edit{configured(pgconfig.SettleTime)}, "ReplacePod shop-2", 0},
@@ -80,7 +80,7 @@ func TestARolloutWaitsForSettingsSoThatOneRestartBringsBoth(t *testing.T) {
 	}
 }
 
-func TestATrialThatCouldNotRunRejectsNothingAndHoldsNoRollout(t *testing.T) {
+func TestACheckThatCouldNotRunRejectsNothingAndHoldsNoRollout(t *testing.T) {
 	for name, failed := range map[string]edit{
 		"this agent":   reports(1, protocol.InstanceStatus{SettingsCheck: protocol.SettingsCheck{Retrying: true}}),
 		"an older one": tried("new", pgconfig.NotChecked, 1),

@@ -52,7 +52,7 @@ func TestTheVerdictSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"a rollout":                  {[]edit{edited("new")}, "Reconciling/RollingOut", "the pod of shop-2 is outdated"},
 		"one that is not seen yet":   {[]edit{edited("new"), unseen}, "Reconciling/RollingOut", "has yet to see"},
 		"an order that failed":       {[]edit{pending(1, "ssl", "", ""), reports(1, protocol.InstanceStatus{Failure: "refused"})}, "Reconciling/Restarting", "last attempt failed: refused"},
-		"settings on trial":          {[]edit{proposed}, "Reconciling/Reloading", "trying"},
+		"settings being checked":     {[]edit{proposed}, "Reconciling/Reloading", "trying"},
 		"settings just written":      {[]edit{configured(0)}, "Reconciling/Reloading", "reading"},
 		"bad settings":               {[]edit{proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad; the members keep their last settings"},
 		"bad settings at the start":  {[]edit{waitingToStart(), proposed, tried("new", "bad", 1)}, "Stalled/InvalidSettings", "bad"},

@@ -33,7 +33,7 @@ type Pool struct {
 	config Config
 	base   *pgx.ConnConfig
 	slots  chan struct{}
-	turns  limiter.Locks
+	locks  limiter.Locks
 	// silence hears only of the maintenance database: any other can be held up by its owner.
 	silence silence
 
@@ -97,11 +97,11 @@ func (p *Pool) Close() {
 }
 
 func (p *Pool) enter(ctx context.Context, database string) (leave func(), err error) {
-	endTurn := func() {}
+	unlock := func() {}
 	if database != p.config.MaintenanceDatabase {
-		turnCtx, cancel := context.WithTimeoutCause(ctx, p.config.LockTimeout, ErrBusy)
+		lockCtx, cancel := context.WithTimeoutCause(ctx, p.config.LockTimeout, ErrBusy)
 		defer cancel()
-		if endTurn, err = p.turns.Lock(turnCtx, database); err != nil {
+		if unlock, err = p.locks.Lock(lockCtx, database); err != nil {
 			return nil, err
 		}
 	}
@@ -109,9 +109,9 @@ func (p *Pool) enter(ctx context.Context, database string) (leave func(), err er
 	defer cancel()
 	select {
 	case p.slots <- struct{}{}:
-		return func() { <-p.slots; endTurn() }, nil
+		return func() { <-p.slots; unlock() }, nil
 	case <-ctx.Done():
-		endTurn()
+		unlock()
 		return nil, fmt.Errorf("wait for a connection to %s: %w", p.config, context.Cause(ctx))
 	}
 }

@@ -28,14 +28,14 @@ type interior struct {
 
 // owner is a role whose objects the levels of access cover.
 type owner struct {
-	Name string
-	Held bool
+	Name     string
+	CanActAs bool
 }
 
 type liveSchema struct {
-	Name  string
-	Owner string
-	Held  bool
+	Name     string
+	Owner    string
+	CanActAs bool
 	// Marked means that it was made for a description.
 	Marked bool
 	ACL    acl
@@ -72,8 +72,8 @@ func (p *pass) ensureAccess(ctx context.Context, conn *pgx.Conn, inside *interio
 
 // previewInterior plans for a database that cannot be entered yet, as if it were empty.
 func (p *pass) previewInterior(ctx context.Context, conn *pgx.Conn, inside *interior) error {
-	inside.owners = []owner{{Name: inside.database.Group(Owner), Held: true}}
-	inside.schemas = []liveSchema{{Name: publicSchema, Owner: databaseOwner, Held: true}}
+	inside.owners = []owner{{Name: inside.database.Group(Owner), CanActAs: true}}
+	inside.schemas = []liveSchema{{Name: publicSchema, Owner: databaseOwner, CanActAs: true}}
 	p.record(inside.database.Name, slices.Concat(inside.transactions(p.administrator(conn))...)...)
 	return p.installExtensions(ctx, conn, inside.database, map[string]string{"plpgsql": "pg_catalog"})
 }
@@ -81,7 +81,7 @@ func (p *pass) previewInterior(ctx context.Context, conn *pgx.Conn, inside *inte
 // A member that the administrator cannot join was added by hand, and is left to whoever did that.
 // The administrator's own objects are covered only in a database that was adopted from it.
 const selectOwners = `
-	SELECT rolname, ` + pgsession.Held + ` FROM pg_roles r
+	SELECT rolname, ` + pgsession.CanActAs + ` FROM pg_roles r
 	WHERE rolname = $1::name OR (
 		rolname = ANY($2::text[]::name[]) OR rolname <> session_user AND oid IN (
 			SELECT member FROM pg_auth_members m
@@ -92,7 +92,7 @@ const selectOwners = `
 
 var (
 	selectSchemas = `
-		SELECT nspname, rolname, ` + pgsession.Held + `,
+		SELECT nspname, rolname, ` + pgsession.CanActAs + `,
 		       EXISTS (SELECT FROM pg_description WHERE objoid = n.oid AND classoid = n.tableoid AND description = $1),
 		       ` + selectACL(`coalesce(nspacl, acldefault('n', nspowner))`, `nspowner`) + `
 		FROM pg_namespace n JOIN pg_roles r ON r.oid = nspowner

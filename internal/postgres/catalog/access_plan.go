@@ -47,7 +47,7 @@ func (i *interior) covers(role string) bool {
 func (i *interior) transactions(admin administrator) [][]step {
 	lacking, steps := i.lacking(), i.defaultSteps()
 	for _, schema := range i.schemas {
-		if i.reclaims(schema) && !schema.Held {
+		if i.reclaims(schema) && !schema.CanActAs {
 			lacking = append(lacking, schema.Owner)
 		}
 		steps = append(steps, i.schemaSteps(schema)...)
@@ -65,7 +65,7 @@ func (i *interior) transactions(admin administrator) [][]step {
 func (i *interior) lacking() []string {
 	var names []string
 	for _, o := range i.owners {
-		if !o.Held && o.Name != i.database.Group(Owner) {
+		if !o.CanActAs && o.Name != i.database.Group(Owner) {
 			names = append(names, o.Name)
 		}
 	}
@@ -108,7 +108,7 @@ func (i *interior) reclaims(schema liveSchema) bool {
 		return false
 	}
 	if schema.Name == publicSchema && !schema.Marked {
-		return schema.Held && i.former == ""
+		return schema.CanActAs && i.former == ""
 	}
 	return schema.Marked && slices.Contains(i.database.schemas(), schema.Name)
 }

@@ -114,7 +114,7 @@ func (p *databasePlan) groupSteps() []step {
 	}
 	// Creating, entering and dropping the database all need this membership, so it is kept.
 	owner := p.roles[p.spec.Group(Owner)]
-	if !p.admin.superuser && (owner == nil || !owner.Held) {
+	if !p.admin.superuser && (owner == nil || !owner.CanActAs) {
 		steps = append(steps, p.admin.join(p.spec.Group(Owner)))
 	}
 	return steps
@@ -181,7 +181,7 @@ func (p *databasePlan) ownerSteps(live *liveDatabase) []step {
 	}
 	steps := []step{do(Altered, "owner of "+describe("database", live.Name),
 		"ALTER DATABASE "+postgres.Ident(live.Name)+" OWNER TO "+postgres.Ident(owner))}
-	if !current.Held {
+	if !current.CanActAs {
 		steps = p.admin.borrowing([]string{current.Name}, steps)
 	}
 	// Whoever used the database as its owner goes on doing so.

@@ -16,8 +16,8 @@ type liveRole struct {
 	ConnectionLimit int32
 	Expires         bool
 	Comment         string
-	// Held means that the administrator may act as this role.
-	Held       bool
+	// CanActAs is true if the administrator may act as this role.
+	CanActAs   bool
 	LeadsToIAM bool
 }
 
@@ -35,7 +35,7 @@ const selectRoles = `
 	           CASE WHEN rolcreaterole THEN 'createrole' END, CASE WHEN rolreplication THEN 'replication' END,
 	           CASE WHEN rolbypassrls THEN 'bypassrls' END], NULL),
 	       rolconnlimit, coalesce(rolvaliduntil <> 'infinity', false), coalesce(c.description, ''),
-	       ` + pgsession.Held + `, ` + pgsession.LeadsToIAM + `
+	       ` + pgsession.CanActAs + `, ` + pgsession.LeadsToIAM + `
 	FROM pg_roles r LEFT JOIN pg_shdescription c ON c.objoid = r.oid AND c.classoid = 'pg_authid'::regclass `
 
 // A name that is too long is cut here and may find another role, but not under its own key.

@@ -134,7 +134,7 @@ func (p *pass) coverFutureObjects(ctx context.Context, plan *rolePlan) error {
 	var first error
 	for _, inside := range plan.interiors() {
 		if p.dryRun && !plan.wasMemberOf(inside.database.Owner) {
-			inside.newcomer = &owner{Name: plan.spec.Name, Held: plan.admin.superuser}
+			inside.newcomer = &owner{Name: plan.spec.Name, CanActAs: plan.admin.superuser}
 		}
 		first = cmp.Or(first, p.pool.With(ctx, inside.database.Name, func(conn *pgx.Conn) error {
 			return p.ensureAccess(ctx, conn, &inside)

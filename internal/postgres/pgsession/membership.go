@@ -9,8 +9,8 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// Held is an SQL condition on the pg_roles row r: the session may act as that role.
-const Held = `(pg_has_role(r.oid, 'USAGE') AND pg_has_role(r.oid,
+// CanActAs is an SQL condition on the pg_roles row r: the session may act as that role.
+const CanActAs = `(pg_has_role(r.oid, 'USAGE') AND pg_has_role(r.oid,
 	CASE WHEN current_setting('server_version_num')::int >= 160000 THEN 'SET' ELSE 'MEMBER' END))`
 
 // LeadsToIAM is an SQL condition on the pg_roles row r. On Amazon RDS, a member of such a role can
@@ -35,7 +35,7 @@ func Leave(role string) string {
 // Lacking returns those of roles that exist and that the administrator may not act as.
 func Lacking(ctx context.Context, conn *pgx.Conn, roles ...string) ([]string, error) {
 	lacking, err := Column[string](conn.Query(ctx,
-		`SELECT rolname FROM pg_roles r WHERE rolname = ANY($1::text[]) AND NOT `+Held+` ORDER BY 1`, roles))
+		`SELECT rolname FROM pg_roles r WHERE rolname = ANY($1::text[]) AND NOT `+CanActAs+` ORDER BY 1`, roles))
 	if err != nil {
 		return nil, fmt.Errorf("read the administrator's memberships: %w", err)
 	}

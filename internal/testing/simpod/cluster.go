@@ -25,7 +25,7 @@ type memory struct {
 	servers map[types.UID]limits
 }
 
-// cluster is one cluster in one turn.
+// cluster is one cluster at one moment.
 type cluster struct {
 	*Pods
 	*memory
@@ -44,7 +44,7 @@ func (m *Pods) look(ctx context.Context, name client.ObjectKey) (*cluster, error
 		configMaps corev1.ConfigMapList
 	)
 	for _, list := range []client.ObjectList{&pods, &claims, &configMaps} {
-		if err := m.client.List(ctx, list, client.InNamespace(name.Namespace), client.MatchingFields{clusterLabel: name.Name}); err != nil {
+		if err := m.client.List(ctx, list, client.InNamespace(name.Namespace), client.MatchingLabels{clusterLabel: name.Name}); err != nil {
 			return nil, err
 		}
 	}

@@ -50,7 +50,7 @@ func (c *cluster) playMembers(ctx context.Context) error {
 		case primary != nil && c.isAdmitted(pod):
 			failures, replicas = append(failures, c.run(ctx, pod, primary, nil)), append(replicas, pod.Name)
 		case !hasStarted(pod):
-			failures = append(failures, c.waitAtGate(ctx, pod))
+			failures = append(failures, c.waitToStart(ctx, pod))
 		}
 	}
 	if primary == nil {
@@ -68,15 +68,15 @@ func hasStarted(pod *corev1.Pod) bool {
 }
 
 func (c *cluster) isAdmitted(pod *corev1.Pod) bool {
-	gate := protocol.StartupIn(c.orders().Data)
-	return hasStarted(pod) || gate.State == protocol.StartAll || gate.Member == pod.Name
+	allowed := protocol.StartupIn(c.orders().Data)
+	return hasStarted(pod) || allowed.State == protocol.StartAll || allowed.Member == pod.Name
 }
 
 // elect gives the lock to a member, if its holder has gone or is told to hand over, and returns who has it.
 func (c *cluster) elect(ctx context.Context) (*corev1.Pod, error) {
-	gate := protocol.StartupIn(c.orders().Data)
+	allowed := protocol.StartupIn(c.orders().Data)
 	able := slices.DeleteFunc(slices.Clone(c.members), func(pod *corev1.Pod) bool {
-		return !c.isAdmitted(pod) || c.databases[c.claimOf(pod)] == "" && gate != protocol.Startup{State: protocol.StartInitialize, Member: pod.Name}
+		return !c.isAdmitted(pod) || c.databases[c.claimOf(pod)] == "" && allowed != protocol.Startup{State: protocol.StartInitialize, Member: pod.Name}
 	})
 	if len(able) == 0 {
 		return nil, nil
@@ -103,7 +103,7 @@ func (c *cluster) note(ctx context.Context, configMap, key, value string) error 
 	return c.change(ctx, state, func() { metav1.SetMetaDataAnnotation(&state.ObjectMeta, key, value) })
 }
 
-func (c *cluster) waitAtGate(ctx context.Context, pod *corev1.Pod) error {
+func (c *cluster) waitToStart(ctx context.Context, pod *corev1.Pod) error {
 	report := protocol.VolumeReport{Content: protocol.VolumeEmpty}
 	if id := c.databases[c.claimOf(pod)]; id != "" {
 		report = protocol.VolumeReport{Content: protocol.VolumeData, SystemID: id, Timeline: 1, LastRecord: 1, WasPrimary: pod.Name == patroni.LockHolder(c.patroniState("leader"))}
@@ -124,15 +124,15 @@ func (c *cluster) run(ctx context.Context, pod, primary *corev1.Pod, caughtUp []
 	if pod == primary {
 		status.Role, status.ReplicationState = patroni.Primary, ""
 	}
-	news := protocol.InstanceStatus{Version: protocol.Version, CaughtUp: caughtUp, SettingsCheck: protocol.StatusIn(pod.Annotations).SettingsCheck}
+	agent := protocol.InstanceStatus{Version: protocol.Version, CaughtUp: caughtUp, SettingsCheck: protocol.StatusIn(pod.Annotations).SettingsCheck}
 	if proposed := c.orders().Data[protocol.SettingsKey]; proposed != "" {
-		news.SettingsCheck.Digest = protocol.Digest(proposed)
+		agent.SettingsCheck.Digest = protocol.Digest(proposed)
 	}
 	err := c.change(ctx, pod, func() {
 		delete(pod.Annotations, protocol.OrderAnnotation)
 		pod.Labels[patroni.RoleLabel] = status.Role
 		annotate(pod, protocol.VolumeAnnotation, protocol.VolumeReport{Started: true})
-		annotate(pod, protocol.StatusAnnotation, news)
+		annotate(pod, protocol.StatusAnnotation, agent)
 		if !reflect.DeepEqual(patroni.StatusOf(pod), status) {
 			annotate(pod, "status", status)
 		}

@@ -1,5 +1,7 @@
-// Package simpod plays the pods of clusters on a control plane that has no nodes. It stands in for the
+// Package simpod simulates the pods of clusters on a control plane that has no nodes. It plays the
 // volume provisioner, the kubelets, Patroni and the agents, and says what they would say to the operator.
+//
+// It shares no code with the simulation that plan uses, so that the tests of plan can compare the two.
 package simpod
 
 import (
@@ -43,6 +45,11 @@ type Pods struct {
 	memories sync.Map
 }
 
+// New returns pods that act only when Reconcile is called.
+func New(api client.Client, options Options) *Pods {
+	return &Pods{options: options, client: client.WithFieldOwner(api, "simpod")}
+}
+
 // Start plays the members until the test ends.
 func Start(t testing.TB, server *rest.Config, options Options) *Pods {
 	t.Helper()
@@ -54,10 +61,9 @@ func Start(t testing.TB, server *rest.Config, options Options) *Pods {
 	}
 	mgr, err := manager.New(server, manager.Options{Cache: caching, Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
 	require.NoError(t, err)
-	m := &Pods{options: options, client: client.WithFieldOwner(mgr.GetClient(), "simpod")}
+	m := New(mgr.GetClient(), options)
 	player := builder.ControllerManagedBy(mgr).Named("simpod").WithOptions(controller.Options{MaxConcurrentReconciles: 8, SkipNameValidation: new(true)})
 	for _, kind := range []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ConfigMap{}} {
-		require.NoError(t, mgr.GetFieldIndexer().IndexField(t.Context(), kind, clusterLabel, clusterOf))
 		player = player.Watches(kind, handler.EnqueueRequestsFromMapFunc(requestFor))
 	}
 	require.NoError(t, player.Complete(m))
@@ -68,10 +74,8 @@ func Start(t testing.TB, server *rest.Config, options Options) *Pods {
 	return m
 }
 
-func clusterOf(object client.Object) []string { return []string{object.GetLabels()[clusterLabel]} }
-
 func requestFor(_ context.Context, object client.Object) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: clusterOf(object)[0]}}}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetLabels()[clusterLabel]}}}
 }
 
 // Reconcile does all that the members of one cluster can do now.
@@ -81,7 +85,7 @@ func (m *Pods) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 		err = c.play(ctx)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		err = nil // The change that it missed brings another turn.
+		err = nil // The change that it missed brings another pass.
 	}
 	return reconcile.Result{}, err
 }

@@ -35,7 +35,7 @@ func TestAServerThatHangsOrIsDownHoldsUpNoOther(t *testing.T) {
 	w.requireNoErrors()
 }
 
-func TestWhoWaitsForATurnHoldsNoWorkerAndIsCalledBack(t *testing.T) {
+func TestWhoWaitsForABusyServerHoldsNoWorkerAndIsCalledBack(t *testing.T) {
 	w := anyWorld(t)
 	busy := w.anotherServer("busy")
 	w.apply(busy.adminSecret(), busy.server())

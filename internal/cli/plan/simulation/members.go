@@ -17,7 +17,7 @@ import (
 type member struct {
 	pod    *corev1.Pod
 	status patroni.Status
-	news   protocol.InstanceStatus
+	agent  protocol.InstanceStatus
 	report *protocol.VolumeReport
 }
 
@@ -27,7 +27,7 @@ func memberIn(pod *corev1.Pod) *member {
 
 func (m *member) toPod() *corev1.Pod {
 	annotate(m.pod, "status", m.status)
-	annotate(m.pod, protocol.StatusAnnotation, m.news)
+	annotate(m.pod, protocol.StatusAnnotation, m.agent)
 	annotate(m.pod, protocol.VolumeAnnotation, m.report)
 	return m.pod
 }
@@ -57,7 +57,7 @@ func (c *Cluster) named(name string) *member {
 func (c *Cluster) primary() *member { return c.named(c.leader) }
 
 func (c *Cluster) hasCaughtUp(m *member) bool {
-	return c.primary() != nil && slices.Contains(c.primary().news.CaughtUp, m.pod.Name)
+	return c.primary() != nil && slices.Contains(c.primary().agent.CaughtUp, m.pod.Name)
 }
 
 // serve puts a member into service, as the primary if there is no other.
@@ -67,16 +67,16 @@ func (c *Cluster) serve(m *member) {
 	}
 	m.status.State, m.status.Role, m.status.ReplicationState = "running", "replica", "streaming"
 	if primary := c.primary(); m == primary {
-		m.status.Role, m.status.ReplicationState, m.news.CaughtUp = patroni.Primary, "", nil
+		m.status.Role, m.status.ReplicationState, m.agent.CaughtUp = patroni.Primary, "", nil
 		for _, other := range c.members {
 			if other != m && other.serves() {
-				m.news.CaughtUp = append(m.news.CaughtUp, other.pod.Name)
+				m.agent.CaughtUp = append(m.agent.CaughtUp, other.pod.Name)
 			}
 		}
 	} else if !c.hasCaughtUp(m) {
-		primary.news.CaughtUp = append(primary.news.CaughtUp, m.pod.Name)
+		primary.agent.CaughtUp = append(primary.agent.CaughtUp, m.pod.Name)
 	}
-	m.report, m.news.Stuck = &protocol.VolumeReport{Started: true}, false
+	m.report, m.agent.Stuck = &protocol.VolumeReport{Started: true}, false
 	m.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	metav1.SetMetaDataLabel(&m.pod.ObjectMeta, patroni.RoleLabel, m.status.Role)
 	delete(m.pod.Annotations, protocol.OrderAnnotation)
@@ -105,7 +105,7 @@ func (c *Cluster) obey(step planner.Step) {
 	if m := c.named(step.Subject); m != nil {
 		noted.Parameters = m.status.PendingParameters()
 		if successor := c.named(step.Candidate); successor != nil {
-			c.leader, successor.news.Backups, successor.news.Standby = step.Candidate, m.news.Backups, m.news.Standby
+			c.leader, successor.agent.Backups, successor.agent.Standby = step.Candidate, m.agent.Backups, m.agent.Standby
 			c.serve(successor)
 		}
 		c.restart(m)
@@ -113,17 +113,17 @@ func (c *Cluster) obey(step planner.Step) {
 	c.Steps = append(c.Steps, noted)
 }
 
-// followGate starts the new members that the gate lets through, and stops all for a major upgrade.
-func (c *Cluster) followGate() {
-	gate := c.gate()
+// followStartup starts the new members that may start, and stops all for a major upgrade.
+func (c *Cluster) followStartup() {
+	allowed := c.allowed()
 	for _, m := range c.members {
 		switch name := m.pod.Name; {
-		case c.waiting[name] && gate.Member == name:
+		case c.waiting[name] && allowed.Member == name:
 			c.leader = name
 			c.restart(m)
-		case c.waiting[name] && gate.State == protocol.StartAll:
+		case c.waiting[name] && allowed.State == protocol.StartAll:
 			c.restart(m)
-		case gate.State == protocol.StartNone && c.orders()[protocol.RetiredKey] != "" && m.isReady():
+		case allowed.State == protocol.StartNone && c.orders()[protocol.RetiredKey] != "" && m.isReady():
 			c.note(Stop, name, "a major upgrade, once its rehearsal has passed")
 			m.report = &protocol.VolumeReport{Content: protocol.VolumeData, WasPrimary: name == c.leader}
 			m.status, m.pod.Status = patroni.Status{}, corev1.PodStatus{}
@@ -131,12 +131,12 @@ func (c *Cluster) followGate() {
 	}
 }
 
-// trySettings accepts what is proposed, unless a real member has refused it already.
-func (c *Cluster) trySettings() {
+// checkSettings accepts what is proposed, unless a real member has refused it already.
+func (c *Cluster) checkSettings() {
 	proposed := c.orders()[protocol.SettingsKey]
 	for _, m := range c.members {
-		if digest := protocol.Digest(proposed); proposed != "" && m.isReady() && m.news.SettingsCheck.Digest != digest {
-			m.news.SettingsCheck = protocol.SettingsCheck{Digest: digest}
+		if digest := protocol.Digest(proposed); proposed != "" && m.isReady() && m.agent.SettingsCheck.Digest != digest {
+			m.agent.SettingsCheck = protocol.SettingsCheck{Digest: digest}
 		}
 	}
 }

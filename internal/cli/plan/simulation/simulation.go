@@ -66,7 +66,7 @@ type Cluster struct {
 
 	client *dryrun.Client
 	name   client.ObjectKey
-	// waiting are the members that were made here, and are still at the gate.
+	// waiting are the members that were made here, and are still waiting to start.
 	waiting map[string]bool
 	// lastConfig is Patroni's configuration as the members have read it.
 	lastConfig string
@@ -103,14 +103,14 @@ func (c *Cluster) React(ctx context.Context, step planner.Step) error {
 	if err := c.scale(ctx, step); err != nil {
 		return err
 	}
-	c.followGate()
-	c.trySettings()
+	c.followStartup()
+	c.checkSettings()
 	return errors.Join(c.save(ctx), c.provision(ctx), c.rollPoolers(ctx), c.finishJobs(ctx))
 }
 
 // Recover lets every member serve and catch up, and returns the names of those that did not.
 func (c *Cluster) Recover(ctx context.Context) (ailing []string, err error) {
-	if err := c.read(ctx); err != nil || c.set == nil || c.gate().State != protocol.StartAll {
+	if err := c.read(ctx); err != nil || c.set == nil || c.allowed().State != protocol.StartAll {
 		return nil, err
 	}
 	for _, m := range c.members {
@@ -119,8 +119,8 @@ func (c *Cluster) Recover(ctx context.Context) (ailing []string, err error) {
 			c.serve(m)
 		}
 	}
-	if primary := c.primary(); primary != nil && primary.news.Backups == nil {
-		primary.news.Backups = &protocol.BackupStatus{}
+	if primary := c.primary(); primary != nil && primary.agent.Backups == nil {
+		primary.agent.Backups = &protocol.BackupStatus{}
 	}
 	return ailing, c.save(ctx)
 }
@@ -183,7 +183,7 @@ func (c *Cluster) orders() map[string]string {
 	return c.configMap(protocol.ConfigMapName(c.name.Name)).Data
 }
 
-func (c *Cluster) gate() protocol.Startup { return protocol.StartupIn(c.orders()) }
+func (c *Cluster) allowed() protocol.Startup { return protocol.StartupIn(c.orders()) }
 
 // history is dryrun.History for an object of this cluster.
 func (c *Cluster) history(kind schema.GroupVersionKind, name string) (live *unstructured.Unstructured, written bool) {

@@ -94,7 +94,7 @@ func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
 	return nil
 }
 
-// newMember is at the gate. Which volume is the most advanced shows only once they are read.
+// newMember waits for the start-up check. Which volume is the most advanced shows only once they are read.
 func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	var claim corev1.PersistentVolumeClaim
 	if err := c.client.Get(ctx, c.key(kube.ClaimKind, "pgsteady-"+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
@@ -114,7 +114,7 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	if former, _ := c.history(kube.PodKind, name); former != nil {
 		pod.Spec.NodeName, _, _ = unstructured.NestedString(former.Object, "spec", "nodeName")
 	}
-	return &member{pod: pod, report: report, news: protocol.InstanceStatus{Version: protocol.Version}}, nil
+	return &member{pod: pod, report: report, agent: protocol.InstanceStatus{Version: protocol.Version}}, nil
 }
 
 // removePods is the garbage collector's work once the StatefulSet has been deleted.

@@ -49,15 +49,15 @@ func initialize(member string) protocol.Startup {
 }
 
 // newCluster names its members db-0, db-1 and so on.
-func newCluster(gate protocol.Startup, members ...Member) Cluster {
+func newCluster(allowed protocol.Startup, members ...Member) Cluster {
 	for i := range members {
 		members[i].Name, members[i].ClaimUID = fmt.Sprint("db-", i), fmt.Sprint("claim-", i)
 	}
-	return Cluster{UID: "resource", Allowed: gate, Members: members}
+	return Cluster{UID: "resource", Allowed: allowed, Members: members}
 }
 
-func usedCluster(gate protocol.Startup, members ...Member) Cluster {
-	c := newCluster(gate, members...)
+func usedCluster(allowed protocol.Startup, members ...Member) Cluster {
+	c := newCluster(allowed, members...)
 	c.HadData = true
 	return c
 }
@@ -70,7 +70,7 @@ func names(members []Member) []string {
 	return all
 }
 
-func TestTheRightMemberPassesTheGate(t *testing.T) {
+func TestTheRightMemberStartsFirst(t *testing.T) {
 	for name, test := range map[string]struct {
 		cluster Cluster
 		want    protocol.Startup
@@ -86,16 +86,16 @@ func TestTheRightMemberPassesTheGate(t *testing.T) {
 		"a retired volume is not waited for":        {newCluster(closed, withData(1, 10), retired(silent()), retired(unreadable())), lead("db-0")},
 		"a retired volume may be another database":  {newCluster(closed, withData(1, 10), retired(ofAnotherDatabase(withData(1, 20)))), lead("db-0")},
 
-		"the choice stands while its pod is away":    {newCluster(lead("db-0"), silent(), withData(1, 10)), lead("db-0")},
-		"the choice stands while it starts":          {newCluster(lead("db-0"), running(), withData(9, 99)), lead("db-0")},
-		"the choice moves from an emptied volume":    {newCluster(lead("db-0"), empty(), withData(1, 10)), lead("db-1")},
-		"the choice moves from a member that left":   {newCluster(lead("db-7"), withData(1, 10)), lead("db-0")},
-		"initdb stays with its member":               {newCluster(initialize("db-1"), empty(), empty()), initialize("db-1")},
-		"initdb goes on while other claims bind":     {newCluster(initialize("db-0"), empty(), silent()), initialize("db-0")},
-		"initdb is called off when data turns up":    {newCluster(initialize("db-0"), empty(), withData(1, 10)), lead("db-1")},
-		"a new database that runs gets no rival":     {newCluster(initialize("db-0"), running(), withData(1, 10)), initialize("db-0")},
-		"the gate opens when the new database leads": {newCluster(initialize("db-0"), leading(), empty()), open},
-		"the gate opens when the chosen one leads":   {newCluster(lead("db-1"), withData(1, 10), leading()), open},
+		"the choice stands while its pod is away":   {newCluster(lead("db-0"), silent(), withData(1, 10)), lead("db-0")},
+		"the choice stands while it starts":         {newCluster(lead("db-0"), running(), withData(9, 99)), lead("db-0")},
+		"the choice moves from an emptied volume":   {newCluster(lead("db-0"), empty(), withData(1, 10)), lead("db-1")},
+		"the choice moves from a member that left":  {newCluster(lead("db-7"), withData(1, 10)), lead("db-0")},
+		"initdb stays with its member":              {newCluster(initialize("db-1"), empty(), empty()), initialize("db-1")},
+		"initdb goes on while other claims bind":    {newCluster(initialize("db-0"), empty(), silent()), initialize("db-0")},
+		"initdb is called off when data turns up":   {newCluster(initialize("db-0"), empty(), withData(1, 10)), lead("db-1")},
+		"a new database that runs gets no rival":    {newCluster(initialize("db-0"), running(), withData(1, 10)), initialize("db-0")},
+		"all may start once the new database leads": {newCluster(initialize("db-0"), leading(), empty()), open},
+		"all may start once the chosen one leads":   {newCluster(lead("db-1"), withData(1, 10), leading()), open},
 
 		"orphaned members that run are left to Patroni": {newCluster(closed, running(), silent()), open},
 		"a restart of all pods is left to Patroni":      {usedCluster(open, silent(), silent()), open},
@@ -103,13 +103,13 @@ func TestTheRightMemberPassesTheGate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := Decide(test.cluster); got.Allowed != test.want || got.Obstacle != "" {
-				t.Errorf("got %+v, want the gate %+v", got, test.want)
+				t.Errorf("got %+v, want %+v", got, test.want)
 			}
 		})
 	}
 }
 
-func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
+func TestDoubtLetsNobodyStartUntilTheLossIsAccepted(t *testing.T) {
 	for name, test := range map[string]struct {
 		cluster  Cluster
 		obstacle Obstacle
@@ -151,7 +151,7 @@ func TestDoubtKeepsTheGateClosedUntilTheLossIsAccepted(t *testing.T) {
 			}
 			test.cluster.AcceptedLoss = got.Token
 			if got := Decide(test.cluster); got.Allowed != test.accepted {
-				t.Errorf("with the loss accepted, got %+v, want the gate %+v", got, test.accepted)
+				t.Errorf("with the loss accepted, got %+v, want %+v", got, test.accepted)
 			}
 		})
 	}

@@ -97,7 +97,7 @@ func TestAnUnreadableVolumeMakesAllWait(t *testing.T) {
 	})
 }
 
-func TestAClosedGateAlwaysSaysWhomItConcerns(t *testing.T) {
+func TestAnObstacleAlwaysSaysWhomItConcerns(t *testing.T) {
 	forRandomClusters(t, func(_ Cluster, got Decision) (bool, bool) {
 		return got.Allowed == closed, got.Obstacle != "" && len(got.Members) > 0
 	})

@@ -44,7 +44,7 @@ func among(name, value string) protocol.Settings {
 	return protocol.Settings{Parameters: map[string]string{"autovacuum": "off", name: value, "work_mem": "8MB"}}
 }
 
-func TestATrialAcceptsGoodSettingsAndLeavesNothingBehind(t *testing.T) {
+func TestASettingsCheckAcceptsGoodSettingsAndLeavesNothingBehind(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		certificates := f.certificates()
 		scratch := f.shortDir()
@@ -62,7 +62,7 @@ func TestATrialAcceptsGoodSettingsAndLeavesNothingBehind(t *testing.T) {
 	})
 }
 
-func TestATrialNamesTheFieldAtFault(t *testing.T) {
+func TestASettingsCheckNamesTheFieldAtFault(t *testing.T) {
 	eachVersion(t, func(f fixture) {
 		// All cases share one initdb, which is most of what Try costs.
 		server := f.scratchServer()
@@ -89,7 +89,7 @@ func TestATrialNamesTheFieldAtFault(t *testing.T) {
 	})
 }
 
-func TestATrialRejectsInPostgreSQLsOwnWords(t *testing.T) {
+func TestASettingsCheckRejectsInPostgreSQLsOwnWords(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		problem, err := Try(f.Context(), among("jit", "perhaps"), f.certificates())
 		require.NoError(f, err)
@@ -112,7 +112,7 @@ func (f fixture) scratchServer() scratchServer {
 	return scratchServer{dir, f.certificates()}
 }
 
-func TestATrialTakesLittleMemoryAndRejectsWhatCannotFit(t *testing.T) {
+func TestASettingsCheckTakesLittleMemoryAndRejectsWhatCannotFit(t *testing.T) {
 	eachVersion(t, func(f fixture) {
 		server := f.scratchServer()
 		f.wrapPostgres("ulimit -v 262144")
@@ -122,7 +122,7 @@ func TestATrialTakesLittleMemoryAndRejectsWhatCannotFit(t *testing.T) {
 			"min_dynamic_shared_memory": "1GB", "shared_preload_libraries": "pg_stat_statements", "pg_stat_statements.max": "1000000",
 		}
 		if f.major >= 17 {
-			large["notify_buffers"] = "1GB" // The trial knows nothing of this one.
+			large["notify_buffers"] = "1GB" // The check knows nothing of this one.
 		}
 		judge := func(parameters map[string]string, megabytes int64) string {
 			problem, err := server.judge(f.Context(), protocol.Settings{Parameters: parameters, MemoryMegabytes: megabytes})
@@ -163,7 +163,7 @@ func TestAFailureThatPassesIsNotHeldAgainstTheSettings(t *testing.T) {
 	})
 }
 
-func TestATrialThatCouldNotRunIsRepeated(t *testing.T) {
+func TestASettingsCheckThatCouldNotRunIsRepeated(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		const proposed = `{"parameters": {"jit": "off"}}`
 		a := &agent{orders: &view[corev1.ConfigMap]{}}
@@ -171,15 +171,15 @@ func TestATrialThatCouldNotRunIsRepeated(t *testing.T) {
 		certificates := filepath.Join(f.TempDir(), "mounted")
 		ctx, cancel := context.WithCancel(f.Context())
 		var loop sync.WaitGroup
-		loop.Go(func() { a.trySettingsWith(ctx, certificates) })
+		loop.Go(func() { a.checkSettingsWith(ctx, certificates) })
 		defer loop.Wait()
 		defer cancel()
 
-		f.eventually(func() bool { return a.board.read().SettingsCheck != protocol.SettingsCheck{} })
-		require.Equal(f, protocol.SettingsCheck{Retrying: true}, a.board.read().SettingsCheck)
+		f.eventually(func() bool { return a.status.read().SettingsCheck != protocol.SettingsCheck{} })
+		require.Equal(f, protocol.SettingsCheck{Retrying: true}, a.status.read().SettingsCheck)
 		require.NoError(f, os.Rename(f.certificates(), certificates))
 		f.eventually(func() bool {
-			return a.board.read().SettingsCheck == protocol.SettingsCheck{Digest: protocol.Digest(proposed)}
+			return a.status.read().SettingsCheck == protocol.SettingsCheck{Digest: protocol.Digest(proposed)}
 		})
 	})
 }

@@ -24,13 +24,13 @@ import (
 // A reload skips a bad value, and the next start fails on it. So settings reach Patroni only after
 // an empty, throw-away server has started with them.
 
-const trialTimeout = 2 * time.Minute
+const checkTimeout = 2 * time.Minute
 
-// trySettings tries whatever the operator proposes. It tries rejected settings again now and then,
+// checkSettings tries whatever the operator proposes. It tries rejected settings again now and then,
 // as they may name a file that has yet to be mounted.
-func (a *agent) trySettings(ctx context.Context) { a.trySettingsWith(ctx, inpod.SecretsDir) }
+func (a *agent) checkSettings(ctx context.Context) { a.checkSettingsWith(ctx, inpod.SecretsDir) }
 
-func (a *agent) trySettingsWith(ctx context.Context, certificates string) {
+func (a *agent) checkSettingsWith(ctx context.Context, certificates string) {
 	var tried string
 	var again time.Time
 	var pause time.Duration
@@ -40,21 +40,21 @@ func (a *agent) trySettingsWith(ctx context.Context, certificates string) {
 	}) {
 		tried = a.orders.get().Data[protocol.SettingsKey]
 		problem, err := tryText(ctx, tried, certificates)
-		trial := protocol.SettingsCheck{Digest: protocol.Digest(tried), Problem: problem}
+		check := protocol.SettingsCheck{Digest: protocol.Digest(tried), Problem: problem}
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
 			slog.Warn("cannot try the settings", "error", err)
 			pause = min(2*pause+time.Second, time.Minute)
-			trial, again = protocol.SettingsCheck{Retrying: true}, time.Now().Add(pause)
+			check, again = protocol.SettingsCheck{Retrying: true}, time.Now().Add(pause)
 		case problem != "":
 			slog.Warn("the settings are rejected", "problem", problem)
 			pause, again = 0, time.Now().Add(5*time.Minute)
 		default:
 			pause, again = 0, time.Time{}
 		}
-		a.board.post(func(b *protocol.InstanceStatus) { b.SettingsCheck = trial })
+		a.status.update(func(b *protocol.InstanceStatus) { b.SettingsCheck = check })
 	}
 }
 
@@ -69,14 +69,14 @@ func tryText(ctx context.Context, text, certificates string) (problem string, er
 // Try says what PostgreSQL has against some settings, by the field at fault, or returns "". An error
 // says nothing of the settings. certificates is a directory with ca.crt, tls.crt and tls.key.
 func Try(ctx context.Context, settings protocol.Settings, certificates string) (problem string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	dir, err := os.MkdirTemp("", "trial")
+	dir, err := os.MkdirTemp("", "check")
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	err = postgres.Initdb(ctx, "initdb", []string{"shared_buffers=" + trialSizes["shared_buffers"]},
+	err = postgres.Initdb(ctx, "initdb", []string{"shared_buffers=" + checkSizes["shared_buffers"]},
 		"--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8")
 	if err != nil {
 		return "", err
@@ -89,7 +89,7 @@ func (s scratchServer) judge(ctx context.Context, settings protocol.Settings) (p
 	if complaint, err := s.try(ctx, settings); complaint == "" || err != nil {
 		return "", err
 	}
-	if complaint, err := s.start(ctx, protocol.Settings{Parameters: trialSizes}); complaint != "" || err != nil {
+	if complaint, err := s.start(ctx, protocol.Settings{Parameters: checkSizes}); complaint != "" || err != nil {
 		return "", cmp.Or(err, fmt.Errorf("no server starts, whatever its settings: %s", complaint))
 	}
 	complaint, err := s.try(ctx, settings)

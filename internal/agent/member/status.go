@@ -16,33 +16,33 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// board collects the bulletin from the agent's loops.
-type board struct {
+// sharedStatus collects the instance status from the agent's tasks.
+type sharedStatus struct {
 	mutex sync.Mutex
-	news  protocol.InstanceStatus
+	value protocol.InstanceStatus
 }
 
-func (b *board) post(change func(*protocol.InstanceStatus)) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	change(&b.news)
+func (s *sharedStatus) update(change func(*protocol.InstanceStatus)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change(&s.value)
 }
 
-func (b *board) read() protocol.InstanceStatus {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.news
+func (s *sharedStatus) read() protocol.InstanceStatus {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.value
 }
 
-// publishBulletin writes only when the pod says something else.
-func (a *agent) publishBulletin(ctx context.Context) {
+// publishStatus writes only when the pod says something else.
+func (a *agent) publishStatus(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		text, err := json.Marshal(a.board.read())
+		text, err := json.Marshal(a.status.read())
 		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[protocol.StatusAnnotation], "{}") == string(text) {
 			return
 		}
 		if err = cmp.Or(err, a.annotate(ctx, protocol.StatusAnnotation, new(string(text)))); err != nil && ctx.Err() == nil {
-			slog.Warn("cannot publish the bulletin", "error", err)
+			slog.Warn("cannot publish the instance status", "error", err)
 			inpod.Pause(ctx, 2*time.Second)
 		}
 	}, 250*time.Millisecond)

@@ -45,27 +45,27 @@ func TestTheLeaseKeepsOthersOut(t *testing.T) {
 	ours, theirs := f.newData(), f.newData()
 	owner, twin, stranger := f.client(on(ours)), f.client(on(ours), expired), f.client(on(theirs), expired)
 	require.Equal(t, State{Contents: Empty}, f.probe())
-	require.NoError(t, owner.Hold(ctx, "owner", ""))
+	require.NoError(t, owner.Acquire(ctx, "owner", ""))
 	require.Equal(t, State{Contents: NoBackups, SystemID: f.systemID(ours), Version: "15", Holder: "owner", Fresh: true}, f.probe())
 	before := f.fingerprint()
-	require.NoError(t, owner.Hold(ctx, "owner", ""))
+	require.NoError(t, owner.Acquire(ctx, "owner", ""))
 	require.NotEqual(t, before, f.fingerprint(), "the lease is renewed")
 
-	f.untouchedBy(ErrInUse, func() error { return owner.Hold(ctx, "twin", "") })
+	f.untouchedBy(ErrInUse, func() error { return owner.Acquire(ctx, "twin", "") })
 	f.untouchedBy(ErrInUse, func() error { return owner.TakeOver(ctx, "twin") })
 	f.untouchedBy(ErrInUse, func() error { return owner.StartOver(ctx, "twin") })
-	f.untouchedBy(ErrUsed, func() error { return twin.Hold(ctx, "twin", "") })
-	f.untouchedBy(ErrUsed, func() error { return stranger.Hold(ctx, "owner", "") })
-	f.untouchedBy(ErrUsed, func() error { return stranger.Hold(ctx, "owner", "12345") })
-	f.untouchedBy(ErrUsed, func() error { return stranger.Hold(ctx, "stranger", f.systemID(ours)) })
+	f.untouchedBy(ErrUsed, func() error { return twin.Acquire(ctx, "twin", "") })
+	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "owner", "") })
+	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "owner", "12345") })
+	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "stranger", f.systemID(ours)) })
 
 	f.lose(leaseFile)
-	f.untouchedBy(ErrUsed, func() error { return stranger.Hold(ctx, "stranger", f.systemID(ours)) })
-	require.NoError(t, twin.Hold(ctx, "twin", ""))
+	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "stranger", f.systemID(ours)) })
+	require.NoError(t, twin.Acquire(ctx, "twin", ""))
 	require.NoError(t, twin.TakeOver(ctx, "heir"))
-	f.untouchedBy(ErrInUse, func() error { return owner.Hold(ctx, "twin", "") })
+	f.untouchedBy(ErrInUse, func() error { return owner.Acquire(ctx, "twin", "") })
 
-	require.NoError(t, stranger.Hold(ctx, "heir", f.systemID(ours)))
+	require.NoError(t, stranger.Acquire(ctx, "heir", f.systemID(ours)))
 	require.Equal(t, f.systemID(theirs), f.probe().SystemID)
 	require.NoError(t, twin.StartOver(ctx, "newcomer"))
 	require.Equal(t, State{Contents: NoBackups, SystemID: f.systemID(ours), Version: "15", Holder: "newcomer", Fresh: true}, f.probe())
@@ -86,10 +86,10 @@ func TestOfTwoTakersOneWins(t *testing.T) {
 func TestAnInterruptedStanzaIsFinished(t *testing.T) {
 	f := newLongFixture(t)
 	client := f.client(on(f.newData()))
-	require.NoError(t, client.Hold(t.Context(), "owner", ""))
+	require.NoError(t, client.Acquire(t.Context(), "owner", ""))
 	f.lose("backup.info")
 	require.Equal(t, Empty, f.probe().Contents)
-	require.NoError(t, client.Hold(t.Context(), "owner", ""))
+	require.NoError(t, client.Acquire(t.Context(), "owner", ""))
 	require.Equal(t, NoBackups, f.probe().Contents)
 }
 
@@ -102,7 +102,7 @@ func TestBackupsFromBeforeAnUpgradeAreNotTheLatestState(t *testing.T) {
 	old.crash()
 	upgraded := f.start(f.newData())
 	f.untouchedBy(ErrUsed, func() error { return upgraded.backups.StartOver(t.Context(), "first") })
-	require.NoError(t, upgraded.backups.Hold(t.Context(), "first", f.systemID(old.data)))
+	require.NoError(t, upgraded.backups.Acquire(t.Context(), "first", f.systemID(old.data)))
 	upgraded.hold("first")
 
 	require.Equal(t, HasBackups, f.probe().Contents)
@@ -168,19 +168,19 @@ func TestASilentOrStoppedStoreFailsInTime(t *testing.T) {
 	}
 }
 
-func TestTheGateTakesTheKeysOfTheClientThatOpenedItLast(t *testing.T) {
+func TestArchivingTakesTheKeysOfTheClientThatEnabledItLast(t *testing.T) {
 	f := newLongFixture(t)
 	primary := f.newPrimary()
 	stale := f.client(primary.locate, func(r *Repository, _ *Options) { r.SecretKey = "revoked" })
-	require.NoError(t, stale.OpenGate())
+	require.NoError(t, stale.EnableArchiving())
 	held := primary.finishSegment()
 	f.eventually("archiving fails", func() bool { return primary.sql("SELECT last_failed_wal <= '"+held+"' FROM pg_stat_archiver") == "t" })
 
-	require.NoError(t, errors.Join(primary.backups.OpenGate(), primary.backups.Close()))
+	require.NoError(t, errors.Join(primary.backups.EnableArchiving(), primary.backups.Close()))
 	require.NoFileExists(t, primary.backups.config)
 	primary.archive()
-	gate, err := os.Stat(primary.gate)
+	archiveConfig, err := os.Stat(primary.archiveConfig)
 	require.NoError(t, err)
-	require.EqualValues(t, 0o600, gate.Mode())
-	require.NoError(t, errors.Join(CloseGate(primary.gate), CloseGate(primary.gate)))
+	require.EqualValues(t, 0o600, archiveConfig.Mode())
+	require.NoError(t, errors.Join(DisableArchiving(primary.archiveConfig), DisableArchiving(primary.archiveConfig)))
 }

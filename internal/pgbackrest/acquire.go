@@ -10,21 +10,21 @@ import (
 	"strconv"
 )
 
-// Hold takes or renews the lease for the data directory, and makes the repository ready for its WAL.
+// Acquire takes or renews the lease for the data directory, and makes the repository ready for its WAL.
 // It refuses with ErrInUse or ErrUsed, and has then written nothing. The server need not run.
 //
 // formerSystemID is empty, or what the data had before a major upgrade. Only a repository that is
 // ours and still has that database is upgraded.
-func (c *Client) Hold(ctx context.Context, identity, formerSystemID string) error {
+func (c *Client) Acquire(ctx context.Context, identity, formerSystemID string) error {
 	own, err := SystemID(c.options.Data)
 	if err != nil {
 		return err
 	}
-	held, err := c.readLease(ctx)
+	current, err := c.readLease(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.refusal(held, identity); err != nil {
+	if err := c.refusal(current, identity); err != nil {
 		return err
 	}
 	k, err := c.readCatalog(ctx)
@@ -32,11 +32,11 @@ func (c *Client) Hold(ctx context.Context, identity, formerSystemID string) erro
 		return err
 	}
 	theirs := strconv.FormatUint(k.current().SystemID, 10)
-	upgraded := held.Holder == identity && theirs == formerSystemID
+	upgraded := current.Holder == identity && theirs == formerSystemID
 	if len(k.databases) > 0 && theirs != own && !upgraded {
 		return fmt.Errorf("%w: its system identifier is %s, and this cluster's is %s", ErrUsed, theirs, own)
 	}
-	if err := c.claim(ctx, held, identity); err != nil {
+	if err := c.claim(ctx, current, identity); err != nil {
 		return err
 	}
 	return c.prepareStanza(ctx, k, own)
@@ -45,11 +45,11 @@ func (c *Client) Hold(ctx context.Context, identity, formerSystemID string) erro
 // TakeOver takes the lease for data that was restored from this same repository.
 // It refuses with ErrInUse while another's lease is fresh.
 func (c *Client) TakeOver(ctx context.Context, identity string) error {
-	held, err := c.readLease(ctx)
+	current, err := c.readLease(ctx)
 	if err != nil {
 		return err
 	}
-	return c.succeed(ctx, held, identity)
+	return c.succeed(ctx, current, identity)
 }
 
 // StartOver is for a repository whose cluster went before its first backup, so that nothing can be
@@ -60,24 +60,24 @@ func (c *Client) StartOver(ctx context.Context, identity string) error {
 	if err != nil {
 		return err
 	}
-	held, k, err := c.look(ctx)
+	current, k, err := c.look(ctx)
 	if err != nil {
 		return err
 	}
 	if len(k.backups) > 0 {
 		return fmt.Errorf("%w: it has backups", ErrUsed)
 	}
-	if err := c.succeed(ctx, held, identity); err != nil {
+	if err := c.succeed(ctx, current, identity); err != nil {
 		return err
 	}
 	return c.prepareStanza(ctx, k, own)
 }
 
-func (c *Client) succeed(ctx context.Context, held lease, identity string) error {
-	if err := c.refusal(held, identity); errors.Is(err, ErrInUse) {
+func (c *Client) succeed(ctx context.Context, current lease, identity string) error {
+	if err := c.refusal(current, identity); errors.Is(err, ErrInUse) {
 		return err
 	}
-	return c.claim(ctx, held, identity)
+	return c.claim(ctx, current, identity)
 }
 
 // prepareStanza makes the data directory the current database, whatever that was before.

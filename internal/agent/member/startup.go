@@ -26,7 +26,7 @@ const requestTimeout = 10 * time.Second
 // Another name than the operator's, whose fields these are not.
 var patchOptions = metav1.PatchOptions{FieldManager: "pgsteady-member"}
 
-// waiter is a member at the gate.
+// waiter is a member that waits for the start-up check.
 type waiter struct {
 	*agent
 
@@ -38,8 +38,8 @@ type waiter struct {
 	retries wait.Backoff
 }
 
-// passGate returns when this member may start Patroni, and has said that it will.
-func (a *agent) passGate(ctx context.Context) error {
+// awaitStartup returns when this member may start Patroni, and has said that it will.
+func (a *agent) awaitStartup(ctx context.Context) error {
 	w := waiter{agent: a}
 	pace := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.05, Cap: 2 * time.Second, Steps: 1000}
 	for ctx.Err() == nil {
@@ -53,7 +53,7 @@ func (a *agent) passGate(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("cannot start yet", "error", err)
 		}
-		// The watch only ends the pause. What decides is the gate that try reads.
+		// The watch only ends the pause. What decides is the ConfigMap that try reads.
 		if justCreated := err == nil && w.volume == nil; !justCreated {
 			a.orders.awaitAtMost(ctx, pace.Step(), func(now *corev1.ConfigMap) bool { return now != seen })
 		}
@@ -64,13 +64,13 @@ func (a *agent) passGate(ctx context.Context) error {
 func (w *waiter) try(ctx context.Context) (bool, error) {
 	orders, err := w.configMaps.Get(ctx, protocol.ConfigMapName(w.cluster), metav1.GetOptions{})
 	if err != nil {
-		return false, fmt.Errorf("reading the gate: %w", err)
+		return false, fmt.Errorf("reading who may start: %w", err)
 	}
-	gate := protocol.StartupIn(orders.Data)
+	allowed := protocol.StartupIn(orders.Data)
 	if w.isRetired(orders) {
-		gate = protocol.Startup{State: protocol.StartNone}
+		allowed = protocol.Startup{State: protocol.StartNone}
 	}
-	if gate.State == protocol.StartAll && !w.data.isAbsent() {
+	if allowed.State == protocol.StartAll && !w.data.isAbsent() {
 		return true, nil
 	}
 	// A Job works on the volume of a member that has stopped for an upgrade, so that is read only once.
@@ -80,18 +80,18 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 			w.volume = &protocol.VolumeReport{Content: protocol.VolumeOutdated}
 		}
 	}
-	if proposed := orders.Data[protocol.SettingsKey]; proposed != "" && gate.State != protocol.StartAll &&
-		w.board.read().SettingsCheck != (protocol.SettingsCheck{Digest: protocol.Digest(proposed)}) {
+	if proposed := orders.Data[protocol.SettingsKey]; proposed != "" && allowed.State != protocol.StartAll &&
+		w.status.read().SettingsCheck != (protocol.SettingsCheck{Digest: protocol.Digest(proposed)}) {
 		return false, w.publish(ctx, *w.volume)
 	}
-	if gate.Member == w.pod && gate.State == protocol.StartInitialize && w.volume.Content == protocol.VolumeEmpty {
-		// The gate may change meanwhile, so it is read again.
+	if allowed.Member == w.pod && allowed.State == protocol.StartInitialize && w.volume.Content == protocol.VolumeEmpty {
+		// Another member may be chosen meanwhile, so it asks again.
 		return false, w.tryToCreate(ctx, orders.Data)
 	}
-	if gate.Member == w.pod && w.volume.Content == protocol.VolumeData {
+	if allowed.Member == w.pod && w.volume.Content == protocol.VolumeData {
 		return true, w.clearPatroniMemory(ctx)
 	}
-	if gate.State == protocol.StartAll {
+	if allowed.State == protocol.StartAll {
 		// With no primary to clone, it stays here, where the operator can see that the data is lost.
 		if found, err := w.primaries(ctx); err != nil {
 			return false, err
@@ -117,7 +117,7 @@ func (w *waiter) tryToCreate(ctx context.Context, orders map[string]string) erro
 	if err == nil {
 		w.volume = nil
 	}
-	if err == nil || errors.Is(err, errNotBriefed) {
+	if err == nil || errors.Is(err, errNoOrigin) {
 		return nil
 	}
 	cause, _ := errors.AsType[obstacle](err)
@@ -139,7 +139,7 @@ func (a *agent) primaries(ctx context.Context) ([]corev1.Pod, error) {
 
 var errNoSource = errors.New("there is no primary to clone")
 
-// watchSource sends a member that has no data back to the gate if the primary goes before it is cloned.
+// watchSource sends a member that has no data back to the start-up check if the primary goes before it is cloned.
 func (a *agent) watchSource(ctx context.Context, stop context.CancelCauseFunc) {
 	const period, patience = 10 * time.Second, 3
 	for missed := 0; missed < patience; missed++ {

@@ -15,19 +15,19 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// A trial shares the memory limit of the running server. So PostgreSQL only computes the shared memory
+// A settings check shares the memory limit of the running server. So PostgreSQL only computes the shared memory
 // of the real settings, which also checks each value, and then starts with smaller ones.
 
-// trialMegabytes is the most shared memory that a trial's server gets.
-const trialMegabytes = 48
+// checkMegabytes is the most shared memory that a check's server gets.
+const checkMegabytes = 48
 
-// trialSizes replace the real values.
-var trialSizes = map[string]string{
+// checkSizes replace the real values.
+var checkSizes = map[string]string{
 	"shared_buffers": "4MB", "wal_buffers": "64kB", "track_activity_query_size": "1kB", "min_dynamic_shared_memory": "0",
 }
 
-// trialCounts replace only greater values, so that one that is too low still fails.
-var trialCounts = map[string]int{
+// checkCounts replace only greater values, so that one that is too low still fails.
+var checkCounts = map[string]int{
 	"max_connections": 50, "superuser_reserved_connections": 20, "reserved_connections": 20, "max_wal_senders": 10,
 	"max_replication_slots": 10, "max_worker_processes": 8, "autovacuum_max_workers": 3, "max_prepared_transactions": 10,
 	"max_locks_per_transaction": 64, "max_pred_locks_per_transaction": 64, "pg_stat_statements.max": 1000,
@@ -54,24 +54,24 @@ func (s scratchServer) measure(ctx context.Context, settings protocol.Settings) 
 	return size / perMegabyte, "", err
 }
 
-// shrink returns settings that need at most trialMegabytes, and are otherwise as close as can be.
+// shrink returns settings that need at most checkMegabytes, and are otherwise as close as can be.
 func (s scratchServer) shrink(ctx context.Context, settings protocol.Settings) (protocol.Settings, error) {
 	small := protocol.Settings{Parameters: map[string]string{}, HBA: settings.HBA}
 	for name, value := range settings.Parameters {
-		if most, counts := trialCounts[name]; counts {
+		if most, counts := checkCounts[name]; counts {
 			if count, err := strconv.Atoi(value); err != nil || count > most {
 				value = strconv.Itoa(most)
 			}
 		}
 		small.Parameters[name] = value
 	}
-	maps.Copy(small.Parameters, trialSizes)
+	maps.Copy(small.Parameters, checkSizes)
 	size, _, err := s.measure(ctx, small)
 	// Any other parameter can size shared memory too, above all those of a library. The libraries themselves go last.
 	const libraries = "shared_preload_libraries"
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(small.Parameters)), func(name string) bool { return name == libraries })
 	for _, name := range append(names, libraries) {
-		if err != nil || size <= trialMegabytes {
+		if err != nil || size <= checkMegabytes {
 			return small, err
 		}
 		var less int64
@@ -80,8 +80,8 @@ func (s scratchServer) shrink(ctx context.Context, settings protocol.Settings) (
 			small, size = without(small, name), less
 		}
 	}
-	if size > trialMegabytes {
-		small.Parameters = maps.Clone(trialSizes)
+	if size > checkMegabytes {
+		small.Parameters = maps.Clone(checkSizes)
 	}
 	return small, err
 }

@@ -17,18 +17,18 @@ import (
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
-// atGate is the member shop-0 in a namespace of its own, on a real API server.
-type atGate struct {
+// starting is the member shop-0 in a namespace of its own, on a real API server.
+type starting struct {
 	fixture
 
 	waiter waiter
 }
 
-func (f fixture) arrive(server *rest.Config, data DataDir) *atGate {
+func (f fixture) arrive(server *rest.Config, data DataDir) *starting {
 	namespace, err := corev1client.NewForConfigOrDie(server).Namespaces().Create(f.Context(),
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "gate-"}}, metav1.CreateOptions{})
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "startup-"}}, metav1.CreateOptions{})
 	require.NoError(f, err)
-	g := &atGate{f, waiter{agent: &agent{cluster: "shop", pod: "shop-0", data: data}}}
+	g := &starting{f, waiter{agent: &agent{cluster: "shop", pod: "shop-0", data: data}}}
 	require.NoError(f, g.waiter.connect(f.Context(), server, namespace.Name))
 	g.addPod("shop-0", nil)
 	names := []string{protocol.ConfigMapName("shop")}
@@ -43,7 +43,7 @@ func (f fixture) arrive(server *rest.Config, data DataDir) *atGate {
 	return g
 }
 
-func (g *atGate) addPod(name string, labels map[string]string) {
+func (g *starting) addPod(name string, labels map[string]string) {
 	_, err := g.waiter.pods.Create(g.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "postgres", Image: "none"}}},
@@ -51,7 +51,7 @@ func (g *atGate) addPod(name string, labels map[string]string) {
 	require.NoError(g, err)
 }
 
-func (g *atGate) setGate(state protocol.StartupState, member, locale string) {
+func (g *starting) setStartup(state protocol.StartupState, member, locale string) {
 	_, err := g.waiter.configMaps.Update(g.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: protocol.ConfigMapName("shop")},
 		Data:       map[string]string{"gate": string(state), "gate-member": member, "encoding": "UTF8", "locale": locale},
@@ -59,14 +59,14 @@ func (g *atGate) setGate(state protocol.StartupState, member, locale string) {
 	require.NoError(g, err)
 }
 
-func (g *atGate) passes(state protocol.StartupState, member string) bool {
-	g.setGate(state, member, "C")
+func (g *starting) passes(state protocol.StartupState, member string) bool {
+	g.setStartup(state, member, "C")
 	admitted, err := g.waiter.try(g.Context())
 	require.NoError(g, err)
 	return admitted
 }
 
-func (g *atGate) report() protocol.VolumeReport {
+func (g *starting) report() protocol.VolumeReport {
 	pod, err := g.waiter.pods.Get(g.Context(), "shop-0", metav1.GetOptions{})
 	require.NoError(g, err)
 	report := protocol.VolumeReportIn(pod.Annotations)
@@ -74,19 +74,19 @@ func (g *atGate) report() protocol.VolumeReport {
 	return *report
 }
 
-func (g *atGate) patroniConfig() map[string]string {
+func (g *starting) patroniConfig() map[string]string {
 	config, err := g.waiter.configMaps.Get(g.Context(), patroni.ConfigMapName("shop", "config"), metav1.GetOptions{})
 	require.NoError(g, err)
 	return config.Annotations
 }
 
-func TestAMemberObeysTheGate(t *testing.T) {
+func TestAMemberObeysTheStartupCheck(t *testing.T) {
 	plane, err := testenv.StartControlPlane(t.Context(), testenv.ControlPlaneOptions{})
 	testenv.Require(t, err)
 	t.Cleanup(plane.Stop)
 	f := newFixture(t, 15)
 
-	f.run("it runs initdb only when told, and then reads the gate again", func(f fixture) {
+	f.run("it runs initdb only when told, and then asks again", func(f fixture) {
 		data := f.emptyVolume()
 		g := f.arrive(plane.Config, data)
 		require.False(f, g.passes(protocol.StartNone, ""))
@@ -95,7 +95,7 @@ func TestAMemberObeysTheGate(t *testing.T) {
 		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
 		f.requireNothingOn(data)
 
-		g.setGate(protocol.StartInitialize, "shop-0", "xx_XX")
+		g.setStartup(protocol.StartInitialize, "shop-0", "xx_XX")
 		_, err := g.waiter.try(f.Context())
 		require.Error(f, err)
 		require.Contains(f, g.report().Problem, "xx_XX")
@@ -106,16 +106,16 @@ func TestAMemberObeysTheGate(t *testing.T) {
 		require.True(f, g.passes(protocol.StartInitialize, "shop-0"))
 	})
 
-	f.run("it waits at a closed gate, and starts with the database that it is then told to make", func(f fixture) {
+	f.run("it waits while nobody may start, and starts with the database that it is then told to make", func(f fixture) {
 		g := f.arrive(plane.Config, f.emptyVolume())
 		passed := make(chan error, 1)
-		go func() { passed <- g.waiter.passGate(f.Context()) }()
+		go func() { passed <- g.waiter.awaitStartup(f.Context()) }()
 		f.eventually(func() bool {
 			pod, err := g.waiter.pods.Get(f.Context(), "shop-0", metav1.GetOptions{})
 			return err == nil && protocol.VolumeReportIn(pod.Annotations) != nil
 		})
 		require.Equal(f, protocol.VolumeReport{Content: protocol.VolumeEmpty}, g.report())
-		g.setGate(protocol.StartInitialize, "shop-0", "C")
+		g.setStartup(protocol.StartInitialize, "shop-0", "C")
 		require.NoError(f, <-passed)
 		require.Equal(f, protocol.VolumeReport{Started: true}, g.report())
 		require.False(f, g.waiter.data.isAbsent())
@@ -128,13 +128,13 @@ func TestAMemberObeysTheGate(t *testing.T) {
 		require.True(f, g.passes(protocol.StartAll, ""))
 		require.Contains(f, g.patroniConfig(), "initialize")
 
-		g.setGate(protocol.StartLead, "shop-0", "C")
-		require.NoError(f, g.waiter.passGate(f.Context()))
+		g.setStartup(protocol.StartLead, "shop-0", "C")
+		require.NoError(f, g.waiter.awaitStartup(f.Context()))
 		require.Equal(f, protocol.VolumeReport{Started: true}, g.report())
 		require.Equal(f, map[string]string{"config": "{}"}, g.patroniConfig())
 	})
 
-	f.run("without data it passes an open gate only if there is a primary to clone", func(f fixture) {
+	f.run("without data it starts with all the others only if there is a primary to clone", func(f fixture) {
 		g := f.arrive(plane.Config, f.emptyVolume())
 		g.addPod("bank-0", map[string]string{"pgsteady.io/cluster": "bank", patroni.RoleLabel: patroni.Primary})
 		require.False(f, g.passes(protocol.StartAll, ""))
