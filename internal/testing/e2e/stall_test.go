@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"testing"
@@ -37,8 +38,8 @@ func BenchmarkStallBehindThePooler(b *testing.B) {
 	b.ReportMetric(float64(median(rollouts))/float64(median(byHand)), "stall-ratio")
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
 func (s site) longestStall(uri string, event func()) time.Duration {

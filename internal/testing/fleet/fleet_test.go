@@ -15,7 +15,6 @@ import (
 var (
 	small            = flag.Int("small", 100, "the clusters of the small fleet")
 	large            = flag.Int("large", 1000, "the clusters of the large fleet")
-	heartbeats       = flag.Int("heartbeats", 20, "loops of Patroni in a second, in the whole fleet; each is three writes")
 	restTime         = flag.Duration("rest", 30*time.Second, "how long a fleet rests before its memory is read")
 	edits            = flag.Int("edits", 10_000, "edits of the small fleet")
 	strangers        = flag.Int("strangers", 10_000, "unrelated Secrets, ConfigMaps and pods beside the small fleet")
@@ -57,7 +56,8 @@ func BenchmarkFleet(b *testing.B) {
 		f.measureHarmless()
 	})
 	if peer.cpu > 0 && few.cpu > 0 {
-		report(b, "CPU to create, against Zalando's", "%.2f", few.cpu.Seconds()/peer.cpu.Seconds())
+		report(b, "CPU for each cluster and each object, against Zalando's", "%.2f, %.2f", few.cpu.Seconds()/peer.cpu.Seconds(),
+			few.per(few.objects).cpu.Seconds()/peer.per(peer.objects).cpu.Seconds())
 	}
 	if few.cpu > 0 && many.cpu > 0 {
 		report(b, "CPU and time per cluster, large against small", "%.2f, %.2f", many.cpu.Seconds()/few.cpu.Seconds(), many.time.Seconds()/few.time.Seconds())

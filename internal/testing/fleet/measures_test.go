@@ -45,6 +45,7 @@ func (f *fleet) measureCreation(size int) cost {
 		most = max(most, count)
 	}
 	inventory, _, _ := unstructured.NestedSlice(f.list(v1.PostgresKind)[0].Object, "status", "inventory")
+	creation.objects = len(inventory)
 	report(f.b, "requests up to the StatefulSet, at most", "%d, for %d objects", most, len(inventory))
 	report(f.b, "requests, passes and renders until ready, per cluster", "%.1f, %.1f, %.1f", float64(len(requests))/float64(size),
 		float64(f.passes())/float64(size), float64(f.metric("pgsteady_render_duration_seconds_count"))/float64(size))
@@ -53,10 +54,16 @@ func (f *fleet) measureCreation(size int) cost {
 }
 
 func (f *fleet) measureRest() {
+	idle := f.storageCPU()
+	time.Sleep(*restTime / 3)
+	idle = (f.storageCPU() - idle) * 3
 	passes, renders, since, stop := f.passes(), f.metric("pgsteady_render_duration_seconds_count"), time.Now(), f.beat()
+	busy := f.storageCPU()
 	rest := costOf(f.operator, func() { f.operator.reportMemory(f.operator.rest()) })
 	writes := stop()
-	report(f.b, "heartbeats at rest, and CPU for each", "%d writes in %v, %v", writes, *restTime, rest.per(writes).cpu)
+	busy = f.storageCPU() - busy
+	report(f.b, "heartbeat writes in a second, sent and due", "%.0f, %.0f", float64(writes)/rest.time.Seconds(), float64(f.size*writesPerLoop)/loopWait.Seconds())
+	report(f.b, "CPU for each: the operator, the API server with etcd", "%v, %v", rest.per(writes).cpu, (busy-idle)/time.Duration(writes))
 	report(f.b, "requests, passes and renders at rest", "%d, %d, %d", len(f.requests(kubetest.OperatorUser, since)),
 		f.passes()-passes, f.metric("pgsteady_render_duration_seconds_count")-renders)
 	f.profile("rest", "heap?gc=1")

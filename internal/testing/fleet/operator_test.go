@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,7 +59,7 @@ func (f *fleet) startOperator(flags ...string) {
 	kubeconfig, err := f.ServiceAccountKubeconfig(f.b.Context(), "pgsteady-system", "pgsteady")
 	require.NoError(f.b, err)
 	f.metrics, f.profiles = freeAddress(f.b), freeAddress(f.b)
-	if *profiles != "" { // They cost memory.
+	if *profiles != "" {
 		flags = append(flags, "--profile-address="+f.profiles)
 	}
 	f.operator = startProcess(f.b, nil, f.binary, append(flags, "operator", "--kubeconfig="+kubeconfig,
@@ -108,26 +109,34 @@ func (f *fleet) awaitRest() {
 	f.await("the operator to rest", func() bool { return len(f.requests(kubetest.OperatorUser, time.Now().Add(-2*time.Second))) == 0 })
 }
 
-// beat has the clusters write Patroni's heartbeats in turn. The returned function ends that, and gives the number of writes.
+// In a cluster of two that takes commits, each of Patroni's loops renews the lock and moves both positions.
+const loopWait, writesPerLoop = 2 * time.Second, 3
+
+// beat has every cluster write its heartbeats once in each loopWait, or as often as the API server can
+// take them. The returned function ends that, and gives the number of writes.
 func (f *fleet) beat() (stop func() int) {
+	const senders = 8
 	var (
-		beating sync.WaitGroup
-		total   int
+		beating     sync.WaitGroup
+		total, next atomic.Int64
 	)
 	ctx, cancel := context.WithCancel(f.b.Context())
-	size, ticks := f.size, time.Tick(time.Second/time.Duration(*heartbeats))
-	beating.Go(func() {
-		for turn := 0; ctx.Err() == nil; turn++ {
-			writes, err := f.members.Beat(context.WithoutCancel(ctx), nameOf(turn%size))
-			assert.NoError(f.b, err)
-			total += writes
-			<-ticks
-		}
-	})
+	size, started := int64(f.size), time.Now()
+	for range senders {
+		beating.Go(func() {
+			for ctx.Err() == nil {
+				number := next.Add(1)
+				time.Sleep(time.Until(started.Add(loopWait * time.Duration(number) / time.Duration(size))))
+				writes, err := f.members.Beat(context.WithoutCancel(ctx), nameOf(int(number%size)))
+				assert.NoError(f.b, err)
+				total.Add(int64(writes))
+			}
+		})
+	}
 	stop = func() int {
 		cancel()
 		beating.Wait()
-		return total
+		return int(total.Load())
 	}
 	f.b.Cleanup(func() { stop() })
 	return stop

@@ -18,9 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// process is an operator, seen from outside through /proc.
+// process is seen from outside through /proc.
 type process struct {
 	b       *testing.B
+	pid     int
 	command *exec.Cmd
 }
 
@@ -30,9 +31,10 @@ func startProcess(b *testing.B, environment []string, program string, args ...st
 	log, err := os.Create(filepath.Join(b.TempDir(), "log"))
 	require.NoError(b, err)
 	defer log.Close()
-	p := &process{b, exec.CommandContext(b.Context(), program, args...)}
+	p := &process{b: b, command: exec.CommandContext(b.Context(), program, args...)}
 	p.command.Env, p.command.Stdout, p.command.Stderr = append([]string{"AWS_EC2_METADATA_DISABLED=true"}, environment...), log, log
 	require.NoError(b, p.command.Start())
+	p.pid = p.command.Process.Pid
 	b.Cleanup(func() {
 		p.stop()
 		if text, _ := os.ReadFile(log.Name()); b.Failed() {
@@ -48,7 +50,7 @@ func (p *process) stop() {
 }
 
 func (p *process) fields(file, after string) []string {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.command.Process.Pid, file))
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.pid, file))
 	require.NoError(p.b, err)
 	_, rest, found := strings.Cut(string(text), after)
 	require.True(p.b, found, "the operator has ended")

@@ -3,7 +3,11 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -148,14 +152,33 @@ func (w *world) requests(user string, since time.Time) []testenv.Request {
 // cost is what an operator took for some work.
 type cost struct {
 	cpu, time time.Duration
+	// objects is how many a cluster has, in the cost of creating one.
+	objects int
 }
 
 func costOf(operator *process, work func()) cost {
 	cpu, started := operator.cpu(), time.Now()
 	work()
-	return cost{operator.cpu() - cpu, time.Since(started)}
+	return cost{cpu: operator.cpu() - cpu, time: time.Since(started)}
 }
 
 func (c cost) per(count int) cost {
-	return cost{c.cpu / time.Duration(count), c.time / time.Duration(count)}
+	return cost{cpu: c.cpu / time.Duration(count), time: c.time / time.Duration(count)}
+}
+
+// storageCPU is the time that the API server and etcd have taken so far.
+func (w *world) storageCPU() (total time.Duration) {
+	commands, err := filepath.Glob("/proc/[0-9]*/cmdline")
+	require.NoError(w.b, err)
+	var found int
+	for _, path := range commands {
+		command, _ := os.ReadFile(path) // It may have ended.
+		program, _, _ := strings.Cut(string(command), "\x00")
+		if name := filepath.Base(program); (name == "kube-apiserver" || name == "etcd") && strings.Contains(string(command), filepath.Dir(w.Kubeconfig)) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			total, found = total+(&process{b: w.b, pid: pid}).cpu(), found+1
+		}
+	}
+	require.Equal(w.b, 2, found, "the processes of the API server and etcd")
+	return total
 }

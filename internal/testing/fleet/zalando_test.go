@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pgsteady/pgsteady/testenv"
 )
 
 const (
@@ -52,7 +55,11 @@ func measureZalando(b *testing.B, size int) cost {
 			return state == "Running"
 		})
 	}).per(size)
-	report(b, "requests until ready, per cluster", "%.1f", float64(len(w.requests(zalandoUser, since)))/float64(size))
+	requests := w.requests(zalandoUser, since)
+	creation.objects = len(slices.DeleteFunc(slices.Clone(requests), func(r testenv.Request) bool {
+		return r.Verb != "create" || r.Resource == "events" || !clusterIn.MatchString(r.Name)
+	})) / size
+	report(b, "requests until ready, and objects, per cluster", "%.1f, %d", float64(len(requests))/float64(size), creation.objects)
 	report(b, "CPU and time to create, per cluster", "%v, %v", creation.cpu, creation.time)
 	operator.reportMemory(operator.rest())
 	return creation
