@@ -13,6 +13,8 @@ PREFIX ?= $(HOME)/.local
 TESTFLAGS ?=
 TIMEOUT   ?= 80m
 FUZZTIME  ?= 30s
+# The race detector needs a C compiler.
+RACE ?=
 
 # For `make bench`: its flags, and optionally the binary of Zalando's operator with its directory of manifests.
 BENCHFLAGS        ?=
@@ -51,7 +53,7 @@ LINT_VERSION = 2.12.2
 LINT_DIR     = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pgsteady/tools/golangci-lint-$(LINT_VERSION)
 LINT         = $(LINT_DIR)/bin/golangci-lint
 
-.PHONY: help build install images demo demo-down deploy generate lint test-fast test-e2e test test-long fuzz bench test-down $(DEVENV)
+.PHONY: help build install images demo demo-down deploy generate lint test-fast test-slow test-e2e test test-long fuzz bench test-down $(DEVENV)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -87,12 +89,20 @@ lint: $(LINT) ## Check the Go and CUE sources, and go.mod
 	go mod tidy -diff
 
 # The compiler, the tests and the servers that they start trade memory for CPU. `make lint` runs vet.
-test-fast test-e2e: export GOGC ?= 400
+test-fast test-slow test-e2e: export GOGC ?= 400
 GO_TEST_FLAGS = -vet=off -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 
-test-fast: ## Run the tests that need no nodes
-	@trap 'rm -f "$$PGSTEADY_FAST_RUNNING"' EXIT; trap 'exit 130' HUP INT TERM; \
-	TMPDIR="$(TEST_TMPDIR)" nice go test $(GO_TEST_FLAGS) $$(go list ./... | grep -v '/internal/testing/e2e$$')
+# Packaging, the manual, the test environment itself and the operator's faults.
+SLOW_PACKAGES = ./deploy/... ./testenv/... ./internal/testing/doctest ./internal/testing/faulttest
+FAST_PACKAGES = $(filter-out $(shell go list $(SLOW_PACKAGES) ./internal/testing/e2e),$(shell go list ./...))
+
+# Many packages mostly wait for their servers, so more of them than cores can run.
+test-fast: ## Run the tests for the inner loop; RACE=1 adds the race detector
+	@TMPDIR="$(TEST_TMPDIR)" $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -p=4 $(GO_TEST_FLAGS) $(FAST_PACKAGES)
+
+test-slow: ## Run the other tests that need no nodes
+	@trap 'rm -f "$$PGSTEADY_SLOW_RUNNING"' EXIT; trap 'exit 130' HUP INT TERM; \
+	TMPDIR="$(TEST_TMPDIR)" nice go test $(GO_TEST_FLAGS) $(SLOW_PACKAGES)
 
 # The cluster outlives a test process that dies, so the shell takes it down.
 # With -C and no package, `go test` shows the output as it comes.
@@ -100,10 +110,10 @@ test-e2e: $(DEVENV) ## Run the tests on a cluster with nodes (Linux, as root)
 	@trap '[ "$$PGSTEADY_KEEP_CLUSTER" = 1 ] || $(DEVENV) test-down' EXIT; trap 'exit 130' HUP INT TERM; \
 	go test -C internal/testing/e2e $(GO_TEST_FLAGS)
 
-# The tests that disturb whole nodes mostly wait, so the other tiers run beside them. The cluster's parallel
-# tests would starve those, and wait until test-fast has removed the file.
-test: ## Run every tier
-	@PGSTEADY_FAST_RUNNING=$$(mktemp) $(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e test-fast
+# The tests that disturb whole nodes mostly wait, so test-slow runs beside them. The cluster's parallel
+# tests would starve it, and wait until it has removed the file.
+test: test-fast ## Run every tier, and stop after test-fast if that fails
+	@PGSTEADY_SLOW_RUNNING=$$(mktemp) $(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e test-slow
 
 test-long: ## Run every tier, with every case of the slow matrices
 	PGSTEADY_LONG=1 $(MAKE) test TIMEOUT=3h

@@ -102,7 +102,7 @@ func TestARefusedChangeIsReportedAndReplacesNothing(t *testing.T) {
 	b := startWith(t, statefulSet)
 	uid := b.read(statefulSet).GetUID()
 	b.want(strings.Replace(statefulSet, "1024Mi", "2Gi", 1))
-	stalled := b.await("v1.ReasonRequestRefused")
+	stalled := b.await("RequestRefused")
 	require.Equal(t, v1.ConditionStalled, stalled.Type)
 	require.Contains(t, stalled.Message, "StatefulSet web")
 	b.want(statefulSet)

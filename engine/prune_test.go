@@ -113,7 +113,7 @@ func TestAKindThatIsNotInstalledIsReportedAndCanBeDropped(t *testing.T) {
 	t.Parallel()
 	b := startWith(t, service)
 	b.want("{apiVersion: example.com/v1, kind: Unheard, metadata: {name: of}}")
-	stalled := b.await("v1.ReasonRequestRefused")
+	stalled := b.await("RequestRefused")
 	require.Equal(t, v1.ConditionStalled, stalled.Type)
 	require.Contains(t, stalled.Message, "Unheard")
 	require.NotNil(t, b.read(service))

@@ -19,6 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/lru"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 // ErrRefused marks a resource that the rules reject on purpose, as opposed to rules that failed.
@@ -96,7 +98,7 @@ func (r *Rules) recall(name string, resource *unstructured.Unstructured, input m
 	if last, ok := remembered.(rendering); ok && last.input == digest {
 		return last.list, nil
 	}
-	if err := checkSize(resource.Object); err != nil {
+	if err := v1.CheckSize(resource.Object); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	list, err := r.evaluate(name, encoded)

@@ -109,8 +109,11 @@ func named(t testing.TB, report *plan.Report, name string) plan.Resource {
 	return report.Resources[at]
 }
 
+// primary is shop-0 for a cluster that has yet to be created.
 func (s shop) primary() string {
-	return patroni.LockHolder(kubetest.Get[corev1.ConfigMap](s.Space, "shop-patroni-leader"))
+	var lock corev1.ConfigMap
+	require.NoError(s.T, client.IgnoreNotFound(s.Client.Get(s.T.Context(), client.ObjectKey{Name: "shop-patroni-leader"}, &lock)))
+	return cmp.Or(patroni.LockHolder(&lock), "shop-0")
 }
 
 // converge plays the pods until the operator has finished with the present spec. Quiet alone does not

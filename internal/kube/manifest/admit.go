@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/deploy"
 )
 
@@ -137,7 +139,7 @@ func decode(among func() (definitions, error), resource *unstructured.Unstructur
 	if !ok {
 		return crd, nil, fmt.Errorf("%s has no kind %q", resource.GetAPIVersion(), resource.GetKind())
 	}
-	if err := checkSize(resource); err != nil {
+	if err := cmp.Or(checkSize(resource), v1.CheckSize(resource.Object)); err != nil {
 		return crd, nil, err
 	}
 	_, _, unknown, err = objectmeta.GetObjectMetaWithOptions(resource.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})

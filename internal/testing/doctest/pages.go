@@ -37,13 +37,13 @@ type Block struct {
 	Language, Text string
 }
 
-// Pages returns the README, and then the manual.
+// Pages returns the README, the guide for contributors, and the manual.
 func Pages(t *testing.T) []Page {
 	t.Helper()
 	manual, err := filepath.Glob(kubetest.Root("docs", "*.md"))
 	require.NoError(t, err)
 	require.NotEmpty(t, manual)
-	pages := []Page{readPage(t, "README.md")}
+	pages := []Page{readPage(t, "README.md"), readPage(t, "CONTRIBUTING.md")}
 	for _, path := range manual {
 		pages = append(pages, readPage(t, "docs/"+filepath.Base(path)))
 	}

@@ -42,14 +42,14 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// inParallel is t.Parallel, but under `make test` it also waits until the tiers without nodes have ended.
+// inParallel is t.Parallel, but under `make test` it also waits until `make test-slow` has ended.
 // Linux shares the CPU out by session, and each container and PostgreSQL backend is one. Beside five busy
-// clusters, the one session of those tiers would get next to none.
+// clusters, the one session of those tests would get next to none.
 func inParallel(t *testing.T) {
 	t.Helper()
 	t.Parallel()
 	for {
-		if _, err := os.Stat(os.Getenv("PGSTEADY_FAST_RUNNING")); err != nil {
+		if _, err := os.Stat(os.Getenv("PGSTEADY_SLOW_RUNNING")); err != nil {
 			return
 		}
 		time.Sleep(time.Second)

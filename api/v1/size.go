@@ -1,4 +1,4 @@
-package rules
+package v1
 
 import (
 	"fmt"
@@ -14,10 +14,10 @@ const (
 	mostLevels  = 32
 )
 
-// checkSize refuses a resource whose spec is past a limit, and names the field.
-func checkSize(resource map[string]any) error {
+// CheckSize refuses a resource whose spec is past a limit, and names the field.
+func CheckSize(resource map[string]any) error {
 	var values int
-	if err := walk(resource["spec"], 1, &values); err != nil {
+	if err := checkValue(resource["spec"], 1, &values); err != nil {
 		return fmt.Errorf("spec%w", err)
 	}
 	if values > mostValues {
@@ -26,8 +26,8 @@ func checkSize(resource map[string]any) error {
 	return nil
 }
 
-// walk returns an error that starts with the path below value.
-func walk(value any, level int, values *int) error {
+// checkValue returns an error that starts with the path below value.
+func checkValue(value any, level int, values *int) error {
 	*values++
 	fields, _ := value.(map[string]any)
 	items, _ := value.([]any)
@@ -41,12 +41,12 @@ func walk(value any, level int, values *int) error {
 	}
 	// In order, since a message that varies would be a new status in each pass.
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if err := walk(fields[name], level+1, values); err != nil {
+		if err := checkValue(fields[name], level+1, values); err != nil {
 			return fmt.Errorf(".%s%w", name, err)
 		}
 	}
 	for index, item := range items {
-		if err := walk(item, level+1, values); err != nil {
+		if err := checkValue(item, level+1, values); err != nil {
 			return fmt.Errorf("[%d]%w", index, err)
 		}
 	}
