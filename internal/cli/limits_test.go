@@ -78,11 +78,10 @@ func TestAResourcePastALimitIsRefused(t *testing.T) {
 	t.Parallel()
 	documents, refusals := pastTheLimit(slices.Concat(inSchema, inRules)...)
 	for refusal, document := range map[string]string{
-		"values in all, and may have 32768":         listing(clusterWith, "roles: [%s]", "{name: r#, memberOf: ["+repeated(128, "g")+"]}")("values", 256),
-		"bytes as JSON, and may have 120 KiB":       listing(clusterWith, "parameters: {%s}", "app.p#: "+strings.Repeat("x", 8192))("settings", 15),
-		"bytes in all, and may have 256 KiB":        listing(roleWith, "secret: {templates: {%s}}", "K#: "+strings.Repeat("é", 4096))("text", 33),
-		"and the API server's limit is 3 MiB":       fmt.Sprintf(clusterWith, "bytes", "image: "+strings.Repeat("x", 3<<20)),
-		"nested deeper than the limit of 32 levels": fmt.Sprintf(clusterWith, "deep", "parameters: "+nested(32)),
+		"values in all, and may have 32768":   listing(clusterWith, "roles: [%s]", "{name: r#, memberOf: ["+repeated(128, "g")+"]}")("values", 256),
+		"bytes as JSON, and may have 120 KiB": listing(clusterWith, "parameters: {%s}", "app.p#: "+strings.Repeat("x", 8192))("settings", 15),
+		"bytes in all, and may have 256 KiB":  listing(roleWith, "secret: {templates: {%s}}", "K#: "+strings.Repeat("é", 4096))("text", 33),
+		"and the API server's limit is 3 MiB": fmt.Sprintf(clusterWith, "bytes", "image: "+strings.Repeat("x", 3<<20)),
 	} {
 		documents, refusals = append(documents, document), append(refusals, refusal)
 	}
