@@ -22,7 +22,7 @@ ZALANDO           ?=
 ZALANDO_MANIFESTS ?=
 
 # Where the tests without nodes keep their files. Their servers need less CPU on a tmpfs.
-TEST_TMPDIR ?= $(or $(TMPDIR),/tmp)
+TEST_TMPDIR := $(or $(TEST_TMPDIR),$(TMPDIR),/tmp)
 
 # For `make test-faults`. POINTS is a regular expression for the names of interruption points.
 SEED      ?= 1
@@ -96,9 +96,21 @@ GO_TEST_FLAGS = -vet=off -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 SLOW_PACKAGES = ./deploy/... ./testenv/... ./internal/testing/doctest ./internal/testing/faulttest
 FAST_PACKAGES = $(filter-out $(shell go list $(SLOW_PACKAGES) ./internal/testing/e2e),$(shell go list ./...))
 
+# CUE is ten times slower under the race detector, so the packages that render most get it only in the long run.
+RENDERING_PACKAGES = $(shell go list ./rules ./internal/cli ./internal/cli/plan ./internal/operator/cluster ./internal/testing/sqltest)
+
 # Many packages mostly wait for their servers, so more of them than cores can run.
-test-fast: ## Run the tests for the inner loop; RACE=1 adds the race detector
-	@TMPDIR="$(TEST_TMPDIR)" $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -p=4 $(GO_TEST_FLAGS) $(FAST_PACKAGES)
+test-fast: export TMPDIR = $(TEST_TMPDIR)
+test-fast: ## Run the tests for the inner loop; RACE=1 adds the race detector to most, and RACE=all to all
+ifeq ($(RACE),)
+	@go test -p=4 $(GO_TEST_FLAGS) $(FAST_PACKAGES)
+else ifeq ($(RACE),all)
+	@CGO_ENABLED=1 go test -race -p=1 $(GO_TEST_FLAGS) $(FAST_PACKAGES)
+else
+	@go test -p=3 $(GO_TEST_FLAGS) $(RENDERING_PACKAGES)
+	@CGO_ENABLED=1 go test -race -p=3 $(GO_TEST_FLAGS) $(filter-out $(RENDERING_PACKAGES),$(FAST_PACKAGES))
+	@CGO_ENABLED=1 go test -race $(GO_TEST_FLAGS) -run=Parallel ./rules
+endif
 
 test-slow: ## Run the other tests that need no nodes
 	@trap 'rm -f "$$PGSTEADY_SLOW_RUNNING"' EXIT; trap 'exit 130' HUP INT TERM; \

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,14 +25,22 @@ import (
 // The kernel ends a program that takes more. Waiting for a busy CPU counts for nothing.
 const cpuSeconds, memoryMiB = 60, 1024
 
+// plainProgram is built apart from the tests, since the race detector would not fit under the caps.
+var plainProgram = sync.OnceValues(func() (string, error) {
+	path := kubetest.Root("bin", "test", "pgsteady")
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", path, kubetest.Root("cmd", "pgsteady"))
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return path, build.Run()
+})
+
 func capped(t *testing.T, mebibytes int, stdin io.Reader, args ...string) result {
 	t.Helper()
-	self, err := os.Executable()
+	self, err := plainProgram()
 	require.NoError(t, err)
 	var stdout, stderr strings.Builder
 	script := fmt.Sprintf(`ulimit -t %d && ulimit -d %d && exec "$@"`, cpuSeconds, mebibytes<<10)
 	program := exec.CommandContext(t.Context(), "/bin/sh", append([]string{"-c", script, "sh", self}, args...)...)
-	program.Env = []string{asProgram + "=1", "GOMAXPROCS=2", "HOME=" + t.TempDir()}
+	program.Env = []string{"GOMAXPROCS=2", "HOME=" + t.TempDir()}
 	program.Stdin, program.Stdout, program.Stderr = stdin, &stdout, &stderr
 	err = program.Run()
 	return result{stdout.String(), stderr.String(), err != nil}
