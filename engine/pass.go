@@ -28,7 +28,7 @@ type Pass struct {
 	details   map[string]any
 	confirmed bool
 	changed   []schema.GroupVersionKind
-	// witness is the object that HoldAfter has applied, and that the snapshot may lack.
+	// witness is the object that SetFinalizerAfter has applied, and that the snapshot may lack.
 	witness identity
 
 	liveObjects []*unstructured.Unstructured

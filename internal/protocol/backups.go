@@ -20,7 +20,7 @@ type BackupStatus struct {
 	// Running is true during a backup, and Failure says why the last one failed.
 	Running bool   `json:"running,omitempty"`
 	Failure string `json:"failure,omitempty"`
-	// Met are by the ID of their Request.
+	// Met are by the ID of their BackupRequest.
 	Met map[string]Backup `json:"met,omitempty"`
 }
 

@@ -20,7 +20,7 @@ const (
 // ConfigSecretName is the name of a cluster's Secret.
 func ConfigSecretName(cluster string) string { return cluster + "-members-backup" }
 
-// BackupConfig say where the primary archives, and when it backs up.
+// BackupConfig says where the primary archives, and when it backs up.
 type BackupConfig struct {
 	Repository Repository `json:"repository"`
 	Schedule   Schedule   `json:"schedule"`

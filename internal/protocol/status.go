@@ -27,7 +27,7 @@ type InstanceStatus struct {
 	Unfenced bool `json:"unfenced,omitempty"`
 	// Account is the uid of the ServiceAccount that its token is for.
 	Account string `json:"account,omitempty"`
-	// LockProblem is from a running replica that has seen no renewal for some seconds beyond ttl.
+	// Lock is from a running replica that has seen no renewal for some seconds beyond ttl.
 	Lock LockProblem `json:"lock,omitempty"`
 
 	// CaughtUp, from the primary, names the replicas that could take over now.

@@ -21,7 +21,7 @@ func (a *agent) connect(ctx context.Context, server *rest.Config, namespace stri
 	}
 	config := rest.CopyConfig(server)
 	config.APIPath, config.GroupVersion, config.QPS = "/api", &corev1.SchemeGroupVersion, -1
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer, config.UserAgent = serializer.NewCodecFactory(scheme).WithoutConversion(), rest.DefaultKubernetesUserAgent()
 	watching, err := rest.RESTClientFor(config)
 	if err != nil {
 		return err

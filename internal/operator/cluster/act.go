@@ -34,9 +34,8 @@ type result struct {
 }
 
 // act applies the objects, and then takes at most one step.
-func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec) result {
-	// No fault in the spec may keep clients on a lost primary.
-	done := result{state: &d.before, stepErr: r.unlabel(ctx, pass, d.before)}
+func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec, unlabelErr error) result {
+	done := result{state: &d.before, stepErr: unlabelErr}
 	if d.err == nil {
 		d.err = r.apply(ctx, pass, d, spec)
 	}
@@ -45,9 +44,9 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 	}
 	switch _, isRefused := spec.refusal(pass, done.applyErr); {
 	case isRefused: // The pass runs again, on the last applied spec.
-	case done.applyErr != nil || done.stepErr != nil:
+	case done.applyErr != nil || unlabelErr != nil:
 		if slices.Contains(specIndependent, done.state.Step().Goal) {
-			done.stepErr = cmp.Or(r.takeStep(ctx, pass, *done.state), done.stepErr)
+			done.stepErr = cmp.Or(r.takeStep(ctx, pass, *done.state), unlabelErr)
 		}
 	case !pass.Changed(kube.StatefulSetKind, kube.ConfigMapKind):
 		// Otherwise what was observed is out of date, and the writes bring another pass.

@@ -1,5 +1,5 @@
 // Package cluster reconciles Postgres resources. A pass has four parts, each in the file of its name:
-// observe reads, decide renders the objects and chooses a step, act writes, and status reports.
+// observe reads, decide renders the objects, act applies them and takes a step, and status reports.
 //
 // State is what follows from the observation. Its parts come from the subpackages, which are pure
 // functions of the few values that each needs. docs/architecture.md describes the mechanisms.
@@ -96,7 +96,11 @@ func (r *Reconciler) run(ctx context.Context, pass *engine.Pass, spec whichSpec)
 	if spec == lastAppliedSpec {
 		observed.Resource.Spec.DeletionPolicy = v1.Retain // The refused edit may want a retired volume back.
 	}
-	return r.act(ctx, pass, r.decide(ctx, pass, StateOf(observed)), spec)
+	state := StateOf(observed)
+	// This one write cannot wait for the decision: no fault in the spec, and no webhook that hangs on
+	// a dry run, may keep clients on a lost primary.
+	unlabelErr := r.unlabel(ctx, pass, state)
+	return r.act(ctx, pass, r.decide(ctx, pass, state), spec, unlabelErr)
 }
 
 func isPaused(resource *unstructured.Unstructured) bool {

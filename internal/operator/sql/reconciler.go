@@ -22,7 +22,7 @@ import (
 	"github.com/pgsteady/pgsteady/rules"
 )
 
-// A server that hangs ties up only its own few workers, so it takes many such servers to use up the workers.
+// A server that hangs ties up only passesPerServer workers, so it takes many such servers to use up all.
 // More passes at once are slower: they compete for the server's connections and catalog.
 const (
 	passesPerServer = 4

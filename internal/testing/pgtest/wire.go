@@ -27,7 +27,7 @@ type Wire struct {
 	open, mostOpen int
 }
 
-// Dial suits pgpool.Config.
+// Dial suits adminpool.Config.
 func (w *Wire) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {

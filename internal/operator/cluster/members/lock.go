@@ -38,7 +38,7 @@ func (s Set) BlockedElection() engine.Verdict {
 			strings.Join(missing, " and "), strings.Join(missing, " or "))
 	}
 	best := slices.MaxFunc(candidates, func(a, b *corev1.Pod) int { return cmp.Compare(patroni.PositionOf(a), patroni.PositionOf(b)) })
-	return verdict("NoPrimary", "%s, or accept the loss with: kubectl exec -n %s %s -c postgres -- patronictl failover --force --candidate %[3]s",
+	return verdict(v1.ReasonNoPrimary, "%s, or accept the loss with: kubectl exec -n %s %s -c postgres -- patronictl failover --force --candidate %[3]s",
 		strings.Join(append(s.Troubles(), cause), "; "), best.Namespace, best.Name)
 }
 
