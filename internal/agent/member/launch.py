@@ -5,6 +5,7 @@ acknowledged commit, or stop a healthy primary. docs/architecture.md lists them.
 the installed Patroni it runs as it is, and the agent reports the member as unfenced.
 """
 
+import json
 import os
 import runpy
 import socket
@@ -164,6 +165,30 @@ def guard_elections():
         return status
 
 
+def check_who_answers():
+    """A member's last address stays on its pod, and after a node's restart another pod can have it."""
+    from patroni.__main__ import Patroni
+    from patroni.ha import Ha
+
+    @wrap(Patroni, "ensure_unique_name")
+    def only_if_a_namesake_answers(ensure, patroni, *args):
+        """Patroni takes any answer at its own former address for a namesake, and then never starts."""
+        name = patroni.config["name"]
+        try:
+            answer = patroni.request(patroni.dcs.get_cluster().get_member(name, False), timeout=3)
+            is_namesake = json.loads(answer.data)["patroni"]["name"] == name
+        except Exception:  # Nobody is there, or no Patroni.
+            return
+        if is_namesake:
+            ensure(patroni, *args)
+
+    @wrap(Ha, "fetch_node_status")
+    def only_from_that_member(fetch, ha, member):
+        """Otherwise one member could vote for two."""
+        status = fetch(ha, member)
+        return status if status.data.get("patroni", {}).get("name", member.name) == member.name else status.unknown(member)
+
+
 def guard_quorum():
     from patroni import global_config
     from patroni.ha import Ha
@@ -223,6 +248,7 @@ def guard_quorum():
 try:
     outlast_refusals()
     guard_elections()
+    check_who_answers()
     guard_quorum()
     report_renewals()
     tell_watchdog(0)

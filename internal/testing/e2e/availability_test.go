@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -84,4 +86,19 @@ func TestMembersRunUnderAnyUserAndGuardPatronisAPI(t *testing.T) {
 	}
 	require.Contains(t, s.Kubectl("exec", primary, "--container=postgres", "--", "patronictl", "reload", "shop-patroni", primary, "--force"),
 		"Reload request received")
+}
+
+// After a node's restart, its pods can have each other's addresses.
+func TestAMemberStartsAlthoughAnotherPodHasItsFormerAddress(t *testing.T) {
+	inParallel(t)
+	s := newSite(t)
+	primary := s.start("instances: 2").Status.Primary
+	replica := other(primary)
+	s.signal(replica, "bin/patroni", syscall.SIGSTOP)
+	pod, taken := kubetest.Get[corev1.Pod](s.Space, replica), kubetest.Get[corev1.Pod](s.Space, primary).Status.PodIP
+	s.Kubectl("annotate", "--overwrite", "pod", replica, "status="+strings.ReplaceAll(pod.Annotations["status"], pod.Status.PodIP+":", taken+":"))
+	s.signal(replica, "bin/patroni", syscall.SIGKILL)
+	kubetest.AwaitObject(s.Space, replica, "to serve at its own address again", func(now *corev1.Pod) bool {
+		return now.Status.ContainerStatuses[0].RestartCount > 0 && members.IsReady(now) && strings.Contains(now.Annotations["status"], now.Status.PodIP+":")
+	})
 }
