@@ -105,6 +105,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/api/**", "${base-path}/engine/**", "${base-path}/rules/**", "${base-path}/pgdrop/**", "${base-path}/deploy/**", "${base-path}/testenv/**", "!$test"]
           allow:
+            - github.com/pgsteady/pgsteady/internal/kube
             - github.com/pgsteady/pgsteady/internal/postgres
             - github.com/pgsteady/pgsteady/internal/telemetry
           deny:

@@ -92,12 +92,13 @@ lint: $(LINT) ## Check the Go and CUE sources, and go.mod
 test-fast test-slow test-e2e: export GOGC ?= 400
 GO_TEST_FLAGS = -vet=off -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 
-# Packaging, the manual, the test environment itself and the operator's faults.
-SLOW_PACKAGES = ./deploy/... ./testenv/... ./internal/testing/doctest ./internal/testing/faulttest
+# Packaging, the manual, the test environment itself, and the suites that run a whole operator beside other programs.
+SLOW_PACKAGES = ./deploy/... ./testenv/... ./internal/testing/doctest ./internal/testing/faulttest ./internal/testing/sqltest \
+	./internal/cli ./internal/cli/plan ./internal/agent/pgupgrade
 FAST_PACKAGES = $(filter-out $(shell go list $(SLOW_PACKAGES) ./internal/testing/e2e),$(shell go list ./...))
 
 # CUE is ten times slower under the race detector, so the packages that render most get it only in the long run.
-RENDERING_PACKAGES = $(shell go list ./rules ./internal/cli ./internal/cli/plan ./internal/operator/cluster ./internal/testing/sqltest)
+RENDERING_PACKAGES = $(shell go list ./rules ./internal/operator/cluster)
 
 # Many packages mostly wait for their servers, so more of them than cores can run.
 test-fast: export TMPDIR = $(TEST_TMPDIR)

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/lru"
@@ -25,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 )
 
@@ -107,7 +107,7 @@ func Register(ctx context.Context, mgr manager.Manager, options Options) (contro
 	if err != nil {
 		return nil, fmt.Errorf("creating the controller of %s: %w", options.Kind.Kind, err)
 	}
-	resources, err := e.cache.GetInformer(ctx, blank(options.Kind))
+	resources, err := e.cache.GetInformer(ctx, kube.Blank(options.Kind))
 	if err != nil {
 		return nil, fmt.Errorf("watching %s: %w", options.Kind.Kind, err)
 	}
@@ -138,7 +138,7 @@ func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reco
 // tracedPass reads resources as unstructured: one that no longer decodes must not break the watch
 // of all, and must still be deletable.
 func (e *engine) tracedPass(ctx context.Context, request reconcile.Request) (recheck time.Duration, err error) {
-	resource := blank(e.Kind)
+	resource := kube.Blank(e.Kind)
 	if err := e.cache.Get(ctx, request.NamespacedName, resource); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
@@ -174,16 +174,4 @@ func (e *engine) run(ctx context.Context, pass *Pass) (verdict Verdict, err erro
 		}
 	}()
 	return e.Options.Reconcile(ctx, pass)
-}
-
-func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	return object
-}
-
-func blankList(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	return list
 }

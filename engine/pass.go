@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // Pass is one look at one resource. It reads each kind from the cache once, and every write is
@@ -53,15 +54,9 @@ func (p *Pass) List(ctx context.Context, kind schema.GroupVersionKind) ([]*unstr
 	if err := p.awaitWatch(ctx, kind); err != nil {
 		return nil, err
 	}
-	list := blankList(kind)
-	err := p.engine.cache.List(ctx, list, client.InNamespace(p.Resource.GetNamespace()),
-		client.MatchingFields{p.engine.index(): p.Resource.GetName()}, client.UnsafeDisableDeepCopy)
+	objects, err := kube.List(ctx, p.engine.cache, kind, client.InNamespace(p.Resource.GetNamespace()), client.MatchingFields{p.engine.index(): p.Resource.GetName()})
 	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
-	}
-	objects := make([]*unstructured.Unstructured, len(list.Items))
-	for i := range list.Items {
-		objects[i] = &list.Items[i]
+		return nil, err
 	}
 	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
 	p.snapshot[kind] = objects
@@ -90,24 +85,16 @@ func (p *Pass) awaitWatch(ctx context.Context, kind schema.GroupVersionKind) err
 
 // listLive is List without the cache, for decisions that cannot be undone.
 func (p *Pass) listLive(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
-	list := blankList(kind)
-	err := p.engine.live.List(ctx, list, client.InNamespace(p.Resource.GetNamespace()), client.MatchingLabels{managedByLabel: FieldManager})
-	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
-	}
-	var objects []*unstructured.Unstructured
-	for i := range list.Items {
-		if p.isMarked(&list.Items[i]) || list.Items[i].GetAnnotations()[parentAnnotation] == p.record() {
-			objects = append(objects, &list.Items[i])
-		}
-	}
-	return objects, nil
+	objects, err := kube.List(ctx, p.engine.live, kind, client.InNamespace(p.Resource.GetNamespace()), client.MatchingLabels{managedByLabel: FieldManager})
+	return slices.DeleteFunc(objects, func(live *unstructured.Unstructured) bool {
+		return !p.isMarked(live) && live.GetAnnotations()[parentAnnotation] != p.record()
+	}), err
 }
 
 // RequireFree fails with a name conflict if an object of that name exists, and is not this resource's.
 // Apply finds that out by itself, but only once it has made the objects that come earlier.
 func (p *Pass) RequireFree(ctx context.Context, kind schema.GroupVersionKind, name string) error {
-	live := blank(kind)
+	live := kube.Blank(kind)
 	if err := p.engine.live.Get(ctx, client.ObjectKey{Namespace: p.Resource.GetNamespace(), Name: name}, live); err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -121,7 +108,7 @@ func (p *Pass) RequireFree(ctx context.Context, kind schema.GroupVersionKind, na
 // the cache can show a child's deletion before that of its resource. Only the first call asks the
 // API server; later ones fail once the cache shows that a deletion has begun.
 func (p *Pass) Confirm(ctx context.Context) error {
-	current := blank(p.engine.Kind)
+	current := kube.Blank(p.engine.Kind)
 	if p.confirmed {
 		err := p.engine.cache.Get(ctx, client.ObjectKeyFromObject(p.Resource), current)
 		if apierrors.IsNotFound(err) || err == nil && (current.GetUID() != p.Resource.GetUID() || isDying(current) && !p.Deleting()) {

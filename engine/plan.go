@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // change is what one desired object needs: a write, or a reason why it cannot have one.
@@ -103,19 +104,16 @@ func (p *Pass) mayWrite(live *unstructured.Unstructured) error {
 // lookBehindCache finds out why an object that the cache lacks may exist all the same. It returns no
 // blocker if there is none, and errStale if it is ours.
 func (p *Pass) lookBehindCache(ctx context.Context, c *change) (blocker, err error) {
-	live := blank(c.desired.GroupVersionKind())
-	err = p.engine.live.Get(ctx, client.ObjectKeyFromObject(c.desired), live)
-	switch {
-	case apierrors.IsNotFound(err):
-		return nil, nil
+	switch live, err := kube.Get(ctx, p.engine.live, c.desired.GroupVersionKind(), client.ObjectKeyFromObject(c.desired)); {
 	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", identify(c.desired), err)
+		return nil, client.IgnoreNotFound(err)
 	case p.isMarked(live):
 		return nil, errStale
 	case recordOf(live) == p.record(), recordOf(live) == "" && live.GetUID() == c.last.UID, metav1.IsControlledBy(live, p.Resource):
 		return nil, p.restoreMarks(ctx, live)
+	default:
+		return nameConflict(live), nil
 	}
-	return nameConflict(live), nil
 }
 
 // restoreMarks brings back into the cache an object of ours that lost its marks. Applying it instead
@@ -137,4 +135,21 @@ func staleIfOvertaken(err error) error {
 		return errStale
 	}
 	return err
+}
+
+// Unedited reports whether an object is desired just as when Apply last wrote it, whatever has become of it since.
+func (p *Pass) Unedited(object *unstructured.Unstructured) bool {
+	object = object.DeepCopy()
+	last, _ := p.remembered(identify(object))
+	return p.stamp(object) == nil && last.Sent == digestOfDesired(object)
+}
+
+// Settled reports whether Apply would send nothing for an object.
+func (p *Pass) Settled(ctx context.Context, object *unstructured.Unstructured) (bool, error) {
+	object = object.DeepCopy()
+	if err := p.stamp(object); err != nil {
+		return false, err
+	}
+	next, err := p.compare(ctx, object)
+	return next == nil && err == nil, err
 }

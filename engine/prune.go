@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 )
 
@@ -70,15 +71,14 @@ func (p *Pass) confirmGone(ctx context.Context, entry v1.InventoryEntry) error {
 	if slices.Contains(p.engine.Children, kindOf(entry)) {
 		return nil
 	}
-	live := blank(kindOf(entry))
-	err := p.engine.live.Get(ctx, client.ObjectKey{Namespace: p.Resource.GetNamespace(), Name: entry.Name}, live)
+	live, err := kube.Get(ctx, p.engine.live, kindOf(entry), client.ObjectKey{Namespace: p.Resource.GetNamespace(), Name: entry.Name})
 	switch {
 	case err == nil && p.isMarked(live):
 		return errStale
-	case err == nil || isUnknownKind(err):
+	case isUnknownKind(err):
 		return nil
 	}
-	return fmt.Errorf("reading %s: %w", identityOf(entry), err)
+	return err
 }
 
 func (p *Pass) controls(live *unstructured.Unstructured) bool {

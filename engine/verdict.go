@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -8,9 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // Verdict says how a resource stands. It also serves as the error of a step that cannot go on.
@@ -92,4 +95,20 @@ func Sooner(a, b time.Duration) time.Duration {
 		return max(b, 0)
 	}
 	return a
+}
+
+// Worst is the verdict of the resource that is furthest from ready, or the zero Verdict if all are ready.
+func Worst(resources []*unstructured.Unstructured) (worst Verdict) {
+	for _, resource := range resources {
+		status, subject := kube.Field[v1.Progress](resource, "status"), identify(resource)
+		switch ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady); {
+		case ready == nil || status.ObservedGeneration != resource.GetGeneration():
+			worst = cmp.Or(worst, Reconciling(v1.ReasonUpdating, "waiting for %s", subject))
+		case meta.IsStatusConditionTrue(status.Conditions, v1.ConditionStalled):
+			return Stalled(ready.Reason, "%s: %s", subject, ready.Message)
+		case ready.Status != metav1.ConditionTrue:
+			worst = cmp.Or(worst, Reconciling(ready.Reason, "%s: %s", subject, ready.Message))
+		}
+	}
+	return worst
 }

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // CacheOptions cache every object of the given kinds, and of other kinds only what the engine made.
@@ -30,7 +32,7 @@ func CacheOptions(whole ...schema.GroupVersionKind) cache.Options {
 		ByObject:             map[client.Object]cache.ByObject{},
 	}
 	for _, kind := range whole {
-		options.ByObject[blank(kind)] = cache.ByObject{Label: labels.Everything()}
+		options.ByObject[kube.Blank(kind)] = cache.ByObject{Label: labels.Everything()}
 	}
 	return options
 }
@@ -57,9 +59,9 @@ func (e *engine) watch(ctx context.Context, kind schema.GroupVersionKind) (watch
 	if existing, ok := e.watches[kind]; ok {
 		return existing, nil
 	}
-	informer, err := e.cache.GetInformer(ctx, blank(kind), cache.BlockUntilSynced(false))
+	informer, err := e.cache.GetInformer(ctx, kube.Blank(kind), cache.BlockUntilSynced(false))
 	if err == nil {
-		err = e.cache.IndexField(ctx, blank(kind), e.index(), e.resourceOf)
+		err = e.cache.IndexField(ctx, kube.Blank(kind), e.index(), e.resourceOf)
 	}
 	if err == nil {
 		err = e.controller.Watch(&source.Informer{

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
@@ -84,7 +85,7 @@ func blocked(blockers ...Blocker) error {
 
 // blockedByRows fails with the blockers that a query found.
 func blockedByRows(rows pgx.Rows, err error) error {
-	blockers, err := pgsession.Rows[Blocker](rows, err)
+	blockers, err := postgres.Rows[Blocker](rows, err)
 	if err != nil {
 		return fmt.Errorf("look for blockers: %w", err)
 	}
@@ -132,7 +133,7 @@ func nameLockHolders(ctx context.Context, conn *pgx.Conn, cause error, databaseO
 		return cause
 	}
 	// A prepared transaction's locks have no process, and are tied to it by its own transaction lock.
-	holders, err := pgsession.Rows[Blocker](conn.Query(ctx, `
+	holders, err := postgres.Rows[Blocker](conn.Query(ctx, `
 		WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted AND pid IS DISTINCT FROM pg_backend_pid())
 		SELECT DISTINCT CASE WHEN l.pid IS NULL THEN 'PreparedTransaction' ELSE 'Lock' END,
 		       coalesce(x.gid, format('process %s of role "%s"', l.pid, a.usename)), coalesce(x.database, a.datname, '')

@@ -116,7 +116,7 @@ type grant struct {
 
 // pg_database_owner cannot be joined, so the database's owner stands in for it.
 func (r role) readGrants(ctx context.Context, tx pgx.Tx) ([]grant, error) {
-	grants, err := pgsession.Rows[grant](tx.Query(ctx, `
+	grants, err := postgres.Rows[grant](tx.Query(ctx, `
 		SELECT DISTINCT o.keyword || ' ' || (pg_identify_object(d.classid, d.objid, 0)).identity,
 		       pg_get_userbyid(CASE a.grantor WHEN 'pg_database_owner'::regrole THEN here.datdba ELSE a.grantor END)
 		FROM pg_database here, pg_shdepend d, LATERAL (

@@ -45,7 +45,7 @@ type database struct {
 
 // The name is compared as text: as a name, a long one would be cut and match another database.
 func readDatabase(ctx context.Context, conn *pgx.Conn, name string) ([]database, error) {
-	return pgsession.Rows[database](conn.Query(ctx, `
+	return postgres.Rows[database](conn.Query(ctx, `
 		SELECT d.oid, datname, datname IN (current_database(), 'template0', 'template1'), datallowconn, datconnlimit = -2,
 		       rolname, pg_has_role(r.oid, 'USAGE'), `+pgsession.LeadsToIAM+`
 		FROM pg_database d JOIN pg_roles r ON r.oid = datdba WHERE datname = $1::text`, name))

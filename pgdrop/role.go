@@ -64,7 +64,7 @@ func dropRole(ctx context.Context, connect Connector, name string, heirs map[str
 // Privileges on databases belong to no database; the maintenance database stands in.
 // Roles below 16384 were made by initdb.
 func readRole(ctx context.Context, conn *pgx.Conn, name string) ([]role, error) {
-	return pgsession.Rows[role](conn.Query(ctx, `
+	return postgres.Rows[role](conn.Query(ctx, `
 		SELECT oid, rolname, rolcanlogin, rolname = session_user OR oid < 16384,
 		       ARRAY(SELECT DISTINCT coalesce(datname, current_database())::text
 		             FROM pg_shdepend LEFT JOIN pg_database d ON d.oid = dbid

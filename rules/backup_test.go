@@ -9,7 +9,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/pgbackrest"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -39,7 +38,7 @@ func TestBackupsAndSourcesLeaveTheMembersPodAlone(t *testing.T) {
 		require.Equal(t, render(t, "").pod(), r.pod(), spec)
 		require.NotEmpty(t, r.orders()["origin"], "without this, a member would run initdb")
 	}
-	require.Contains(t, render(t, withBackup).orders()["patroni.yaml"], pgbackrest.ArchiveCommand("/tmp/pgbackrest/archive.conf"))
+	require.Contains(t, render(t, withBackup).orders()["patroni.yaml"], "pgbackrest --config=/tmp/pgbackrest/archive.conf --stanza=pgsteady archive-push %p")
 }
 
 func TestAStandbyFollowsUntilItIsPromotedAndThenGetsItsOwnLogin(t *testing.T) {

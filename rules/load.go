@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -36,19 +37,21 @@ var predecessors = []string{"movetokube", "zalando"}
 
 var packages = slices.Concat(slices.Sorted(maps.Values(packageOf)), predecessors)
 
-// Load compiles the built-in rules. Each *.cue file in extraDir, unless that is empty, joins the
-// package that it names.
+// Load compiles the built-in rules with the extra ones in a directory, unless that is empty.
 func Load(settings Settings, extraDir string) (*Rules, error) {
-	overlay := map[string]load.Source{}
-	if err := addBuiltIn(overlay); err != nil {
+	files, err := ReadExtra(extraDir)
+	if err != nil {
 		return nil, err
 	}
-	var extra map[string][]*ast.File
-	if extraDir != "" {
-		var err error
-		if extra, err = addExtra(overlay, extraDir); err != nil {
-			return nil, fmt.Errorf("extra rules: %w", err)
-		}
+	return Compile(settings, files)
+}
+
+// Compile is Load for the result of ReadExtra. Each file joins the package that it names.
+func Compile(settings Settings, files map[string]string) (*Rules, error) {
+	overlay := map[string]load.Source{}
+	extra, err := addExtra(overlay, files)
+	if err := cmp.Or(err, addBuiltIn(overlay)); err != nil {
+		return nil, err
 	}
 	context := cuecontext.New()
 	rules := &Rules{packages: map[string]func() (cue.Value, error){}, settings: settings, recent: lru.New(rememberedRenders)}
@@ -91,37 +94,47 @@ func addBuiltIn(overlay map[string]load.Source) error {
 	})
 }
 
-// addExtra reads a flat directory, which is what a mounted ConfigMap gives. It returns the files by their package.
-func addExtra(overlay map[string]load.Source, dir string) (map[string][]*ast.File, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
+// ReadExtra reads the *.cue files of a flat directory, which is what a mounted ConfigMap gives. It returns their text by path.
+func ReadExtra(dir string) (map[string]string, error) {
+	if dir == "" {
+		return nil, nil
 	}
-	var size int64
-	files := map[string][]*ast.File{}
+	entries, err := os.ReadDir(dir)
+	files, size := map[string]string{}, int64(0)
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".cue" {
+		name := filepath.Join(dir, entry.Name())
+		if err != nil || filepath.Ext(name) != ".cue" {
 			continue
 		}
-		name := filepath.Join(dir, entry.Name())
-		if info, err := os.Stat(name); err == nil { // The parser names any fault.
+		if info, err := os.Stat(name); err == nil { // Reading it names any fault.
 			size += info.Size()
 		}
 		if size > mostExtraMiB<<20 {
-			return nil, fmt.Errorf("the files in %s are larger than the limit of %d MiB", dir, mostExtraMiB)
+			return nil, fmt.Errorf("extra rules: the files in %s are larger than the limit of %d MiB", dir, mostExtraMiB)
 		}
-		file, err := parser.ParseFile(name, nil)
+		var text []byte
+		text, err = os.ReadFile(name)
+		files[name] = string(text)
+	}
+	if err != nil || len(files) == 0 {
+		return nil, fmt.Errorf("extra rules: %w", cmp.Or(err, fmt.Errorf("%s holds no *.cue file", dir)))
+	}
+	return files, nil
+}
+
+// addExtra returns the files by their package.
+func addExtra(overlay map[string]load.Source, texts map[string]string) (map[string][]*ast.File, error) {
+	files := map[string][]*ast.File{}
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		file, err := parser.ParseFile(name, texts[name])
 		if err != nil {
-			return nil, explain(err)
+			return nil, fmt.Errorf("extra rules: %w", explain(err))
 		}
 		if !slices.Contains(packages, file.PackageName()) {
-			return nil, fmt.Errorf("%s must start with the package of a kind, such as \"package postgres\"", name)
+			return nil, fmt.Errorf("extra rules: %s must start with the package of a kind, such as \"package postgres\"", name)
 		}
-		overlay[path.Join(moduleRoot, file.PackageName(), "extra-"+entry.Name())] = load.FromFile(file)
+		overlay[path.Join(moduleRoot, file.PackageName(), "extra-"+filepath.Base(name))] = load.FromFile(file)
 		files[file.PackageName()] = append(files[file.PackageName()], file)
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s holds no *.cue file", dir)
 	}
 	return files, nil
 }

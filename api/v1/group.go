@@ -34,3 +34,6 @@ var (
 	DatabaseKind = GroupVersion.WithKind("PostgresDatabase")
 	RoleKind     = GroupVersion.WithKind("PostgresRole")
 )
+
+// Kinds are all of the above, each before those that depend on it.
+var Kinds = []schema.GroupVersionKind{ServerKind, PostgresKind, DatabaseKind, RoleKind, BackupKind}

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // installCommand is "member install", which the init container of each pod runs in the operator's image.
@@ -30,17 +31,8 @@ func installCommand() *cobra.Command {
 
 // installAgent writes the files that rules/postgres/pod.cue expects in /pgsteady/bin.
 func installAgent(program, dir string) error {
-	agent, err := os.Open(program)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = agent.Close() }()
-	installed, err := os.OpenFile(filepath.Join(dir, "pgsteady"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(installed, agent)
+	err := postgres.CopyFile(program, filepath.Join(dir, "pgsteady"), 0o755)
 	// This file must exist before it can be mounted. The agent fills it, perhaps under another uid of the same group.
 	passwd := filepath.Join(dir, "passwd")
-	return errors.Join(err, installed.Close(), os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664))
+	return errors.Join(err, os.WriteFile(passwd, nil, 0o600), os.Chmod(passwd, 0o664))
 }

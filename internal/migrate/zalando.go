@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/evanphx/json-patch/v5"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -107,13 +107,12 @@ func patchSpec(object *unstructured.Unstructured, fields map[string]json.RawMess
 
 // clusterAmong returns an empty cluster if there is none.
 func clusterAmong(children []*unstructured.Unstructured) (*v1.Postgres, error) {
-	found := &v1.Postgres{}
 	for _, child := range children {
 		if child.GroupVersionKind() == v1.PostgresKind {
-			return found, runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, found)
+			return kube.Decode[v1.Postgres](child)
 		}
 	}
-	return found, nil
+	return &v1.Postgres{}, nil
 }
 
 // Prepare implements Predecessor. Nothing of a running cluster is taken over.

@@ -17,9 +17,7 @@ import (
 )
 
 func cacheOptions(options Options) cache.Options {
-	whole := []schema.GroupVersionKind{
-		v1.PostgresKind, v1.BackupKind, v1.ServerKind, v1.DatabaseKind, v1.RoleKind, kube.NamespaceKind, kube.NodeKind,
-	}
+	whole := append([]schema.GroupVersionKind{kube.NamespaceKind, kube.NodeKind}, v1.Kinds...)
 	for _, predecessor := range options.Serve {
 		whole = append(whole, predecessor.Kinds()...)
 	}

@@ -8,21 +8,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 )
 
 // addMetrics has the leader report each resource, and every operator answer scrapes at the address, if there is one.
 func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipeline, address string) error {
 	cluster.ExpectRestarts(ctx)
-	gauges, err := pipeline.Recorder.Gauges(listerOf(mgr.GetCache()), v1.PostgresKind, v1.BackupKind,
-		v1.ServerKind, v1.DatabaseKind, v1.RoleKind)
+	gauges, err := pipeline.Recorder.Gauges(func(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
+		return kube.List(ctx, mgr.GetCache(), kind)
+	}, v1.Kinds...)
 	if err != nil {
 		return fmt.Errorf("preparing the metrics of resources: %w", err)
 	}
@@ -36,12 +35,4 @@ func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipel
 		Server:          &http.Server{Addr: address, Handler: paths, ReadHeaderTimeout: 10 * time.Second},
 		ShutdownTimeout: new(time.Second),
 	})
-}
-
-func listerOf(cache client.Reader) telemetry.Lister {
-	return func(ctx context.Context, kind schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
-		list := kube.BlankList(kind)
-		err := cache.List(ctx, list, client.UnsafeDisableDeepCopy)
-		return list.Items, err
-	}
 }

@@ -97,7 +97,11 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 			return err
 		}
 	}
-	compiled, err := rules.Load(options.Settings, options.RulesDir)
+	extra, err := rules.ReadExtra(options.RulesDir)
+	if err != nil {
+		return err
+	}
+	compiled, err := rules.Compile(options.Settings, extra)
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 			return err
 		}
 	}
-	if err := publish(mgr, options, clusters.AssignedIDs); err != nil {
+	if err := publish(mgr, options, extra, clusters.AssignedIDs); err != nil {
 		return err
 	}
 	if err := addMetrics(ctx, mgr, pipeline, options.MetricsAddress); err != nil {

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -12,13 +11,9 @@ import (
 )
 
 // publish has the leader tell pgsteady plan what it renders with. A failure stops nothing else.
-func publish(mgr manager.Manager, options Options, assignedIDs bool) error {
+func publish(mgr manager.Manager, options Options, extra map[string]string, assignedIDs bool) error {
 	if len(options.PublishIn) == 0 {
 		return nil
-	}
-	extra, err := settings.ReadRules(options.RulesDir)
-	if err != nil {
-		return fmt.Errorf("extra rules: %w", err)
 	}
 	own := settings.Operator{Version: options.Version, Settings: options.Settings, Rules: extra, Namespaces: options.Namespaces, AssignedIDs: assignedIDs}
 	for _, predecessor := range options.Serve {

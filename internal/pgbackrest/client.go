@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,11 +63,11 @@ func New(repository Repository, options Options) (*Client, error) {
 	options.Timeout = max(cmp.Or(options.Timeout, 5*time.Second), time.Second)
 	c := &Client{repository: repository, options: options, config: filepath.Join(options.Dir, rand.Text()+".conf")}
 	if repository.CA != "" {
-		if err := replaceFile(c.caPath(), repository.CA); err != nil {
+		if err := postgres.WriteFile(c.caPath(), repository.CA); err != nil {
 			return nil, err
 		}
 	}
-	if err := replaceFile(c.config, c.configuration()); err != nil {
+	if err := postgres.WriteFile(c.config, c.configuration()); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -104,17 +103,4 @@ func (c *Client) run(ctx context.Context, config, input string, args ...string) 
 		return "", context.Cause(ctx)
 	}
 	return "", c.explain(args[0], cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
-}
-
-// replaceFile lets a reader see the old content or the new, and nobody else either.
-func replaceFile(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	next := path + "." + rand.Text()
-	err := os.WriteFile(next, []byte(content), 0o600)
-	if err == nil {
-		err = os.Rename(next, path)
-	}
-	return errors.Join(err, os.RemoveAll(next))
 }

@@ -2,12 +2,17 @@ package pgbackrest
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Each worker takes tens of megabytes of the member's memory.
@@ -71,4 +76,20 @@ func section(name string, settings ...setting) string {
 		}
 	}
 	return text
+}
+
+// EnableArchiving lets WAL into the repository, with this client's keys. Call it after each Acquire that succeeds.
+func (c *Client) EnableArchiving() error {
+	if c.options.ArchiveConfig == "" {
+		return errors.New("the client has no file for archive_command")
+	}
+	return postgres.WriteFile(c.options.ArchiveConfig, c.configuration())
+}
+
+// DisableArchiving stops archiving, except for a file that is already on its way.
+func DisableArchiving(archiveConfig string) error {
+	if err := os.Remove(archiveConfig); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

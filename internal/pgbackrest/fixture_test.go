@@ -235,7 +235,7 @@ func (f fixture) start(data string, settings ...string) *server {
 	s := &server{fixture: f, data: data, archiveConfig: filepath.Join(f.TempDir(), "archive.conf"), kill: kill}
 	var err error
 	s.Server, err = postgres.Start(ctx, "postgres", data, append([]string{
-		"archive_mode=on", "archive_command=" + ArchiveCommand(s.archiveConfig), "fsync=off", "shared_buffers=8MB", "autovacuum=off", "wal_keep_size=64MB",
+		"archive_mode=on", "archive_command=pgbackrest --config=" + s.archiveConfig + " --stanza=pgsteady archive-push %p", "fsync=off", "shared_buffers=8MB", "autovacuum=off", "wal_keep_size=64MB",
 	}, settings...)...)
 	require.NoError(f, err)
 	f.Cleanup(s.crash)

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
@@ -84,28 +85,18 @@ func (c *Client) fill(ctx context.Context, a archive, names []string, waiting ma
 
 // push sends a copy, since a checkpoint may recycle the file at any time. That renames it before it is overwritten.
 func (c *Client) push(ctx context.Context, name string) error {
-	original, err := os.Open(c.walPath(name))
-	if err != nil {
-		return err
-	}
-	defer original.Close()
 	dir, err := os.MkdirTemp(c.options.Dir, "push")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	duplicate, err := os.Create(filepath.Join(dir, name))
-	if err != nil {
+	if err := postgres.CopyFile(c.walPath(name), filepath.Join(dir, name), 0o600); err != nil {
 		return err
 	}
-	_, err = io.Copy(duplicate, original)
-	if err := errors.Join(err, duplicate.Close()); err != nil {
+	if _, err := os.Stat(c.walPath(name)); err != nil {
 		return err
 	}
-	if _, err := os.Stat(original.Name()); err != nil {
-		return err
-	}
-	_, err = c.run(ctx, c.options.ArchiveConfig, "", "archive-push", duplicate.Name())
+	_, err = c.run(ctx, c.options.ArchiveConfig, "", "archive-push", filepath.Join(dir, name))
 	return err
 }
 
@@ -126,14 +117,11 @@ func (c *Client) waitingFiles() (map[string]bool, error) {
 func (c *Client) serverPosition(ctx context.Context) (lineage, lsn, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	connection, err := postgres.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+c.options.Socket)
-	if err != nil {
-		return lineage{}, 0, err
-	}
-	defer func() { _ = connection.Close(ctx) }()
 	var name string
 	var position uint64
-	err = connection.QueryRow(ctx, "SELECT pg_walfile_name(flushed), flushed - '0/0' FROM pg_current_wal_flush_lsn() flushed").Scan(&name, &position)
+	err := postgres.Session(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+c.options.Socket, func(connection *pgx.Conn) error {
+		return connection.QueryRow(ctx, "SELECT pg_walfile_name(flushed), flushed - '0/0' FROM pg_current_wal_flush_lsn() flushed").Scan(&name, &position)
+	})
 	if err != nil {
 		return lineage{}, 0, fmt.Errorf("reading the primary's position: %w", err)
 	}

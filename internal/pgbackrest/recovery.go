@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,10 +23,11 @@ func (c *Client) replay(ctx context.Context, p plan, dir, postmaster string) (st
 	var failure error
 	for {
 		// The WAL can raise a limit. That is in the control file by the time recovery fails for it.
-		limits, err := controlSettings(ctx, postmaster, dir)
+		control, err := postgres.ReadControl(ctx, strings.TrimSuffix(postmaster, "postgres")+"pg_controldata", dir)
 		if err != nil {
 			return "", err
 		}
+		limits := control.Settings()
 		if slices.Equal(limits, tried) {
 			return "", c.explainRecovery(p, failure)
 		}
@@ -67,20 +66,6 @@ func (c *Client) restoreCommand(dir string) string {
 	quote := strings.NewReplacer("'", `'\''`, "%", "%%").Replace
 	return fmt.Sprintf(`%s --config='%s' --stanza=%s --pg1-path='%s' archive-get %%f "%%p" || exit $(($? == 1 ? 1 : 255))`,
 		program, quote(c.config), stanza, quote(dir))
-}
-
-var controlSetting = regexp.MustCompile(`(?m)^(max_\w+|wal_level|track_commit_timestamp) setting: +(\w+)$`)
-
-// controlSettings returns the settings that the WAL was written with.
-func controlSettings(ctx context.Context, postmaster, dir string) (settings []string, err error) {
-	if postmaster, err = exec.LookPath(postmaster); err != nil {
-		return nil, err
-	}
-	output, err := postgres.Output(ctx, filepath.Join(filepath.Dir(postmaster), "pg_controldata"), "--pgdata="+dir)
-	for _, found := range controlSetting.FindAllStringSubmatch(output, -1) {
-		settings = append(settings, strings.Replace(found[1], "_xact", "_transaction", 1)+"="+found[2])
-	}
-	return settings, err
 }
 
 var (

@@ -10,14 +10,16 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Restore makes dir, which must be absent, a cleanly stopped primary in the target's state, on a
 // timeline that the repository does not have. It returns the backup that it began with, and only
-// reads the repository. After a failure dir is absent again. postgres is that major version's program.
+// reads the repository. After a failure dir is absent again. postmaster is that major version's program.
 //
 // The new timeline's WAL waits in dir for the archiver. A server with archive_mode=off would discard it.
-func (c *Client) Restore(ctx context.Context, dir string, target Target, postgres string, major int) (Backup, error) {
+func (c *Client) Restore(ctx context.Context, dir string, target Target, postmaster string, major int) (Backup, error) {
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) || !filepath.IsAbs(dir) {
 		return Backup{}, fmt.Errorf("a restore needs an absolute path that does not exist, not %q", dir)
 	}
@@ -25,14 +27,14 @@ func (c *Client) Restore(ctx context.Context, dir string, target Target, postgre
 	if err != nil {
 		return Backup{}, err
 	}
-	if err := c.carryOut(ctx, p, dir, postgres); err != nil {
+	if err := c.carryOut(ctx, p, dir, postmaster); err != nil {
 		_ = os.RemoveAll(dir)
 		return Backup{}, err
 	}
 	return p.backup, nil
 }
 
-func (c *Client) carryOut(ctx context.Context, p plan, dir, postgres string) error {
+func (c *Client) carryOut(ctx context.Context, p plan, dir, postmaster string) error {
 	// With this type pgBackRest leaves the choice of timeline alone. The target it writes is removed below.
 	if _, err := c.work(ctx, "restore", "--pg1-path="+dir, "--set="+p.backup.Label, "--type=immediate"); err != nil {
 		return err
@@ -44,7 +46,7 @@ func (c *Client) carryOut(ctx context.Context, p plan, dir, postgres string) err
 	if err != nil {
 		return err
 	}
-	log, err := c.replay(ctx, p, dir, postgres)
+	log, err := c.replay(ctx, p, dir, postmaster)
 	if err != nil {
 		return err
 	}
@@ -66,10 +68,10 @@ func forgetSource(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := writeDurably(auto, sourceSetting.ReplaceAllString(string(settings), "")); err != nil {
+	if err := postgres.WriteFile(auto, sourceSetting.ReplaceAllString(string(settings), "")); err != nil {
 		return err
 	}
-	if err := writeDurably(filepath.Join(dir, "postgresql.conf"), ""); err != nil {
+	if err := postgres.WriteFile(filepath.Join(dir, "postgresql.conf"), ""); err != nil {
 		return err
 	}
 	return os.RemoveAll(filepath.Join(dir, "patroni.dynamic.json"))
@@ -109,14 +111,5 @@ func conclude(p plan, dir, log string) error {
 	if err := p.verify(l.tip().begin, log); err != nil {
 		return err
 	}
-	return writeDurably(path, strings.TrimSpace(string(history))+restoreMark+time.Now().UTC().Format(time.RFC3339Nano)+"\n")
-}
-
-func writeDurably(path, content string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Sync(), file.Close())
+	return postgres.WriteFile(path, strings.TrimSpace(string(history))+restoreMark+time.Now().UTC().Format(time.RFC3339Nano)+"\n")
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // An lsn is a position in the WAL.
@@ -12,12 +14,9 @@ type lsn uint64
 func (l lsn) String() string { return fmt.Sprintf("%X/%X", uint64(l>>32), uint32(l)) }
 
 func (l *lsn) UnmarshalText(text []byte) error {
-	var high, low uint32
-	if _, err := fmt.Sscanf(string(text), "%X/%X", &high, &low); err != nil {
-		return fmt.Errorf("reading the WAL position %q: %w", text, err)
-	}
-	*l = lsn(high)<<32 | lsn(low)
-	return nil
+	position, err := postgres.ParseLSN(string(text))
+	*l = lsn(position)
+	return err
 }
 
 // A segment is the name of a WAL file. low counts files within the 4 GB that high stands for.

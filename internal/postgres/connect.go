@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -20,4 +21,35 @@ func Connect(ctx context.Context, server string) (*pgx.Conn, error) {
 		"synchronous_commit": "local", // No replica can connect before the logins are done.
 	})
 	return pgx.ConnectConfig(ctx, config)
+}
+
+// Session connects for as long as use takes.
+func Session(ctx context.Context, server string, use func(*pgx.Conn) error) error {
+	connection, err := Connect(ctx, server)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close(ctx) }()
+	return use(connection)
+}
+
+// With sets a keyword of a connection string.
+func With(server, keyword, value string) string {
+	return server + " " + keyword + "='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
+}
+
+// Column collects the result of a query with one column.
+func Column[T any](rows pgx.Rows, err error) ([]T, error) {
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
+// Rows collects the result of a query into the exported fields of T, in order.
+func Rows[T any](rows pgx.Rows, err error) ([]T, error) {
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 }

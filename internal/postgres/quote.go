@@ -18,3 +18,8 @@ func Literal(text string) string {
 	}
 	return quoted
 }
+
+// ConfigLine is one setting in a configuration file.
+func ConfigLine(name, value string) string {
+	return name + " = '" + strings.NewReplacer(`\`, `\\`, `'`, `''`, "\n", `\n`).Replace(value) + "'\n"
+}

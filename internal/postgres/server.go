@@ -50,7 +50,8 @@ func Start(ctx context.Context, postgres, data string, settings ...string) (*Ser
 		select {
 		case <-s.ended:
 			// A server can end with status 0, and a caller must not get neither a server nor an error.
-			return nil, cmp.Or(errors.Join(ctx.Err(), s.Stop()), errors.New("postgres ended before it took connections"))
+			s.outcome = cmp.Or(s.outcome, errors.New("it ended before it took connections"))
+			return nil, errors.Join(ctx.Err(), s.Stop())
 		case <-time.After(pause):
 		}
 	}
@@ -72,10 +73,7 @@ func (s *Server) launch(ctx context.Context, postgres, data string, settings []s
 		"--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=", "--lc_messages=C", "--wal_log_hints=on",
 		"--" + NoHugePages,
 	}
-	for _, setting := range settings {
-		args = append(args, "--"+setting)
-	}
-	server := Command(ctx, postgres, args...)
+	server := Command(ctx, postgres, append(args, Options(settings)...)...)
 	server.Stderr = log
 	server.Cancel = func() error { return server.Process.Signal(syscall.SIGQUIT) }
 	if err := server.Start(); err != nil {

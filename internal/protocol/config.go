@@ -87,7 +87,8 @@ type Schedule struct {
 	Incremental string `json:"incremental"`
 }
 
-// ImportSource converts to a pgimport.Source.
+// ImportSource is a server elsewhere, its administrator, and the databases to copy. Without a CA, the
+// modes of SSL that verify trust the image's authorities.
 type ImportSource struct {
 	Host      string   `json:"host"`
 	Port      int      `json:"port"`

@@ -40,5 +40,5 @@ type BackupRequest struct {
 
 // BackupRequestsIn reads them from the data of that ConfigMap.
 func BackupRequestsIn(data map[string]string) []BackupRequest {
-	return decodeOrZero[[]BackupRequest](data[BackupRequestsKey])
+	return DecodeOrZero[[]BackupRequest](data[BackupRequestsKey])
 }

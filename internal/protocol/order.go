@@ -24,5 +24,5 @@ type Order struct {
 
 // OrderIn reads the order from a pod's annotations. It is empty if there is none.
 func OrderIn(annotations map[string]string) Order {
-	return decodeOrZero[Order](annotations[OrderAnnotation])
+	return DecodeOrZero[Order](annotations[OrderAnnotation])
 }

@@ -31,7 +31,8 @@ func Decode[T any](text []byte) *T {
 	return value
 }
 
-func decodeOrZero[T any](text string) T { return *cmp.Or(Decode[T]([]byte(text)), new(T)) }
+// DecodeOrZero returns the zero value for text that holds no T.
+func DecodeOrZero[T any](text string) T { return *cmp.Or(Decode[T]([]byte(text)), new(T)) }
 
 // Encode returns "" for nil.
 func Encode[T any](value *T) string {

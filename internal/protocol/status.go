@@ -60,5 +60,5 @@ type SettingsCheck struct {
 
 // StatusIn reads the status from a pod's annotations. It is empty if there is none.
 func StatusIn(annotations map[string]string) InstanceStatus {
-	return decodeOrZero[InstanceStatus](annotations[StatusAnnotation])
+	return DecodeOrZero[InstanceStatus](annotations[StatusAnnotation])
 }

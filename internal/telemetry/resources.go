@@ -3,7 +3,6 @@ package telemetry
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -18,7 +17,7 @@ import (
 )
 
 // Lister returns the resources of a kind, which must not be changed.
-type Lister func(context.Context, schema.GroupVersionKind) ([]unstructured.Unstructured, error)
+type Lister func(context.Context, schema.GroupVersionKind) ([]*unstructured.Unstructured, error)
 
 // Gauges report the status of resources. They read it whenever metrics are collected, so a deleted
 // resource leaves no series behind.
@@ -67,11 +66,11 @@ func (g *Gauges) observe(ctx context.Context, observer metric.Observer) error {
 	for _, kind := range g.kinds {
 		resources, err := g.list(ctx, kind)
 		if err != nil {
-			return fmt.Errorf("listing %s: %w", kind.Kind, err)
+			return err
 		}
-		for i := range resources {
-			status := statusOf(&resources[i])
-			g.observeResource(observer, &resources[i], status)
+		for _, resource := range resources {
+			status := statusOf(resource)
+			g.observeResource(observer, resource, status)
 			blocked += oneIf(meta.FindStatusCondition(status.Conditions, v1.ConditionReady).Reason == v1.ReasonDropBlocked)
 		}
 	}
@@ -108,10 +107,7 @@ func (g *Gauges) observeResource(observer metric.Observer, resource *unstructure
 type status struct {
 	Conditions   []metav1.Condition `json:"conditions"`
 	Backup       v1.BackupStatus    `json:"backup"`
-	Certificates []struct {
-		Name    string      `json:"name"`
-		Expires metav1.Time `json:"expires"`
-	} `json:"certificates"`
+	Certificates []v1.Certificate   `json:"certificates"`
 }
 
 // statusOf always has the condition Ready, so that a resource that no pass gets to is noticed.

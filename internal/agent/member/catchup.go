@@ -61,7 +61,7 @@ func endOfWAL(ctx context.Context, source string) (uint64, error) {
 		return 0, err
 	}
 	if fields := strings.Split(answer, "|"); len(fields) == 4 {
-		return parseLSN(fields[2])
+		return postgres.ParseLSN(fields[2])
 	}
 	return 0, fmt.Errorf("IDENTIFY_SYSTEM gave %q", answer)
 }

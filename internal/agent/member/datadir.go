@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -43,18 +42,17 @@ func (d DataDir) takesConnections() bool {
 	return len(lines) >= 8 && strings.HasPrefix(lines[7], "ready")
 }
 
-var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
-
 // CheckPrograms fails unless the image has the major version of this directory.
 func (d DataDir) CheckPrograms(ctx context.Context) error {
-	output, err := postgres.Output(ctx, "postgres", "--version")
+	bin, err := postgres.BinDir()
 	if err != nil {
-		return fmt.Errorf("the image must have PostgreSQL's programs on its PATH: %w", err)
+		return err
 	}
-	if found := majorVersion.FindStringSubmatch(output); found == nil || found[1] != d.version() {
-		return fmt.Errorf("the image has %s, but the cluster has version %s", strings.TrimSpace(output), d.version())
+	major, err := postgres.Major(ctx, bin)
+	if err == nil && major != d.major() {
+		return fmt.Errorf("the image has PostgreSQL %d, but the cluster has version %s", major, d.version())
 	}
-	return nil
+	return err
 }
 
 func (d DataDir) initdb(ctx context.Context, encoding, locale string) error {
@@ -63,14 +61,13 @@ func (d DataDir) initdb(ctx context.Context, encoding, locale string) error {
 }
 
 // prepare makes a stopped primary fit for Patroni, which starts every member as a standby, and needs
-// its role before it promotes one. A standby cannot go below the limits that its directory last ran
-// with, so these are the lowest.
+// its role before it promotes one.
 func (d DataDir) prepare(ctx context.Context, archiveMode string) error {
 	prepared, _ := os.ReadDir(d.path("pg_twophase"))
-	_, err := postgres.Feed(ctx, ownRoles, "postgres", "--single", "-j", "-D", string(d), "--exit_on_error=on", "--archive_mode="+archiveMode,
-		"--search_path=pg_catalog", "--default_transaction_read_only=off", "--wal_log_hints=on", "--"+postgres.NoHugePages,
-		"--max_connections=25", "--max_wal_senders=3", "--max_worker_processes=2", "--max_locks_per_transaction=32",
-		"--max_prepared_transactions="+strconv.Itoa(len(prepared)), "postgres")
+	_, err := postgres.Run(postgres.Alone(ctx, "postgres", string(d), "postgres", append([]string{
+		"archive_mode=" + archiveMode, "search_path=pg_catalog", "default_transaction_read_only=off", "wal_log_hints=on",
+		"max_prepared_transactions=" + strconv.Itoa(len(prepared)),
+	}, postgres.LowestLimits...)...), ownRoles)
 	return err
 }
 
@@ -99,7 +96,7 @@ func (d DataDir) build(fill func(dir string) error) error {
 	if err := os.Rename(partial, string(d)); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(string(d)))
+	return postgres.Sync(filepath.Dir(string(d)))
 }
 
 // restoreMode undoes what the kubelet does for fsGroup: PostgreSQL refuses a directory that its group can write.

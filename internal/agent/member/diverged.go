@@ -50,9 +50,9 @@ func (d DataDir) SaveDiverged(ctx context.Context, rewindArgs []string) error {
 	return target.build(func(dir string) error {
 		failures := []error{os.MkdirAll(dir, 0o700)}
 		for _, name := range files {
-			failures = append(failures, copyFile(d.path("pg_wal", name), filepath.Join(dir, name)))
+			failures = append(failures, postgres.CopyFile(d.path("pg_wal", name), filepath.Join(dir, name), 0o600), postgres.Sync(filepath.Join(dir, name)))
 		}
-		return errors.Join(append(failures, syncDir(dir), syncDir(filepath.Dir(string(d))))...)
+		return errors.Join(append(failures, postgres.Sync(dir, filepath.Dir(string(d))))...)
 	})
 }
 
@@ -75,7 +75,7 @@ func findFork(ctx context.Context, rewindArgs []string) (fork, error) {
 		if found := forkMessage.FindStringSubmatch(lines.Text()); found != nil {
 			cancel()
 			_ = rewind.Wait()
-			position, err := parseLSN(found[1])
+			position, err := postgres.ParseLSN(found[1])
 			timeline, _ := strconv.ParseUint(found[2], 10, 32)
 			return fork{uint32(timeline), position}, err
 		}
@@ -92,13 +92,13 @@ func (d DataDir) walBeyond(ctx context.Context, at fork) (files []string, hasTra
 	if err != nil {
 		return nil, false, err
 	}
-	segments, err := d.segments(control.segmentSize)
+	segments, err := d.segments(control.SegmentSize())
 	if err != nil {
 		return nil, false, err
 	}
 	byTimeline := map[uint32][]string{}
 	for _, s := range segments {
-		if s.timeline >= at.timeline && s.position+control.segmentSize > at.position {
+		if s.timeline >= at.timeline && s.position+control.SegmentSize() > at.position {
 			files, byTimeline[s.timeline] = append(files, s.name), append(byTimeline[s.timeline], s.name)
 		}
 	}
@@ -121,18 +121,4 @@ func (d DataDir) diverged() string {
 		return dir
 	}
 	return ""
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	copied, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Sync(), copied.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -27,7 +28,9 @@ func (f fixture) inspectData(data DataDir) protocol.VolumeReport {
 func (f fixture) checkpointOf(data DataDir) uint64 {
 	control, err := data.readControl(f.Context())
 	require.NoError(f, err)
-	return control.checkpoint
+	position, err := postgres.ParseLSN(control["Latest checkpoint location"])
+	require.NoError(f, err)
+	return position
 }
 
 func segmentAt(data DataDir, position uint64) string {

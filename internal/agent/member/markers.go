@@ -3,12 +3,12 @@ package member
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Files in the data directory, which every clone of a member thus has too.
@@ -21,14 +21,7 @@ const (
 	analyzeFile = "pgsteady.analyze"
 )
 
-func (d DataDir) mark(name, text string) error {
-	file, err := os.OpenFile(d.path(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Sync(), file.Close(), syncDir(string(d)))
-}
+func (d DataDir) mark(name, text string) error { return postgres.WriteFile(d.path(name), text) }
 
 func (d DataDir) marked(name string) string {
 	text, _ := os.ReadFile(d.path(name))
@@ -49,12 +42,4 @@ func (d DataDir) nameVolume() (string, error) {
 	}
 	name := rand.Text()
 	return name, volume.mark(file, name)
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

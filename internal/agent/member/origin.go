@@ -133,7 +133,7 @@ func (c creation) fromSource(ctx context.Context) error {
 		return err
 	}
 	if c.Import != nil {
-		if err := pgimport.Import(ctx, pgimport.Source(*c.Import), string(c.dir), c.preloads()...); err != nil {
+		if err := pgimport.Import(ctx, *c.Import, string(c.dir), c.preloads()...); err != nil {
 			return blocked("ImportFailed", err)
 		}
 	}

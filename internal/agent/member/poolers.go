@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -46,16 +47,12 @@ func (a *agent) stepAside(ctx context.Context) (undo func()) {
 func checkpoint(ctx context.Context) (incarnation string, isPrimary bool) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	connection, err := postgres.Connect(ctx, localServer+" target_session_attrs=primary connect_timeout=2")
-	if err != nil {
-		return "", false
-	}
-	defer func() { _ = connection.Close(ctx) }()
-	if connection.QueryRow(ctx, "SELECT "+pooler.Incarnation).Scan(&incarnation) != nil {
-		return "", false
-	}
-	_, _ = connection.Exec(ctx, "CHECKPOINT")
-	return incarnation, true
+	_ = postgres.Session(ctx, localServer+" target_session_attrs=primary connect_timeout=2", func(connection *pgx.Conn) error {
+		isPrimary = connection.QueryRow(ctx, "SELECT "+pooler.Incarnation).Scan(&incarnation) == nil
+		_, err := connection.Exec(ctx, "CHECKPOINT")
+		return err
+	})
+	return incarnation, isPrimary
 }
 
 // dismissReaders moves the clients of the replicas' pooler away from a member that has been promoted.

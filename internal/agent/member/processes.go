@@ -2,13 +2,17 @@ package member
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // process is what proc(5) says of one: https://man7.org/linux/man-pages/man5/proc.5.html.
@@ -74,6 +78,33 @@ func (d DataDir) killServer() {
 	for range 2 {
 		for _, p := range d.server() {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		}
+	}
+}
+
+// reapOrphans collects them as the first process must: Patroni detaches the postmaster, and waits
+// for it to vanish. Waiting for any child would take their exit status from the agent's own.
+func reapOrphans(ctx context.Context) {
+	const abandonedAfter = 10 * time.Second
+	ended, firstSeen := make(chan os.Signal, 1), map[int]time.Time{}
+	signal.Notify(ended, syscall.SIGCHLD)
+	defer signal.Stop(ended)
+	for own := readProcess("/proc/self/stat"); ctx.Err() == nil; {
+		waiting := map[int]time.Time{}
+		for _, child := range processes() {
+			if child.isZombie() && child.parent == own.pid {
+				since := cmp.Or(firstSeen[child.pid], time.Now())
+				if child.session != own.session || time.Since(since) > abandonedAfter {
+					_, _ = syscall.Wait4(child.pid, nil, syscall.WNOHANG, nil)
+				} else {
+					waiting[child.pid] = since
+				}
+			}
+		}
+		firstSeen = waiting
+		select {
+		case <-ended:
+		case <-ctx.Done():
 		}
 	}
 }

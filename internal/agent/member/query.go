@@ -3,6 +3,8 @@ package member
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
@@ -14,10 +16,5 @@ func query(ctx context.Context, text string, results ...any) error {
 func queryOnce(ctx context.Context, server, text string, results ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	connection, err := postgres.Connect(ctx, server)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = connection.Close(ctx) }()
-	return connection.QueryRow(ctx, text).Scan(results...)
+	return postgres.Session(ctx, server, func(connection *pgx.Conn) error { return connection.QueryRow(ctx, text).Scan(results...) })
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -43,7 +44,7 @@ func (l Lineage) Includes(volume protocol.VolumeReport) bool {
 	}
 	for line := range strings.Lines(l.History) {
 		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == strconv.Itoa(int(volume.Timeline)) {
-			left, err := parseLSN(fields[1])
+			left, err := postgres.ParseLSN(fields[1])
 			return err == nil && volume.LastRecord < left
 		}
 	}

@@ -1,7 +1,6 @@
 package member
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,16 +13,14 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// scratchServer is an empty data directory, whose server listens only on a socket inside it.
+// scratchServer is an empty data directory, whose server listens only on a private socket.
 type scratchServer struct{ dir, certificates string }
 
 // try returns what is wrong with some settings, or "".
@@ -46,13 +43,14 @@ func (s scratchServer) try(ctx context.Context, settings protocol.Settings) (com
 	return s.start(ctx, small)
 }
 
-func (s scratchServer) postgres(ctx context.Context, args ...string) *exec.Cmd {
-	// The file's values of these are still checked. The real server has the huge pages and the log.
-	return postgres.Command(ctx, "postgres", append(args, "-D", s.dir, "--listen_addresses=", "--unix_socket_directories="+s.dir, "--port=5432",
-		"--"+postgres.NoHugePages, "--fsync=off", "--logging_collector=off", "--log_destination=stderr", "--log_line_prefix=",
-		"--log_min_messages=warning", "--log_error_verbosity=default", "--lc_messages=C", "--ssl=on",
-		"--ssl_ca_file="+filepath.Join(s.certificates, "ca.crt"), "--ssl_cert_file="+filepath.Join(s.certificates, "tls.crt"),
-		"--ssl_key_file="+filepath.Join(s.certificates, "tls.key"))...)
+// overrides leave the file's values of these to be checked all the same. The real server has the huge pages and the log.
+func (s scratchServer) overrides() []string {
+	return []string{
+		"config_file=" + filepath.Join(s.dir, "postgresql.conf"), "hba_file=" + filepath.Join(s.dir, "pg_hba.conf"), postgres.NoHugePages, "fsync=off",
+		"logging_collector=off", "log_destination=stderr", "log_line_prefix=", "log_min_messages=warning", "log_error_verbosity=default", "lc_messages=C",
+		"ssl=on", "ssl_ca_file=" + filepath.Join(s.certificates, "ca.crt"), "ssl_cert_file=" + filepath.Join(s.certificates, "tls.crt"),
+		"ssl_key_file=" + filepath.Join(s.certificates, "tls.key"),
+	}
 }
 
 // wasKilled is true for a process that the kernel ended for lack of memory, or that ran out of time.
@@ -66,60 +64,31 @@ func (s scratchServer) start(ctx context.Context, settings protocol.Settings) (c
 	if err := s.configure(settings); err != nil {
 		return "", err
 	}
-	server := s.postgres(ctx)
-	var log bytes.Buffer
-	server.Stderr = &log
-	if err := server.Start(); err != nil {
+	server, err := postgres.Start(ctx, "postgres", s.dir, s.overrides()...)
+	if err == nil {
+		return "", server.Stop()
+	}
+	if exit, ended := errors.AsType[*exec.ExitError](err); ctx.Err() != nil || ended && wasKilled(exit.ProcessState) {
 		return "", err
 	}
-	running, ended := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		_ = server.Wait()
-		ended()
-		close(stopped)
-	}()
-	refusal := s.logIn(running)
-	_ = server.Process.Signal(syscall.SIGQUIT)
-	<-stopped
-	if refusal == nil || ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if wasKilled(server.ProcessState) {
-		return "", errors.New("the server was killed")
-	}
-	if fatal, ok := errors.AsType[*pgconn.PgError](refusal); ok && fatal.Code != cannotConnectNow {
+	if fatal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return "no login succeeds: " + fatal.Message, nil
 	}
-	return s.complaintIn(log.String()), nil
+	if crash, ok := errors.AsType[*postgres.Crash](err); ok {
+		return s.complaintIn(crash.Log), nil
+	}
+	return "", err
 }
 
 func (s scratchServer) configure(settings protocol.Settings) error {
 	var parameters strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `'`, `''`)
 	for _, name := range slices.Sorted(maps.Keys(settings.Parameters)) {
-		fmt.Fprintf(&parameters, "%s = '%s'\n", name, quote.Replace(settings.Parameters[name]))
+		parameters.WriteString(postgres.ConfigLine(name, settings.Parameters[name]))
 	}
 	hba := strings.Join(append([]string{"local all postgres trust"}, settings.HBA...), "\n") + "\n"
 	return errors.Join(
 		os.WriteFile(filepath.Join(s.dir, "postgresql.conf"), []byte(parameters.String()), 0o600),
 		os.WriteFile(filepath.Join(s.dir, "pg_hba.conf"), []byte(hba), 0o600))
-}
-
-const cannotConnectNow = "57P03"
-
-// logIn tries until the server takes or refuses a login, or the context ends.
-func (s scratchServer) logIn(ctx context.Context) error {
-	for {
-		connection, err := pgconn.Connect(ctx, "user=postgres dbname=postgres port=5432 sslmode=disable host="+s.dir)
-		if err == nil {
-			return connection.Close(ctx)
-		}
-		if fatal, ok := errors.AsType[*pgconn.PgError](err); ok && fatal.Code != cannotConnectNow || ctx.Err() != nil {
-			return err
-		}
-		inpod.Pause(ctx, 50*time.Millisecond)
-	}
 }
 
 var (

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -42,7 +43,7 @@ func (s scratchServer) measure(ctx context.Context, settings protocol.Settings) 
 	if DataDir(s.dir).marked("PG_VERSION") == "14" {
 		name, perMegabyte = "shared_buffers", 128 // It cannot compute the whole.
 	}
-	printed, err := s.postgres(ctx, "-C", name).Output()
+	printed, err := postgres.Command(ctx, "postgres", append([]string{"-C", name, "-D", s.dir}, postgres.Options(s.overrides())...)...).Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && !wasKilled(exit.ProcessState) {
 		return 0, s.complaintIn(string(exit.Stderr)), nil
 	} else if err != nil {

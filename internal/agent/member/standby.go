@@ -24,7 +24,7 @@ const passwordFile = "/tmp/pgpass"
 func keepStandbyPassword(ctx context.Context) {
 	var written protocol.StandbySource
 	wait.UntilWithContext(ctx, func(context.Context) {
-		if source := readConfig[protocol.StandbySource](protocol.StandbyFile); source != nil && *source != written && writePassword(source) == nil {
+		if source := readConfig[protocol.StandbySource](protocol.StandbyFile); source != nil && *source != written && postgres.WriteFile(passwordFile, passwordLine(source)) == nil {
 			written = *source
 		}
 	}, time.Second)
@@ -33,18 +33,6 @@ func keepStandbyPassword(ctx context.Context) {
 func passwordLine(source *protocol.StandbySource) string {
 	escape := strings.NewReplacer(`\`, `\\`, ":", `\:`, "*", `\*`).Replace
 	return "*:*:*:" + escape(source.Username) + ":" + escape(source.Password) + "\n"
-}
-
-func writePassword(source *protocol.StandbySource) error {
-	file, err := os.CreateTemp(filepath.Dir(passwordFile), "pgpass")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(passwordLine(source))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), passwordFile)
 }
 
 // copyStandby copies a server elsewhere, less the configuration that it has for its own machine.
@@ -81,7 +69,7 @@ func (d DataDir) startOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := postgres.Start(ctx, "postgres", string(d), control.limits...)
+	server, err := postgres.Start(ctx, "postgres", string(d), control.Settings()...)
 	if err != nil {
 		return err
 	}

@@ -175,11 +175,7 @@ func (w *waiter) publish(ctx context.Context, report protocol.VolumeReport) erro
 	if report == w.published {
 		return nil
 	}
-	text, err := json.Marshal(report)
-	if err != nil {
-		return err
-	}
-	if err := w.annotate(ctx, protocol.VolumeAnnotation, new(string(text))); err != nil {
+	if err := w.annotate(ctx, protocol.VolumeAnnotation, new(protocol.Encode(&report))); err != nil {
 		return err
 	}
 	w.published = report

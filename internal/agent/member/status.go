@@ -3,7 +3,6 @@ package member
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -37,11 +36,11 @@ func (s *sharedStatus) read() protocol.InstanceStatus {
 // publishStatus writes only when the pod says something else.
 func (a *agent) publishStatus(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		text, err := json.Marshal(a.status.read())
-		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[protocol.StatusAnnotation], "{}") == string(text) {
+		text := protocol.Encode(new(a.status.read()))
+		if pod := a.self.get(); pod.Name == "" || cmp.Or(pod.Annotations[protocol.StatusAnnotation], "{}") == text {
 			return
 		}
-		if err = cmp.Or(err, a.annotate(ctx, protocol.StatusAnnotation, new(string(text)))); err != nil && ctx.Err() == nil {
+		if err := a.annotate(ctx, protocol.StatusAnnotation, &text); err != nil && ctx.Err() == nil {
 			slog.Warn("cannot publish the instance status", "error", err)
 			inpod.Pause(ctx, 2*time.Second)
 		}

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"syscall"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // OldPrograms is where an upgrade's Job has the programs of the old image.
@@ -28,11 +28,8 @@ func (u Upgrade) programs(ctx context.Context) (oldBin, newBin string, err error
 	if err := DataDir(strconv.Itoa(u.To)).CheckPrograms(ctx); err != nil {
 		return "", "", fmt.Errorf("%w: %w", pgupgrade.ErrRefused, err)
 	}
-	postgres, err := exec.LookPath("postgres")
-	if err == nil {
-		postgres, err = filepath.EvalSymlinks(postgres)
-	}
-	return pgupgrade.OldBin(OldPrograms, u.From), filepath.Dir(postgres), err
+	newBin, err = postgres.BinDir()
+	return pgupgrade.OldBin(OldPrograms, u.From), newBin, err
 }
 
 // Check tries the user's settings on the new version, and rehearses the upgrade of the primary behind a Service.

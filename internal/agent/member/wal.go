@@ -98,7 +98,7 @@ func (d DataDir) lastRecordIn(ctx context.Context, first, last string, filters .
 	if readErr != nil || position == "" {
 		return 0, readErr
 	}
-	return parseLSN(position)
+	return postgres.ParseLSN(position)
 }
 
 // lastPosition keeps one line at a time: the dump of a segment can exceed a small member's memory.

@@ -73,7 +73,7 @@ func (d DataDir) mayTakeWrites() bool {
 			verdict <- d.has("promote") // pg_ctl's request stays until the backlog is replayed.
 		default:
 			control, err := d.readControl(ctx)
-			verdict <- err != nil || control.inProduction
+			verdict <- err != nil || control.State() == "in production"
 		}
 	}()
 	select {

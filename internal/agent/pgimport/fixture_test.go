@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
@@ -24,7 +25,7 @@ type fixture struct {
 	*testing.T
 
 	source server
-	admin  Source
+	admin  protocol.ImportSource
 	fresh  string
 }
 
@@ -45,7 +46,7 @@ func newFixture(t *testing.T, from, to int) fixture {
 	f := fixture{
 		T: t, fresh: filepath.Join(t.TempDir(), "fresh"),
 		source: server{t, fmt.Sprintf("host=%s port=%d user=postgres password=%s sslmode=disable", source.Host, source.Port, source.Password)},
-		admin:  Source{Host: source.Host, Port: source.Port, Username: "ad min", Password: password},
+		admin:  protocol.ImportSource{Host: source.Host, Port: source.Port, Username: "ad min", Password: password},
 	}
 	f.source.sql("postgres", `CREATE ROLE "ad min" LOGIN CREATEDB CREATEROLE PASSWORD 'it''s a \secret='`)
 	_, err = postgres.Output(t.Context(), "initdb", "--pgdata="+f.fresh, "--username=postgres", "--encoding=UTF8", "--locale=C", "--no-sync", "--wal-segsize=1")
@@ -54,7 +55,7 @@ func newFixture(t *testing.T, from, to int) fixture {
 }
 
 // run imports into a copy of the fresh directory.
-func (f fixture) run(source Source, databases ...string) (string, error) {
+func (f fixture) run(source protocol.ImportSource, databases ...string) (string, error) {
 	data := filepath.Join(f.TempDir(), "data")
 	_, err := postgres.Output(f.Context(), "cp", "-a", f.fresh, data)
 	require.NoError(f, err)
@@ -62,7 +63,7 @@ func (f fixture) run(source Source, databases ...string) (string, error) {
 	return data, Import(f.Context(), source, data)
 }
 
-func (f fixture) fails(source Source, database string, causes ...string) {
+func (f fixture) fails(source protocol.ImportSource, database string, causes ...string) {
 	f.Helper()
 	data, err := f.run(source, database)
 	for _, cause := range causes {
@@ -95,7 +96,7 @@ type server struct {
 // sql returns the rows of the last statement.
 func (s server) sql(database string, statements ...string) (rows []string) {
 	s.Helper()
-	conn, err := postgres.Connect(s.Context(), inDatabase(s.address, database)+" role=none")
+	conn, err := postgres.Connect(s.Context(), postgres.With(s.address, "dbname", database)+" role=none")
 	require.NoError(s, err)
 	defer conn.Close(s.Context())
 	for _, statement := range append([]string{"SET search_path = public; SET timezone = UTC"}, statements...) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // A failed import is thrown away, so nothing needs to be safe before the end.
@@ -17,16 +18,11 @@ var forLoading = []string{
 	"maintenance_work_mem=128MB", "max_locks_per_transaction=256", "max_logical_replication_workers=0",
 }
 
-// A standby cannot go below the limits that its directory last ran with.
-var lowestLimits = []string{
-	"max_connections=25", "max_wal_senders=3", "max_worker_processes=2", "max_locks_per_transaction=32", "fsync=off", "autovacuum=off",
-}
-
 // Import fills dataDir, which is fresh from initdb and not running, with the programs on the PATH.
 // After an error, which is one line, dataDir must be thrown away. Each setting is "name=value", for
 // extensions that need shared_preload_libraries.
-func Import(ctx context.Context, source Source, dataDir string, settings ...string) error {
-	err := source.validate()
+func Import(ctx context.Context, source protocol.ImportSource, dataDir string, settings ...string) error {
+	err := validate(source)
 	if err == nil {
 		err = fill(ctx, source, dataDir, settings)
 	}
@@ -39,13 +35,13 @@ func Import(ctx context.Context, source Source, dataDir string, settings ...stri
 	return nil
 }
 
-func fill(ctx context.Context, source Source, dataDir string, settings []string) error {
+func fill(ctx context.Context, source protocol.ImportSource, dataDir string, settings []string) error {
 	dir, err := os.MkdirTemp("", "import")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	from, err := source.remote(dir)
+	from, err := remoteOf(source, dir)
 	if err != nil {
 		return err
 	}
@@ -82,7 +78,7 @@ func copyAll(ctx context.Context, from remote, address string, names []string) e
 
 // settle leaves the directory durable, and fit to start as a standby.
 func settle(ctx context.Context, dataDir string) error {
-	server, err := postgres.Start(ctx, "postgres", dataDir, lowestLimits...)
+	server, err := postgres.Start(ctx, "postgres", dataDir, append([]string{"fsync=off", "autovacuum=off"}, postgres.LowestLimits...)...)
 	if err != nil {
 		return err
 	}
@@ -108,9 +104,5 @@ func (e lineError) Error() string {
 	if e.password != "" {
 		text = strings.ReplaceAll(text, e.password, "***")
 	}
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > maxErrorBytes {
-		text = text[:maxErrorBytes] + "..."
-	}
-	return strings.ToValidUTF8(text, "")
+	return postgres.OneLine(text, maxErrorBytes)
 }

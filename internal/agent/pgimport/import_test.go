@@ -71,8 +71,8 @@ func TestImportAsALimitedAdministratorKeepsRowsOwnersAndGrants(t *testing.T) {
 			if v[0] >= 16 {
 				f.source.sql("postgres", `GRANT staff TO "a=p'p $1" WITH INHERIT false`)
 			}
-			_, err := postgres.Feed(t.Context(), "CREATE ROLE pgsteady_replication; GRANT EXECUTE ON FUNCTION pg_ls_dir(text) TO pgsteady_replication",
-				"postgres", "--single", "-D", f.fresh, "--exit_on_error=on", "postgres")
+			_, err := postgres.Run(postgres.Command(t.Context(),
+				"postgres", "--single", "-D", f.fresh, "--exit_on_error=on", "postgres"), "CREATE ROLE pgsteady_replication; GRANT EXECUTE ON FUNCTION pg_ls_dir(text) TO pgsteady_replication")
 			require.NoError(t, err)
 			t.Setenv("PGSSLMODE", "verify-full")
 

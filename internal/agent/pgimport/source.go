@@ -8,32 +8,19 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
-
-// Source is a server elsewhere, its administrator, and the databases to copy.
-type Source struct {
-	Host     string
-	Port     int
-	Username string
-	Password string
-	// SSLMode is one of libpq's. The default is prefer.
-	SSLMode string
-	// CA is in PEM. Without it, the modes that verify trust the image's authorities.
-	CA        string
-	Databases []string
-}
 
 // libpq knows sslrootcert=system only since 16.
 const systemAuthorities = "/etc/ssl/certs/ca-certificates.crt"
 
-func (s Source) validate() error {
+func validate(s protocol.ImportSource) error {
 	if s.Host == "" || s.Username == "" || len(s.Databases) == 0 {
 		return errors.New("an import needs a host, a username and at least one database")
 	}
@@ -52,8 +39,8 @@ type remote struct {
 	home string
 }
 
-// remote keeps the CA in dir.
-func (s Source) remote(dir string) (remote, error) {
+// remoteOf keeps the CA in dir.
+func remoteOf(s protocol.ImportSource, dir string) (remote, error) {
 	authorities := ""
 	if s.CA != "" {
 		authorities = filepath.Join(dir, "ca.crt")
@@ -63,13 +50,15 @@ func (s Source) remote(dir string) (remote, error) {
 	} else if strings.HasPrefix(s.SSLMode, "verify-") {
 		authorities = systemAuthorities
 	}
-	address := fmt.Sprintf("host=%s port=%d user=%s sslmode=%s sslrootcert=%s connect_timeout=20 application_name=pgsteady",
-		quote(s.Host), cmp.Or(s.Port, 5432), quote(s.Username), quote(cmp.Or(s.SSLMode, "prefer")), quote(authorities))
+	address := fmt.Sprintf("port=%d connect_timeout=20 application_name=pgsteady", cmp.Or(s.Port, 5432))
+	for keyword, value := range map[string]string{"host": s.Host, "user": s.Username, "sslmode": cmp.Or(s.SSLMode, "prefer"), "sslrootcert": authorities} {
+		address = postgres.With(address, keyword, value)
+	}
 	return remote{address, s.Password, dir}, nil
 }
 
 func (r remote) connect(ctx context.Context, database string) (*pgx.Conn, error) {
-	config, err := pgx.ParseConfig(inDatabase(r.address, database))
+	config, err := pgx.ParseConfig(postgres.With(r.address, "dbname", database))
 	if err != nil {
 		return nil, err
 	}
@@ -83,16 +72,4 @@ func (r remote) connect(ctx context.Context, database string) (*pgx.Conn, error)
 		return nil, refusal // Without the attempts with and without TLS that led to it.
 	}
 	return conn, err
-}
-
-func inDatabase(address, database string) string { return address + " dbname=" + quote(database) }
-
-var escapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-
-// quote makes a value for a connection string.
-func quote(value string) string { return "'" + escapes.Replace(value) + "'" }
-
-// withoutLibpqSettings drops what describes the member's own server, such as its client certificate.
-func withoutLibpqSettings(environment []string) []string {
-	return slices.DeleteFunc(environment, func(variable string) bool { return strings.HasPrefix(variable, "PG") })
 }

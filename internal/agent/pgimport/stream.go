@@ -38,21 +38,21 @@ func (t target) stream(ctx context.Context, from remote, d database) error {
 
 func (r remote) dump(ctx context.Context, d database) *exec.Cmd {
 	dump := postgres.Command(ctx, "pg_dump", "--format=custom", "--compress=0", "--create", "--no-subscriptions", "--no-password",
-		"--role=none", "--quote-all-identifiers", "--dbname="+inDatabase(r.address, d.name)+" keepalives_idle=30 keepalives_interval=10 keepalives_count=6")
+		"--role=none", "--quote-all-identifiers", "--dbname="+postgres.With(r.address, "dbname", d.name)+" keepalives_idle=30 keepalives_interval=10 keepalives_count=6")
 	if d.hostedCatalog {
 		// Those grants name functions that only the service has.
 		dump.Args = append(dump.Args, "--exclude-schema=pg_catalog")
 	}
-	dump.Env = append(withoutLibpqSettings(dump.Env), "PGPASSWORD="+r.password, "PGGSSENCMODE=disable", "HOME="+r.home)
+	dump.Env = append(postgres.WithoutLibpqSettings(dump.Env), "PGPASSWORD="+r.password, "PGGSSENCMODE=disable", "HOME="+r.home)
 	return dump
 }
 
 func (t target) restore(ctx context.Context, d database) *exec.Cmd {
-	restore := postgres.Command(ctx, "pg_restore", "--create", "--exit-on-error", "--no-tablespaces", "--dbname="+inDatabase(t.address, lobby))
+	restore := postgres.Command(ctx, "pg_restore", "--create", "--exit-on-error", "--no-tablespaces", "--dbname="+postgres.With(t.address, "dbname", lobby))
 	if d.name == "postgres" {
 		restore.Args = append(restore.Args, "--clean")
 	}
-	restore.Env = append(withoutLibpqSettings(restore.Env), "PGOPTIONS="+t.options())
+	restore.Env = append(postgres.WithoutLibpqSettings(restore.Env), "PGOPTIONS="+t.options())
 	return restore
 }
 

@@ -20,7 +20,7 @@ type target struct {
 }
 
 func openTarget(ctx context.Context, address string) (target, error) {
-	admin, err := postgres.Connect(ctx, inDatabase(address, "template1"))
+	admin, err := postgres.Connect(ctx, postgres.With(address, "dbname", "template1"))
 	if err != nil {
 		return target{}, err
 	}
@@ -41,16 +41,11 @@ func (t target) options() string {
 }
 
 func (t target) session(ctx context.Context, database string, use func(*pgx.Conn) error) error {
-	conn, err := postgres.Connect(ctx, inDatabase(t.address, database)+" options="+quote(t.options()))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	return use(conn)
+	return postgres.Session(ctx, postgres.With(postgres.With(t.address, "dbname", database), "options", t.options()), use)
 }
 
 func (t target) createRoles(ctx context.Context, set roleSet) error {
-	existing, err := column(ctx, t.admin, "SELECT rolname FROM pg_roles")
+	existing, err := postgres.Column[string](t.admin.Query(ctx, "SELECT rolname FROM pg_roles"))
 	if err != nil {
 		return err
 	}
@@ -97,7 +92,7 @@ func (t target) copyDatabase(ctx context.Context, from remote, d database) error
 	var grants []string
 	if d.name == "postgres" {
 		err := t.session(ctx, d.name, func(conn *pgx.Conn) (err error) {
-			grants, err = column(ctx, conn, ownGrants)
+			grants, err = postgres.Column[string](conn.Query(ctx, ownGrants))
 			return err
 		})
 		if err != nil {
@@ -115,7 +110,7 @@ func (t target) copyDatabase(ctx context.Context, from remote, d database) error
 
 // resetOwnSettings takes back what the dump said about our roles in that database.
 func (t target) resetOwnSettings(ctx context.Context, database string) error {
-	names, err := column(ctx, t.admin, "SELECT rolname FROM pg_roles WHERE rolname ~ $1", ownRole.String())
+	names, err := postgres.Column[string](t.admin.Query(ctx, "SELECT rolname FROM pg_roles WHERE rolname ~ $1", ownRole.String()))
 	if err != nil {
 		return err
 	}
@@ -132,7 +127,7 @@ UNION ALL SELECT format('setting %s', name) || ' ' || md5(setting) FROM pg_file_
 
 // powers describes what no restore has a reason to change.
 func (t target) powers(ctx context.Context) ([]string, error) {
-	return column(ctx, t.admin, powersQuery)
+	return postgres.Column[string](t.admin.Query(ctx, powersQuery))
 }
 
 // requirePowers catches the plainest abuse of the restore, in which checks and generated columns run as the superuser.
@@ -145,11 +140,6 @@ func (t target) requirePowers(ctx context.Context, before []string) error {
 		}
 	}
 	return err
-}
-
-func column(ctx context.Context, conn *pgx.Conn, query string, args ...any) ([]string, error) {
-	rows, _ := conn.Query(ctx, query, args...)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
 // execute bypasses pgx, which would look for placeholders in users' text.

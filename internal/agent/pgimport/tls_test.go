@@ -45,7 +45,7 @@ func TestSourceIsVerifiedAgainstItsCA(t *testing.T) {
 		"ALTER SYSTEM SET ssl = on", "SELECT pg_reload_conf()")
 	source := f.admin
 	source.SSLMode = "require"
-	encrypted, err := source.remote(t.TempDir())
+	encrypted, err := remoteOf(source, t.TempDir())
 	require.NoError(t, err)
 	require.Eventually(t, func() bool {
 		return encrypted.session(t.Context(), "postgres", func(*pgx.Conn) error { return nil }) == nil

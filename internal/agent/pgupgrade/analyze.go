@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Analyze refreshes the statistics of all databases: rough ones first, so that plans soon become usable.
@@ -13,7 +15,7 @@ func Analyze(ctx context.Context, server string) error {
 	var databases []string
 	var kept bool
 	err := session(ctx, server, func(conn *pgx.Conn) (err error) {
-		if databases, err = column(ctx, conn, databasesQuery); err != nil {
+		if databases, err = postgres.Column[string](conn.Query(ctx, databasesQuery)); err != nil {
 			return err
 		}
 		return conn.QueryRow(ctx, "SELECT current_setting('server_version_num')::int >= 180000").Scan(&kept)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // alteration is a setting made with ALTER SYSTEM.
@@ -32,7 +34,7 @@ func (u upgrade) carryOver(ctx context.Context, alterations []alteration) error 
 	var text strings.Builder
 	for _, a := range alterations {
 		if u.accepts(ctx, a) {
-			text.WriteString(entry(a.Name, a.Value))
+			text.WriteString(postgres.ConfigLine(a.Name, a.Value))
 			continue
 		}
 		text.WriteString("# Left out by the upgrade: " + a.Name + "\n")
@@ -48,11 +50,6 @@ func (u upgrade) accepts(ctx context.Context, a alteration) bool {
 	if a.Name == "shared_preload_libraries" {
 		return u.to.alone(ctx, u.partial, "", a.Name+"="+a.Value) == nil
 	}
-	_, err := run(u.to.local(ctx, "postgres", "-C", "port", "-D", u.partial, "-c", a.Name+"="+a.Value), "")
+	_, err := postgres.Run(u.to.local(ctx, "postgres", "-C", "port", "-D", u.partial, "-c", a.Name+"="+a.Value), "")
 	return err == nil
 }
-
-var entryEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\n", `\n`)
-
-// entry is a line of a configuration file.
-func entry(name, value string) string { return name + " = '" + entryEscapes.Replace(value) + "'\n" }

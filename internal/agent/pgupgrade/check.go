@@ -13,7 +13,7 @@ import (
 )
 
 // Check upgrades a copy of a running primary's schema to the given major version, below the
-// directory scratch. It only reads from server, the connection string of a superuser. That goes on
+// directory scratch. It only reads from server, a superuser's connection string of keywords. That goes on
 // command lines, so a password belongs in PGPASSWORD.
 func Check(ctx context.Context, server, oldBin, newBin, scratch string, version int) error {
 	v, err := findVersions(ctx, oldBin, newBin, version)
@@ -86,7 +86,7 @@ func (r rehearsal) copySchema(ctx context.Context, data string) error {
 }
 
 func (r rehearsal) copyRoles(ctx context.Context, replica string) error {
-	script, err := run(r.from.remote(ctx, "pg_dumpall", "--roles-only", "--no-role-passwords", "--quote-all-identifiers", "--no-password",
+	script, err := postgres.Run(r.from.remote(ctx, "pg_dumpall", "--roles-only", "--no-role-passwords", "--quote-all-identifiers", "--no-password",
 		"--dbname="+r.server), "")
 	if err != nil {
 		return err
@@ -94,15 +94,15 @@ func (r rehearsal) copyRoles(ctx context.Context, replica string) error {
 	for _, existing := range []string{"postgres", r.live.owner} {
 		script = strings.Replace(script, "\nCREATE ROLE "+postgres.Ident(existing)+";\n", "\n", 1)
 	}
-	_, err = run(r.from.local(ctx, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--dbname="+replica), script)
+	_, err = postgres.Run(r.from.local(ctx, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--dbname="+replica), script)
 	return refuseIfFailed(ctx, err)
 }
 
 // copyDatabase goes through a file, to tell a lost connection from a schema that cannot be restored.
 func (r rehearsal) copyDatabase(ctx context.Context, replica, database string) error {
 	file := filepath.Join(r.dir, "schema")
-	_, err := run(r.from.remote(ctx, "pg_dump", "--schema-only", "--format=custom", "--create", "--no-subscriptions", "--no-sync",
-		"--lock-wait-timeout=60s", "--no-password", "--file="+file, "--dbname="+with(r.server, "dbname", database)), "")
+	_, err := postgres.Run(r.from.remote(ctx, "pg_dump", "--schema-only", "--format=custom", "--create", "--no-subscriptions", "--no-sync",
+		"--lock-wait-timeout=60s", "--no-password", "--file="+file, "--dbname="+postgres.With(r.server, "dbname", database)), "")
 	if err != nil {
 		return err
 	}
@@ -111,9 +111,9 @@ func (r rehearsal) copyDatabase(ctx context.Context, replica, database string) e
 		args = append(args, "--clean")
 	}
 	if database == "postgres" {
-		replica = with(replica, "dbname", "template1")
+		replica = postgres.With(replica, "dbname", "template1")
 	}
-	_, err = run(r.from.local(ctx, "pg_restore", append(args, "--dbname="+replica, file)...), "")
+	_, err = postgres.Run(r.from.local(ctx, "pg_restore", append(args, "--dbname="+replica, file)...), "")
 	if err = refuseIfFailed(ctx, err); errors.Is(err, ErrRefused) {
 		cause, _, _ := strings.Cut(err.Error(), " Command was:") // A user mapping has a password in it.
 		return refuse("%s", cause)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
@@ -32,13 +33,13 @@ func TestCheckPassesWithExportedPrograms(t *testing.T) {
 	require.FileExists(t, filepath.Join(moved, "15", "lib", "libpq.so.5"))
 	require.NoFileExists(t, filepath.Join(moved, "15", "lib", "libc.so.6"))
 	s.oldBin = OldBin(moved, 15)
-	share, err := run(programs{bin: s.oldBin}.local(t.Context(), "pg_config", "--sharedir"), "")
+	share, err := postgres.Run(programs{bin: s.oldBin}.local(t.Context(), "pg_config", "--sharedir"), "")
 	require.NoError(t, err)
 	require.Contains(t, share, moved)
 
 	scratch := f.shortDir()
 	pgtest.DieOfHugePages(t)
-	require.NoError(t, Check(t.Context(), "postgresql://pgsteady@/postgres?host="+s.sockets, s.oldBin, s.newBin, scratch, 18))
+	require.NoError(t, Check(t.Context(), "user=pgsteady dbname=postgres host="+s.sockets, s.oldBin, s.newBin, scratch, 18))
 	left, err := os.ReadDir(scratch)
 	require.NoError(t, err)
 	require.Empty(t, left)

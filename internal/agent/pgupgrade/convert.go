@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // convert builds the partial directory from the old one, which is shut down cleanly.
@@ -28,7 +30,7 @@ func (u upgrade) convert(ctx context.Context, old cluster) error {
 	defer func() { _ = os.RemoveAll(work) }()
 	// The libraries go in a file, since a shell would expand "$libdir".
 	err = errors.Join(
-		os.WriteFile(filepath.Join(work, "postgresql.conf"), []byte(entry("shared_preload_libraries", u.to.loadable(ctx, u.partial, old.libraries))), 0o600),
+		os.WriteFile(filepath.Join(work, "postgresql.conf"), []byte(postgres.ConfigLine("shared_preload_libraries", u.to.loadable(ctx, u.partial, old.libraries))), 0o600),
 		os.WriteFile(filepath.Join(work, "pg_hba.conf"), []byte("local all all trust\n"), 0o600),
 		os.WriteFile(filepath.Join(work, "pg_ident.conf"), nil, 0o600))
 	if err != nil {

@@ -1,12 +1,11 @@
 package pgupgrade
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -21,7 +20,11 @@ func OldBin(dir string, version int) string { return filepath.Join(dir, strconv.
 // ExportPrograms copies the PostgreSQL on the PATH into dir, so that it runs in another image whose
 // C library is at least as new. That image may mount dir anywhere.
 func ExportPrograms(ctx context.Context, dir string) error {
-	installed, err := installedPrograms(ctx)
+	bin, err := postgres.BinDir()
+	if err != nil {
+		return err
+	}
+	installed, err := findPrograms(ctx, bin)
 	if err != nil {
 		return err
 	}
@@ -43,17 +46,6 @@ func ExportPrograms(ctx context.Context, dir string) error {
 	return writeLaunchers(trees[0], OldBin(dir, installed.major))
 }
 
-func installedPrograms(ctx context.Context) (programs, error) {
-	postgres, err := exec.LookPath("postgres")
-	if err == nil {
-		postgres, err = filepath.EvalSymlinks(postgres)
-	}
-	if err != nil {
-		return programs{}, fmt.Errorf("the image must have PostgreSQL's programs on its PATH: %w", err)
-	}
-	return findPrograms(ctx, filepath.Dir(postgres))
-}
-
 // The just-in-time compiler would bring all of LLVM along.
 var unneeded = regexp.MustCompile(`^(llvmjit.*|bitcode|pgxs|man)$`)
 
@@ -67,10 +59,10 @@ func copyTree(from, to string, binaries *[]string) error {
 		if isBinary(from) {
 			*binaries = append(*binaries, from)
 		}
-		return copyFile(from, to)
+		return postgres.CopyFile(from, to, 0o755)
 	}
 	entries, err := os.ReadDir(from)
-	if err != nil {
+	if err := cmp.Or(err, os.MkdirAll(to, 0o755)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
@@ -92,27 +84,6 @@ func isBinary(path string) bool {
 	return err == nil && string(magic[:]) == "\x7fELF"
 }
 
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	return writeFile(to, source)
-}
-
-func writeFile(path string, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
-}
-
 var (
 	dependency = regexp.MustCompile(`(?m)^\s+([^\s/]+) => (/.*) \(0x`)
 	// The parts of the C library work only with the loader and the locales of their own image.
@@ -121,14 +92,14 @@ var (
 
 func copyLibraries(ctx context.Context, binaries []string, to string) error {
 	output, err := postgres.Output(ctx, "ldd", binaries...)
-	if err != nil {
+	if err := cmp.Or(err, os.MkdirAll(to, 0o755)); err != nil {
 		return err
 	}
 	copied := map[string]bool{}
 	for _, library := range dependency.FindAllStringSubmatch(output, -1) {
 		if name := library[1]; !copied[name] && !cLibrary.MatchString(name) {
 			copied[name] = true
-			if err := copyFile(library[2], filepath.Join(to, name)); err != nil {
+			if err := postgres.CopyFile(library[2], filepath.Join(to, name), 0o755); err != nil {
 				return err
 			}
 		}
@@ -144,12 +115,12 @@ exec "${0%%/*}/../root"'%s' "$@"
 
 func writeLaunchers(bin, to string) error {
 	entries, err := os.ReadDir(bin)
-	if err != nil {
+	if err := cmp.Or(err, os.MkdirAll(to, 0o755)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		program := strings.ReplaceAll(filepath.Join(bin, entry.Name()), `'`, `'\''`)
-		if err := writeFile(filepath.Join(to, entry.Name()), strings.NewReader(fmt.Sprintf(launcher, program))); err != nil {
+		if err := os.WriteFile(filepath.Join(to, entry.Name()), fmt.Appendf(nil, launcher, program), 0o755); err != nil {
 			return err
 		}
 	}

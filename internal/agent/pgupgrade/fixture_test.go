@@ -72,7 +72,7 @@ func (f fixture) appendTo(path, text string) {
 }
 
 func (f fixture) control(bin, data string) map[string]string {
-	fields, err := programs{bin: bin}.control(f.Context(), data)
+	fields, err := postgres.ReadControl(f.Context(), filepath.Join(bin, "pg_controldata"), data)
 	require.NoError(f, err)
 	return fields
 }
@@ -143,7 +143,7 @@ func (s *server) end(signal syscall.Signal) {
 }
 
 func (s *server) address(database, user string) string {
-	return with(fmt.Sprintf("host=%s port=5432 user=%s", s.sockets, user), "dbname", database)
+	return postgres.With(fmt.Sprintf("host=%s port=5432 user=%s", s.sockets, user), "dbname", database)
 }
 
 // sql returns the first value of the last statement, or "".

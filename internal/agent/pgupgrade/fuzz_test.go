@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 )
 
@@ -21,7 +22,7 @@ func FuzzASettingIsCarriedOverAsItWas(f *testing.F) {
 			return
 		}
 		dir := t.TempDir()
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "postgresql.conf"), []byte(entry("app.text", value)), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "postgresql.conf"), []byte(postgres.ConfigLine("app.text", value)), 0o600))
 		require.Equal(t, value, pgtest.Configured(t, dir, "app.text"))
 	})
 }
@@ -34,10 +35,8 @@ func FuzzAConnectionStringTakesAnyDatabase(f *testing.F) {
 		if database == "" || strings.ContainsRune(database, 0) {
 			return
 		}
-		for _, server := range []string{"host=h user=u dbname=d", "postgres://u@h/d", "postgresql://u@h/d?port=5432"} {
-			config, err := pgconn.ParseConfig(with(server, "dbname", database))
-			require.NoError(t, err)
-			require.Equal(t, []string{"h", "u", database}, []string{config.Host, config.User, config.Database})
-		}
+		config, err := pgconn.ParseConfig(postgres.With("host=h user=u dbname=d", "dbname", database))
+		require.NoError(t, err)
+		require.Equal(t, []string{"h", "u", database}, []string{config.Host, config.User, config.Database})
 	})
 }

@@ -55,7 +55,7 @@ func inspect(ctx context.Context, server string, major int) (c cluster, err erro
 		if c.major != major {
 			return refuse("the old image has PostgreSQL %d, but the server runs %d", major, c.major)
 		}
-		if c.databases, err = column(ctx, conn, databasesQuery); err != nil {
+		if c.databases, err = postgres.Column[string](conn.Query(ctx, databasesQuery)); err != nil {
 			return err
 		}
 		return findObstacles(ctx, conn)
@@ -73,12 +73,12 @@ func findObstacles(ctx context.Context, conn *pgx.Conn) error {
 	}
 	var found []string
 	for _, obstacle := range obstacles {
-		names, err := column(ctx, conn, obstacle.query+" ORDER BY 1")
+		names, err := postgres.Column[string](conn.Query(ctx, obstacle.query+" ORDER BY 1"))
 		if err != nil {
 			return err
 		}
 		if len(names) > 0 {
-			found = append(found, obstacle.problem+": "+oneLine(strings.Join(names, ", "), maxErrorBytes/4))
+			found = append(found, obstacle.problem+": "+postgres.OneLine(strings.Join(names, ", "), maxErrorBytes/4))
 		}
 	}
 	if found != nil {

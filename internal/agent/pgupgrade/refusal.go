@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // ErrRefused marks a failure that trying again does not cure. The old version can go on serving.
@@ -19,7 +20,7 @@ func (r refusal) Error() string      { return string(r) }
 func (refusal) Is(target error) bool { return target == ErrRefused }
 
 func refuse(format string, args ...any) error {
-	return refusal(oneLine(fmt.Sprintf(format, args...), maxErrorBytes))
+	return refusal(postgres.OneLine(fmt.Sprintf(format, args...), maxErrorBytes))
 }
 
 // refuseIfFailed turns a program's own verdict into a refusal. Being killed is none.
@@ -33,7 +34,7 @@ func refuseIfFailed(ctx context.Context, err error) error {
 // lineError suits a condition's message.
 type lineError struct{ error }
 
-func (e lineError) Error() string { return oneLine(e.error.Error(), maxErrorBytes) }
+func (e lineError) Error() string { return postgres.OneLine(e.error.Error(), maxErrorBytes) }
 func (e lineError) Unwrap() error { return e.error }
 
 // outcome lets an interruption win over whatever it caused.
@@ -45,12 +46,4 @@ func outcome(ctx context.Context, err error) error {
 		err = fmt.Errorf("%w: %s", ctx.Err(), err.Error())
 	}
 	return lineError{err}
-}
-
-func oneLine(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > limit {
-		text = text[:limit-len("...")] + "..."
-	}
-	return strings.ToValidUTF8(text, "")
 }

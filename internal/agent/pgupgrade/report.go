@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 var (
@@ -19,7 +21,7 @@ var (
 
 // explain says why pg_upgrade failed, and on which objects, from its output and its files in the new directory.
 func explain(output, newData string) string {
-	cause := oneLine(pointer.ReplaceAllString(lastPassedStep.ReplaceAllString(output, ""), " "), maxErrorBytes/2)
+	cause := postgres.OneLine(pointer.ReplaceAllString(lastPassedStep.ReplaceAllString(output, ""), " "), maxErrorBytes/2)
 	if log := failedLog.FindStringSubmatch(output); log != nil {
 		return cause + ": " + logErrors(log[1])
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 type upgrade struct {
@@ -53,7 +55,7 @@ func isCommitted(newData string) (bool, error) {
 	if err != nil || len(entries) == 0 {
 		return false, ignoreAbsent(err)
 	}
-	return true, syncDir(filepath.Dir(newData))
+	return true, postgres.Sync(filepath.Dir(newData))
 }
 
 // pg_upgrade renames the control file before it links, so that only one directory can start.
@@ -77,7 +79,7 @@ func (u upgrade) undo() error {
 		}
 	}
 	// The kubelet makes the directory writable for its group, and the pid is from another container.
-	err := errors.Join(syncDir(filepath.Dir(enabled)), os.Chmod(u.oldData, 0o700), u.remove("postmaster.pid"))
+	err := errors.Join(postgres.Sync(filepath.Dir(enabled)), os.Chmod(u.oldData, 0o700), u.remove("postmaster.pid"))
 	if err != nil {
 		return err
 	}
@@ -89,7 +91,7 @@ func (u upgrade) remove(name string) error {
 }
 
 func (u upgrade) build(ctx context.Context, beforeCommit func(partialDir, oldSystemID string) error) error {
-	control, err := u.from.control(ctx, u.oldData)
+	control, err := postgres.ReadControl(ctx, u.from.path("pg_controldata"), u.oldData)
 	if err != nil {
 		return refuseIfFailed(ctx, err)
 	}
@@ -104,15 +106,15 @@ func (u upgrade) build(ctx context.Context, beforeCommit func(partialDir, oldSys
 		return err
 	}
 	// This reads no table, and so leaves the files that both directories share as they are.
-	if err := u.to.alone(ctx, u.partial, "", lowestLimits...); err != nil {
+	if err := u.to.alone(ctx, u.partial, "", append([]string{"max_prepared_transactions=0", "wal_level=replica", "wal_log_hints=on"}, postgres.LowestLimits...)...); err != nil {
 		return refuseIfFailed(ctx, err)
 	}
 	if beforeCommit != nil {
-		if err := beforeCommit(u.partial, control[systemIdentifier]); err != nil {
+		if err := beforeCommit(u.partial, control.SystemID()); err != nil {
 			return err
 		}
 	}
-	_, err = run(u.to.local(ctx, "initdb", "--sync-only", "--pgdata="+u.partial), "")
+	_, err = postgres.Run(u.to.local(ctx, "initdb", "--sync-only", "--pgdata="+u.partial), "")
 	return err
 }
 
@@ -136,7 +138,7 @@ func (u upgrade) shutDownCleanly(ctx context.Context) (old cluster, alterations 
 		return err
 	})
 	// A configuration that cannot be read outside its pod only means that nothing is preloaded.
-	libraries, _ := run(u.from.local(ctx, "postgres", "-C", "shared_preload_libraries", "-D", u.oldData), "")
+	libraries, _ := postgres.Run(u.from.local(ctx, "postgres", "-C", "shared_preload_libraries", "-D", u.oldData), "")
 	old.libraries = strings.TrimSpace(libraries)
 	return old, alterations, err
 }
@@ -144,21 +146,13 @@ func (u upgrade) shutDownCleanly(ctx context.Context) (old cluster, alterations 
 // commit first makes sure that the old directory stays disabled after a loss of power.
 func (u upgrade) commit(newData string) error {
 	_, disabled := u.controlFiles()
-	if err := errors.Join(syncDir(filepath.Dir(disabled)), ignoreAbsent(os.Remove(newData))); err != nil {
+	if err := errors.Join(postgres.Sync(filepath.Dir(disabled)), ignoreAbsent(os.Remove(newData))); err != nil {
 		return err
 	}
 	if err := os.Rename(u.partial, newData); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(newData))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return postgres.Sync(filepath.Dir(newData))
 }
 
 func ignoreAbsent(err error) error {

@@ -54,8 +54,7 @@ func (p *planning) admitNew(ctx context.Context, wanted *unstructured.Unstructur
 		return err
 	}
 	p.warn("the namespace %s does not exist yet, so the API server has not checked what goes into it", wanted.GetNamespace())
-	namespace := &unstructured.Unstructured{}
-	namespace.SetGroupVersionKind(kube.NamespaceKind)
+	namespace := kube.Blank(kube.NamespaceKind)
 	namespace.SetName(wanted.GetNamespace())
 	if err := cmp.Or(p.assume(ctx, namespace), manifest.Admit(ctx, wanted, "")); err != nil {
 		return err

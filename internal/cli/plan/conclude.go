@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
@@ -93,7 +94,7 @@ func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (
 	if s.members != nil {
 		r.describeMembers(s, after)
 	}
-	idle := len(objects)+len(r.Steps) == 0 && !s.last.Failed && !isPaused(after)
+	idle := len(objects)+len(r.Steps) == 0 && !s.last.Failed && !cluster.IsPaused(after)
 	switch {
 	case before == nil && after == nil:
 	case before == nil:
@@ -122,10 +123,10 @@ func (r *Resource) describeMembers(s *subject, after *unstructured.Unstructured)
 	if pending := condition(after, v1.ConditionRestartPending); pending.Status == metav1.ConditionTrue {
 		r.Held = append(r.Held, pending.Message)
 	}
-	if s.last.Reason == upgradeWaiting {
+	if s.last.Reason == v1.ReasonUpgradeWaiting {
 		r.Held = append(r.Held, "the major upgrade: "+s.last.Message)
 	}
-	if isPaused(after) {
+	if cluster.IsPaused(after) {
 		r.Held = append(r.Held, "the operator changes nothing while spec.paused is set")
 	}
 	if len(s.assumed) > 0 {
@@ -159,7 +160,7 @@ func (p *planning) describeVerdict(r *Resource, s *subject, before, after *unstr
 		r.Error = s.located("the operator would stall with " + text)
 	case isStalled && (isNew || s.asked):
 		r.Warnings = append(r.Warnings, "it would be stalled with "+text)
-	case verdict.Failed && isNew && (!isInline || verdict.Reason != "WaitingForServer"), verdict.Reason == v1.ReasonChangingCertificate:
+	case verdict.Failed && isNew && (!isInline || verdict.Reason != v1.ReasonWaitingForServer), verdict.Reason == v1.ReasonChangingCertificate:
 		r.Warnings = append(r.Warnings, "it would wait with "+text)
 	}
 }
@@ -178,7 +179,7 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 	}
 	switch name := desired.Name(before); {
 	case s.key.Kind == v1.PostgresKind && !slices.Contains(p.doomed, r.Namespace):
-		claims, err := p.list(ctx, kube.ClaimKind, r.Namespace)
+		claims, err := kube.List(ctx, p.dryRun, kube.ClaimKind, client.InNamespace(r.Namespace))
 		for _, claim := range claims {
 			if claim.GetLabels()[cluster.Label] == r.Name {
 				r.Kept = append(r.Kept, "the volume "+claim.GetName())

@@ -24,12 +24,12 @@ import (
 
 func (p *planning) enterAll(ctx context.Context) error {
 	for _, kind := range []schema.GroupVersionKind{v1.PostgresKind, v1.DatabaseKind, v1.RoleKind} {
-		resources, err := p.list(ctx, kind, p.Namespace)
+		resources, err := kube.List(ctx, p.dryRun, kind, client.InNamespace(p.Namespace))
 		if err != nil {
 			return err
 		}
 		for _, resource := range resources {
-			p.subject(dryrun.KeyOf(&resource)).asked = true
+			p.subject(dryrun.KeyOf(resource)).asked = true
 		}
 	}
 	return nil
@@ -124,13 +124,13 @@ func (p *planning) enterDependants(ctx context.Context, versions ...*unstructure
 		namespace = ""
 	}
 	for _, kind := range []schema.GroupVersionKind{v1.DatabaseKind, v1.RoleKind} {
-		resources, err := p.list(ctx, kind, namespace)
+		resources, err := kube.List(ctx, p.dryRun, kind, client.InNamespace(namespace))
 		if err != nil {
 			return err
 		}
 		for _, resource := range resources {
-			if servers.ReferenceIn(&resource) == server {
-				p.subject(dryrun.KeyOf(&resource))
+			if servers.ReferenceIn(resource) == server {
+				p.subject(dryrun.KeyOf(resource))
 			}
 		}
 	}
@@ -138,8 +138,7 @@ func (p *planning) enterDependants(ctx context.Context, versions ...*unstructure
 }
 
 func hasTenants(server *unstructured.Unstructured) bool {
-	tenants, _, _ := unstructured.NestedSlice(server.Object, "spec", "tenants")
-	return len(tenants) > 0
+	return len(kube.Field[[]any](server, "spec", "tenants")) > 0
 }
 
 // assume takes a Namespace or a Secret of the input that does not exist yet as given, since resources wait for these.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
@@ -15,13 +16,13 @@ import (
 func (p *planning) emptyNamespaces(ctx context.Context) error {
 	for _, namespace := range p.doomed {
 		for _, kind := range []schema.GroupVersionKind{v1.PostgresKind, v1.DatabaseKind, v1.RoleKind} {
-			resources, err := p.list(ctx, kind, namespace)
+			resources, err := kube.List(ctx, p.dryRun, kind, client.InNamespace(namespace))
 			if err != nil {
 				return err
 			}
 			for _, resource := range resources {
-				s := p.subject(dryrun.KeyOf(&resource))
-				if err := p.blame(s, p.dryRun.Delete(ctx, &resource)); err != nil {
+				s := p.subject(dryrun.KeyOf(resource))
+				if err := p.blame(s, p.dryRun.Delete(ctx, resource)); err != nil {
 					return err
 				}
 			}
@@ -33,7 +34,7 @@ func (p *planning) emptyNamespaces(ctx context.Context) error {
 // describeNamespaces counts the volumes that no policy can keep from a namespace's deletion.
 func (p *planning) describeNamespaces(ctx context.Context) error {
 	for _, namespace := range p.doomed {
-		claims, err := p.list(ctx, kube.ClaimKind, namespace)
+		claims, err := kube.List(ctx, p.dryRun, kube.ClaimKind, client.InNamespace(namespace))
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/pgsteady/pgsteady/internal/operator/settings"
+	"github.com/pgsteady/pgsteady/rules"
 )
 
 func (p *planning) findOperators(ctx context.Context) error {
@@ -56,7 +57,7 @@ func (p *planning) previewIn(namespace string) (*preview, error) {
 	if err := p.override(&operator); err != nil {
 		return nil, generalError{err}
 	}
-	compiled, err := operator.Compile()
+	compiled, err := rules.Compile(operator.Settings, operator.Rules)
 	if err != nil {
 		return nil, generalError{err}
 	}
@@ -69,14 +70,8 @@ func (p *planning) override(operator *settings.Operator) (err error) {
 	maps.Copy(images, operator.Settings.Images)
 	maps.Copy(images, p.Settings.Images)
 	operator.Settings.Images, operator.Settings.AgentImage = images, cmp.Or(p.Settings.AgentImage, operator.Settings.AgentImage)
-	if p.RulesDir == "" {
-		return nil
+	if p.RulesDir != "" {
+		operator.Rules, err = rules.ReadExtra(p.RulesDir)
 	}
-	if operator.Rules, err = settings.ReadRules(p.RulesDir); err != nil {
-		return fmt.Errorf("--rules: %w", err)
-	}
-	if len(operator.Rules) == 0 {
-		return fmt.Errorf("--rules: %s holds no *.cue file", p.RulesDir)
-	}
-	return nil
+	return err
 }

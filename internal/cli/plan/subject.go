@@ -1,15 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,13 +17,9 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 )
 
-// kinds are those of the resources, each before those that depend on it.
-var kinds = []schema.GroupVersionKind{v1.ServerKind, v1.PostgresKind, v1.DatabaseKind, v1.RoleKind, v1.BackupKind}
-
-func rank(kind schema.GroupVersionKind) int { return slices.Index(kinds, kind) }
+func rank(kind schema.GroupVersionKind) int { return slices.Index(v1.Kinds, kind) }
 
 func isResource(kind schema.GroupVersionKind) bool { return rank(kind) >= 0 }
 
@@ -99,19 +94,17 @@ func (p *planning) pass(ctx context.Context, preview *preview, s *subject) error
 // lookPastWait lets members recover for which a restart waits. It would happen all the same, only later.
 func (p *planning) lookPastWait(ctx context.Context, s *subject) error {
 	resource, err := p.dryRun.Current(ctx, s.key)
-	if err != nil || s.last.Failed || isPaused(resource) {
+	if err != nil || s.last.Failed || cluster.IsPaused(resource) {
 		return err
 	}
 	if condition(resource, v1.ConditionRestartPending).Status != metav1.ConditionTrue &&
-		s.last.Reason != string(planner.ScalingDown) && s.last.Reason != upgradeWaiting {
+		s.last.Reason != v1.ReasonScalingDown && s.last.Reason != v1.ReasonUpgradeWaiting {
 		return nil
 	}
 	ailing, err := s.members.Recover(ctx)
 	s.assumed = append(s.assumed, ailing...)
 	return err
 }
-
-const upgradeWaiting = "UpgradeWaiting"
 
 // collectGarbage deletes what a deleted resource owned.
 func (p *planning) collectGarbage(ctx context.Context, s *subject) error {
@@ -124,19 +117,19 @@ func (p *planning) collectGarbage(ctx context.Context, s *subject) error {
 	if s.key.Kind == v1.PostgresKind {
 		owned = slices.Clone(cluster.Children)
 	}
-	for _, entry := range progressOf(live).Inventory {
+	for _, entry := range kube.Field[v1.Progress](live, "status").Inventory {
 		if kind := schema.FromAPIVersionAndKind(entry.APIVersion, entry.Kind); !slices.Contains(owned, kind) {
 			owned = append(owned, kind)
 		}
 	}
 	for _, kind := range owned {
-		objects, err := p.list(ctx, kind, s.key.Namespace)
+		objects, err := kube.List(ctx, p.dryRun, kind, client.InNamespace(s.key.Namespace))
 		if err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 		for _, object := range objects {
-			if metav1.IsControlledBy(&object, live) {
-				if err := p.dryRun.Delete(ctx, &object); err != nil {
+			if metav1.IsControlledBy(object, live) {
+				if err := p.dryRun.Delete(ctx, object); err != nil {
 					return err
 				}
 			}
@@ -145,35 +138,6 @@ func (p *planning) collectGarbage(ctx context.Context, s *subject) error {
 	return nil
 }
 
-func (p *planning) list(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]unstructured.Unstructured, error) {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := p.dryRun.List(ctx, list, client.InNamespace(namespace)); err != nil {
-		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
-	}
-	return list.Items, nil
-}
-
-// progressOf is empty for a resource that is nil, or whose status cannot be read.
-func progressOf(resource *unstructured.Unstructured) (progress v1.Progress) {
-	if resource != nil {
-		status, _ := resource.Object["status"].(map[string]any)
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &progress)
-	}
-	return progress
-}
-
 func condition(resource *unstructured.Unstructured, name string) metav1.Condition {
-	if found := meta.FindStatusCondition(progressOf(resource).Conditions, name); found != nil {
-		return *found
-	}
-	return metav1.Condition{}
-}
-
-func isPaused(resource *unstructured.Unstructured) bool {
-	if resource == nil {
-		return false
-	}
-	paused, _, _ := unstructured.NestedBool(resource.Object, "spec", "paused")
-	return paused
+	return *cmp.Or(meta.FindStatusCondition(kube.Field[v1.Progress](resource, "status").Conditions, name), &metav1.Condition{})
 }

@@ -17,6 +17,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Switchover has a replica take over: the one named, or the operator's choice. However it ends, it
@@ -33,21 +34,18 @@ func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
 		return "", err
 	}
 	request := first.NewSwitchover(to)
-	text, err := json.Marshal(request)
-	if err != nil {
-		return "", err
-	}
-	asked := metav1.ObjectMeta{UID: first.Resource.UID, Annotations: map[string]string{cluster.SwitchoverAnnotation: string(text)}}
+	text := protocol.Encode(&request)
+	asked := metav1.ObjectMeta{UID: first.Resource.UID, Annotations: map[string]string{cluster.SwitchoverAnnotation: text}}
 	if err := patch(ctx, r.Client, first.Resource.DeepCopy(), types.MergePatchType, map[string]metav1.ObjectMeta{"metadata": asked}); err != nil {
 		if ctx.Err() != nil {
-			_ = r.withdraw(ctx, first.Resource, string(text)) // It may have arrived all the same.
+			_ = r.withdraw(ctx, first.Resource, text) // It may have arrived all the same.
 		}
 		return "", err
 	}
 	outcome, err := r.follow(ctx, first, func(ctx context.Context, now cluster.State) (string, bool, error) {
 		return r.lookAtSwitchover(ctx, now, request)
 	})
-	failure := r.withdraw(ctx, first.Resource, string(text))
+	failure := r.withdraw(ctx, first.Resource, text)
 	switch {
 	case err != nil && failure != nil:
 		return "", fmt.Errorf("%w; the request stands until you remove the annotation %s: %w", err, cluster.SwitchoverAnnotation, failure)

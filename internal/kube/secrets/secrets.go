@@ -27,8 +27,7 @@ type Reader struct {
 	live       client.Reader
 	namespaces []string
 
-	mutex    sync.Mutex
-	contents map[client.ObjectKey]*corev1.Secret
+	contents sync.Map // of *corev1.Secret, by name
 }
 
 // Follow watches the Secrets of some namespaces, or of all if none is given.
@@ -40,7 +39,7 @@ func Follow(ctx context.Context, mgr manager.Manager, namespaces []string) (*Rea
 		}
 		options.DefaultNamespaces[namespace] = cache.Config{}
 	}
-	r := &Reader{live: mgr.GetAPIReader(), namespaces: namespaces, contents: map[client.ObjectKey]*corev1.Secret{}}
+	r := &Reader{live: mgr.GetAPIReader(), namespaces: namespaces}
 	var err error
 	if r.versions, err = cache.New(mgr.GetConfig(), options); err == nil {
 		r.Informer, err = r.versions.GetInformer(ctx, blank())
@@ -69,7 +68,8 @@ func (r *Reader) Get(ctx context.Context, name client.ObjectKey) (*corev1.Secret
 		if err := r.versions.Get(ctx, name, current); err != nil {
 			return nil, fmt.Errorf("reading Secret %s: %w", name, err)
 		}
-		if known := r.recall(name); known != nil && known.UID == current.UID && known.ResourceVersion == current.ResourceVersion {
+		remembered, _ := r.contents.Load(name)
+		if known, ok := remembered.(*corev1.Secret); ok && known.UID == current.UID && known.ResourceVersion == current.ResourceVersion {
 			return known, nil
 		}
 	}
@@ -78,24 +78,14 @@ func (r *Reader) Get(ctx context.Context, name client.ObjectKey) (*corev1.Secret
 		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
 	}
 	if watched {
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		r.contents[name] = secret
+		r.contents.Store(name, secret)
 	}
 	return secret, nil
 }
 
-func (r *Reader) recall(name client.ObjectKey) *corev1.Secret {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.contents[name]
-}
-
 func (r *Reader) forget(deleted any) {
 	if name, err := toolscache.DeletionHandlingObjectToName(deleted); err == nil {
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		delete(r.contents, name.AsNamespacedName())
+		r.contents.Delete(name.AsNamespacedName())
 	}
 }
 

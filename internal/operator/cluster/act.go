@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
@@ -57,7 +58,7 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 }
 
 // specIndependent are the goals that are pursued even while the objects cannot be applied.
-var specIndependent = []planner.Goal{planner.LeavingNode, planner.Rebuilding, planner.SwitchingOver}
+var specIndependent = []string{v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver}
 
 func (r *Reconciler) apply(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec) error {
 	if WantsDeletion(pass.Resource) {
@@ -94,14 +95,14 @@ func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached Sta
 		r.stepped(step)
 	}
 	if slices.Contains(restarts, step.Action) {
-		telemetry.CountRestarts(ctx, string(step.Action), string(step.Goal), 1)
+		telemetry.CountRestarts(ctx, string(step.Action), step.Goal, 1)
 	}
 	return nil
 }
 
 func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, subject client.Object) (err error) {
 	ctx, end := telemetry.Start(ctx, "step", attribute.String("pgsteady.action", string(step.Action)),
-		attribute.String("pgsteady.goal", string(step.Goal)), attribute.String("pgsteady.subject", step.Subject))
+		attribute.String("pgsteady.goal", step.Goal), attribute.String("pgsteady.subject", step.Subject))
 	defer func() { end(err) }()
 	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
 		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
@@ -115,8 +116,8 @@ var restarts = []planner.Action{planner.ReplacePod, planner.Restart, planner.Swi
 // ExpectRestarts starts their counters at zero, so that the first restart shows as an increase.
 func ExpectRestarts(ctx context.Context) {
 	for _, action := range restarts {
-		for _, goal := range []planner.Goal{planner.RollingOut, planner.Restarting, planner.ScalingDown, planner.LeavingNode, planner.Rebuilding, planner.SwitchingOver} {
-			telemetry.CountRestarts(ctx, string(action), string(goal), 0)
+		for _, goal := range []string{v1.ReasonRollingOut, v1.ReasonRestarting, v1.ReasonScalingDown, v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver} {
+			telemetry.CountRestarts(ctx, string(action), goal, 0)
 		}
 	}
 }
@@ -147,12 +148,8 @@ func (r *Reconciler) unlabel(ctx context.Context, pass *engine.Pass, cached Stat
 
 // order lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
 func (r *Reconciler) order(ctx context.Context, pod client.Object, order protocol.Order) error {
-	text, err := json.Marshal(order)
-	if err != nil {
-		return err
-	}
 	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
-		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{protocol.OrderAnnotation: string(text)}},
+		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{protocol.OrderAnnotation: protocol.Encode(&order)}},
 	})
 	if err != nil {
 		return err

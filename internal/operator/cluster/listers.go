@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,15 +27,7 @@ func (l labelledLister) List(ctx context.Context, kind schema.GroupVersionKind) 
 	if len(l.only) > 0 && !slices.Contains(l.only, kind) {
 		return nil, nil
 	}
-	list := kube.BlankList(kind)
-	if err := l.reader.List(ctx, list, client.InNamespace(l.cluster.Namespace), client.MatchingLabels{Label: l.cluster.Name}); err != nil {
-		return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
-	}
-	objects := make([]*unstructured.Unstructured, len(list.Items))
-	for i := range list.Items {
-		objects[i] = &list.Items[i]
-	}
-	return objects, nil
+	return kube.List(ctx, l.reader, kind, client.InNamespace(l.cluster.Namespace), client.MatchingLabels{Label: l.cluster.Name})
 }
 
 // liveLister asks the API server for the kinds that a step depends on.

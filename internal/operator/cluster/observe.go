@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -16,10 +15,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
@@ -81,7 +78,7 @@ type Observed struct {
 	configMaps map[string]*corev1.ConfigMap
 	secrets    map[string]*corev1.Secret
 	accounts   map[string]*corev1.ServiceAccount
-	inline     []*inline
+	inline     []*unstructured.Unstructured
 	jobs       map[string]*batchv1.Job
 	// otherPods are those of poolers and Jobs.
 	otherPods []*corev1.Pod
@@ -115,14 +112,16 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time
 	accounts, accountsErr := byName[corev1.ServiceAccount](ctx, lister, kube.ServiceAccountKind)
 	poolers, poolersErr := byName[appsv1.Deployment](ctx, lister, kube.DeploymentKind)
 	jobs, jobsErr := byName[batchv1.Job](ctx, lister, kube.JobKind)
-	inline, inlineErr := observeInline(ctx, lister, resource)
-	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, accountsErr, poolersErr, jobsErr, inlineErr); err != nil {
+	databases, databasesErr := lister.List(ctx, v1.DatabaseKind)
+	roles, rolesErr := lister.List(ctx, v1.RoleKind)
+	if err := errors.Join(setsErr, podsErr, claimsErr, configMapsErr, secretsErr, accountsErr, poolersErr, jobsErr, databasesErr, rolesErr); err != nil {
 		return nil, err
 	}
 	o := &Observed{
-		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, inline: inline, Poolers: poolers, jobs: jobs,
+		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, Poolers: poolers, jobs: jobs,
 		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, volumes.Prefix+resource.Name+"-"),
 	}
+	o.inline = slices.DeleteFunc(slices.Concat(databases, roles), func(entry *unstructured.Unstructured) bool { return !metav1.IsControlledBy(entry, resource) })
 	maps.DeleteFunc(o.Poolers, func(_ string, pooler *appsv1.Deployment) bool { return !isOrphanOr(pooler, resource.UID) })
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
 		if pods[name].Labels[componentLabel] != "postgres" {
@@ -148,9 +147,8 @@ func byName[T any](ctx context.Context, lister Lister, kind schema.GroupVersionK
 	}
 	typed := make(map[string]*T, len(objects))
 	for _, object := range objects {
-		typed[object.GetName()] = new(T)
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed[object.GetName()]); err != nil {
-			return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, object.GetName(), err)
+		if typed[object.GetName()], err = kube.Decode[T](object); err != nil {
+			return nil, err
 		}
 	}
 	return typed, nil
@@ -169,27 +167,4 @@ func byOrdinal[T any](objects map[string]*T, prefix string) map[int]*T {
 func isOrphanOr(object metav1.Object, controller types.UID) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
 	return owner == nil || owner.UID == controller
-}
-
-// sourceCluster reads the cluster whose backups are to be restored, for as long as that may be needed.
-func (r *Reconciler) sourceCluster(ctx context.Context, observed *Observed) (found source.Cluster, err error) {
-	wanted := cmp.Or(observed.Resource.Spec.Source, &v1.Source{}).Backup
-	if wanted == nil || wanted.Cluster == "" || !StateOf(observed).needsOrigin() {
-		return found, nil
-	}
-	name := client.ObjectKey{Namespace: cmp.Or(string(wanted.Namespace), observed.Resource.Namespace), Name: string(wanted.Cluster)}
-	if len(r.Namespaces) > 0 && !slices.Contains(r.Namespaces, name.Namespace) {
-		return found, nil
-	}
-	var stored *unstructured.Unstructured
-	if found.Resource, stored, err = ReadInEffect(ctx, r.cache, name); found.Resource == nil {
-		return found, err
-	}
-	asker := kube.Blank(kube.NamespaceKind)
-	if err := r.cache.Get(ctx, client.ObjectKey{Name: observed.Resource.Namespace}, asker); client.IgnoreNotFound(err) != nil {
-		return found, err
-	}
-	found.AskerLabels = asker.GetLabels()
-	found.Secrets, err = r.userSecrets(ctx, stored)
-	return found, err
 }

@@ -86,8 +86,8 @@ func (c *definitionCheck) hasOldDefault(ctx context.Context, reader client.Reade
 	if time.Since(c.read) < definitionRecheck {
 		return c.hasDefault, nil
 	}
-	definition := kube.Blank(definitionKind)
-	if err := reader.Get(ctx, client.ObjectKey{Name: "postgreses.pgsteady.io"}, definition); err != nil {
+	definition, err := kube.Get(ctx, reader, definitionKind, client.ObjectKey{Name: "postgreses.pgsteady.io"})
+	if err != nil {
 		return false, err
 	}
 	versions, _, _ := unstructured.NestedSlice(definition.Object, "spec", "versions")

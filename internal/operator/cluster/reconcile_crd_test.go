@@ -58,6 +58,6 @@ func TestChangesOfTheCRD(t *testing.T) {
 			}
 			return nil
 		})
-		require.ErrorContains(t, operator.Run(t.Context(), s.OperatorConfig(), s.operator.Options), "lacks pgsteady's CRDs (postgreses)")
+		require.ErrorContains(t, operator.Run(t.Context(), s.OperatorConfig(), s.operator.Options), "lacks pgsteady's CRDs, such as Postgres:")
 	})
 }

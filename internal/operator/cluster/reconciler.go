@@ -7,7 +7,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	expiring "k8s.io/apimachinery/pkg/util/cache"
@@ -55,8 +54,7 @@ func (r *Reconciler) Register(ctx context.Context, mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(r.watchNodes(ctx, informers, clusters), r.watchSecrets(ctx, informers, clusters),
-		r.watchPodMonitors(ctx, informers, clusters), r.watchBackups(ctx, informers, clusters))
+	return r.watchSurroundings(ctx, informers, clusters)
 }
 
 // DryRun returns the reconciler for engine.RunOnce. It calls stepped for each step that it takes.
@@ -75,7 +73,7 @@ func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.V
 			return engine.Verdict{}, err
 		}
 	}
-	if isPaused(pass.Resource) {
+	if IsPaused(pass.Resource) {
 		return r.reportPaused(ctx, pass)
 	}
 	recheck := r.removeOldDefault(ctx, pass)
@@ -103,7 +101,7 @@ func (r *Reconciler) run(ctx context.Context, pass *engine.Pass, spec whichSpec)
 	return r.act(ctx, pass, r.decide(ctx, pass, state), spec, unlabelErr)
 }
 
-func isPaused(resource *unstructured.Unstructured) bool {
-	paused, _, _ := unstructured.NestedBool(resource.Object, "spec", "paused")
-	return paused
+// IsPaused is false for nil.
+func IsPaused(resource *unstructured.Unstructured) bool {
+	return kube.Field[bool](resource, "spec", "paused")
 }

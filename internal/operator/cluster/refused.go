@@ -11,7 +11,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,8 +53,7 @@ type generation struct {
 }
 
 func appliedSpec(resource *unstructured.Unstructured) string {
-	text, _, _ := unstructured.NestedString(resource.Object, "status", "rollout", "appliedSpec")
-	return text
+	return kube.Field[string](resource, "status", "rollout", "appliedSpec")
 }
 
 func hasPendingEdit(resource *unstructured.Unstructured) bool {
@@ -100,8 +98,7 @@ func lastGoodSpec(resource *unstructured.Unstructured) map[string]any {
 
 // inEffect returns a cluster with the spec that its objects follow. The result must not be changed.
 func inEffect(resource *unstructured.Unstructured) *unstructured.Unstructured {
-	seen, _, _ := unstructured.NestedInt64(resource.Object, "status", "observedGeneration")
-	if seen != resource.GetGeneration() || !hasPendingEdit(resource) {
+	if kube.Field[int64](resource, "status", "observedGeneration") != resource.GetGeneration() || !hasPendingEdit(resource) {
 		return resource
 	}
 	fields := maps.Clone(resource.Object)
@@ -172,16 +169,13 @@ func keepRunningMembers(ctx context.Context, pass *engine.Pass, spec, wanted map
 
 // ReadInEffect returns a cluster with the spec that is in effect, or nil for one that does not exist.
 func ReadInEffect(ctx context.Context, reader client.Reader, name client.ObjectKey) (*v1.Postgres, *unstructured.Unstructured, error) {
-	stored, resource := kube.Blank(v1.PostgresKind), &v1.Postgres{}
-	err := reader.Get(ctx, name, stored)
-	if err == nil {
-		stored = inEffect(stored)
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, resource)
-	}
+	stored, err := kube.Get(ctx, reader, v1.PostgresKind, name)
 	if err != nil {
 		return nil, nil, client.IgnoreNotFound(err)
 	}
-	return resource, stored, nil
+	stored = inEffect(stored)
+	resource, err := kube.Decode[v1.Postgres](stored)
+	return resource, stored, err
 }
 
 var longLists = []string{"databases", "roles", "tenants"}

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // SwitchoverAnnotation on a resource holds a Switchover.
@@ -35,11 +36,8 @@ func (s State) NewSwitchover(to string) Switchover {
 }
 
 // AskedSwitchover is what the annotation holds. It is empty if there is none.
-func (s State) AskedSwitchover() (request Switchover) {
-	if json.Unmarshal([]byte(s.Resource.Annotations[SwitchoverAnnotation]), &request) != nil {
-		return Switchover{}
-	}
-	return request
+func (s State) AskedSwitchover() Switchover {
+	return protocol.DecodeOrZero[Switchover](s.Resource.Annotations[SwitchoverAnnotation])
 }
 
 // IsOpen is true while the term lasts that a request is to end.

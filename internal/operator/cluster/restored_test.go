@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 )
 
 func pinsWith(stored string) edit {
@@ -28,10 +28,10 @@ func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		edits []edit
-		want  startup.Obstacle
+		want  string
 	}{
-		"restored pins":                         {[]edit{pinsWith("original"), claimsMade(0, nil)}, startup.DataLost},
-		"restored claims, and pins with no uid": {[]edit{pinsWith(""), claimsMade(-time.Second, nil)}, startup.DataLost},
+		"restored pins":                         {[]edit{pinsWith("original"), claimsMade(0, nil)}, v1.ReasonDataLost},
+		"restored claims, and pins with no uid": {[]edit{pinsWith(""), claimsMade(-time.Second, nil)}, v1.ReasonDataLost},
 		"a backup from before the first data":   {[]edit{pinsWith("original"), pin("initialized", ""), claimsMade(-time.Second, nil)}, ""},
 		"new claims":                            {[]edit{pinsWith("own"), claimsMade(0, nil)}, ""},
 		"new claims, and pins with no uid":      {[]edit{pinsWith(""), claimsMade(0, nil)}, ""},
@@ -39,7 +39,7 @@ func TestEmptyVolumesAreALossUnlessTheirClaimsWereDeleted(t *testing.T) {
 	} {
 		o := observed(append(test.edits, successor, waitingToStart(empty, empty, empty))...)
 		require.Equal(t, test.want, StateOf(o).Startup.Obstacle, name)
-		require.Equal(t, test.want == startup.DataLost, StateOf(o).nextPins().Initialized, name)
+		require.Equal(t, test.want == v1.ReasonDataLost, StateOf(o).nextPins().Initialized, name)
 	}
 }
 

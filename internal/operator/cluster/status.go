@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
@@ -110,4 +112,17 @@ func (s State) nextLook() time.Duration {
 		wait = engine.Sooner(wait, 5*time.Second) // The cluster that it names is not watched.
 	}
 	return engine.Sooner(wait, s.Settings.Settling)
+}
+
+// withInline keeps a cluster from being Ready until its own databases and roles are ready too, so that
+// whoever waits for it can then log in. changed says that this pass has just written one of them.
+func withInline(verdict engine.Verdict, entries []*unstructured.Unstructured, changed bool) engine.Verdict {
+	switch worst := engine.Worst(entries); {
+	case verdict.Condition != v1.ConditionReady:
+	case worst.Condition == v1.ConditionStalled && !changed:
+		return worst
+	case worst.Reason != "" || changed:
+		return engine.Reconciling(v1.ReasonWaitingForSQL, "%s", cmp.Or(worst.Message, "waiting for its databases and roles"))
+	}
+	return verdict
 }

@@ -6,14 +6,15 @@ import (
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -58,8 +59,7 @@ func (r *Reconciler) dryRun(ctx context.Context, pass *engine.Pass, object *unst
 }
 
 func templateOf(set *unstructured.Unstructured) any {
-	template, _, _ := unstructured.NestedFieldNoCopy(set.Object, "spec", "template")
-	return template
+	return kube.Field[map[string]any](set, "spec", "template")
 }
 
 // wouldRoll reports whether applying a Deployment gives it another template.
@@ -74,9 +74,8 @@ func (r *Reconciler) wouldRoll(ctx context.Context, pass *engine.Pass, live *app
 	if apierrors.IsInvalid(err) {
 		return false, nil // Applying it brings the same refusal, and reports it.
 	}
-	var next appsv1.Deployment
-	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(tried.Object, &next)
+	if err != nil {
+		return false, err
 	}
-	return !equality.Semantic.DeepEqual(live.Spec.Template, next.Spec.Template), err
+	return !equality.Semantic.DeepEqual(live.Spec.Template, kube.Field[corev1.PodTemplateSpec](tried, "spec", "template")), nil
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -110,5 +109,5 @@ func TestOnlyTheUpgradedVolumeLeadsAfterAnUpgrade(t *testing.T) {
 	outdated := protocol.VolumeReport{Content: protocol.VolumeOutdated}
 	require.Equal(t, protocol.Startup{State: protocol.StartLead, Member: "shop-1"}, StateOf(observed(append(upgraded, waitingToStart(outdated, holding(1), outdated))...)).Startup.Allowed)
 	lost := observed(append(upgraded, waitingToStart(outdated, empty, outdated), func(o *Observed) { o.Resource.Status.Initialized = false })...)
-	require.Equal(t, startup.DataLost, StateOf(lost).Startup.Obstacle)
+	require.Equal(t, v1.ReasonDataLost, StateOf(lost).Startup.Obstacle)
 }

@@ -69,7 +69,7 @@ func (s State) starting() engine.Verdict {
 
 // rejectedSettings gives way to a rollout, because new pods may bring what the settings need.
 func (s State) rejectedSettings(step planner.Step) engine.Verdict {
-	if s.Settings.Problem == "" || step.Goal == planner.RollingOut {
+	if s.Settings.Problem == "" || step.Goal == v1.ReasonRollingOut {
 		return engine.Verdict{}
 	}
 	return engine.Stalled(v1.ReasonInvalidSettings, "%s; the members keep their last settings", s.Settings.Problem)

@@ -8,8 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +30,7 @@ const dataKey = "operator.json"
 type Operator struct {
 	Version  string         `json:"version"`
 	Settings rules.Settings `json:"settings"`
-	// Rules are the extra ones, by the name of their file.
+	// Rules are the extra ones, by the path of their file.
 	Rules map[string]string `json:"rules,omitempty"`
 	// Namespaces are those that it serves, or none for all.
 	Namespaces  []string `json:"namespaces,omitempty"`
@@ -55,46 +53,6 @@ func Places(own string) []string {
 // Serves reports whether the operator sees to a namespace.
 func (o Operator) Serves(namespace string) bool {
 	return len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace)
-}
-
-// ReadRules reads a directory of extra rules. There are none for an empty name.
-func ReadRules(dir string) (map[string]string, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	files := map[string]string{}
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".cue" {
-			text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			files[entry.Name()] = string(text)
-		}
-	}
-	return files, nil
-}
-
-// Compile joins this binary's rules with the operator's settings and extra rules.
-func (o Operator) Compile() (*rules.Rules, error) {
-	if len(o.Rules) == 0 {
-		return rules.Load(o.Settings, "")
-	}
-	dir, err := os.MkdirTemp("", "pgsteady-rules-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	for name, text := range o.Rules {
-		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)), []byte(text), 0o600); err != nil {
-			return nil, err
-		}
-	}
-	return rules.Load(o.Settings, dir)
 }
 
 // Publish writes to the first of the namespaces that exists, unless that says the same already.

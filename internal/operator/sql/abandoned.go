@@ -23,12 +23,12 @@ func (r *Reconciler) DropAbandoned(ctx context.Context, pass *engine.Pass, objec
 		return "", nil
 	}
 	// One of that name, such as a converted one, would have the same mark.
-	err = r.Servers.Live.Get(ctx, client.ObjectKeyFromObject(object), kube.Blank(object.GroupVersionKind()))
+	_, err = kube.Get(ctx, r.Servers.Live, object.GroupVersionKind(), client.ObjectKeyFromObject(object))
 	if err == nil {
 		return fmt.Sprintf("%s %s has taken its place", object.GetKind(), object.GetName()), nil
 	}
 	if client.IgnoreNotFound(err) != nil {
-		return "", fmt.Errorf("reading %s %s: %w", object.GetKind(), object.GetName(), err)
+		return "", err
 	}
 	server, err := r.Servers.Find(ctx, object)
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -30,10 +29,7 @@ const dependsOn = "depends on"
 
 func dependencies(object client.Object) []string {
 	resource := object.(*unstructured.Unstructured)
-	text := func(path ...string) string {
-		value, _, _ := unstructured.NestedString(resource.Object, path...)
-		return value
-	}
+	text := func(path ...string) string { return kube.Field[string](resource, path...) }
 	if resource.GroupVersionKind() == v1.ServerKind {
 		return []string{kube.Key(kube.SecretKind.Kind, text("spec", "adminSecret", "namespace"), text("spec", "adminSecret", "name"))}
 	}
@@ -108,15 +104,9 @@ func (r *Reconciler) followDependencies(ctx context.Context, informers cache.Cac
 
 func (r *Reconciler) dependantsOf(informers cache.Cache, kind, provider schema.GroupVersionKind) handler.MapFunc {
 	return func(ctx context.Context, object client.Object) []reconcile.Request {
-		list := kube.BlankList(kind)
-		err := informers.List(ctx, list, client.MatchingFields{dependsOn: provides(provider, object)}, client.UnsafeDisableDeepCopy)
-		if err != nil && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "Finding dependants", "kind", kind.Kind)
-		}
-		var requests []reconcile.Request
-		for i := range list.Items {
-			r.justMet.Delete(waiterFor(&list.Items[i]))
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+		requests := kube.Requests(ctx, informers, kind, client.MatchingFields{dependsOn: provides(provider, object)})
+		for _, request := range requests {
+			r.justMet.Delete(waiter{kind.Kind, request.NamespacedName})
 		}
 		return requests
 	}

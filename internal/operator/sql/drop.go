@@ -3,7 +3,6 @@ package sql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -96,13 +95,9 @@ func (r *Reconciler) dropFromServer(ctx context.Context, pass *engine.Pass, drop
 // confirmDrop asks at the last moment, as a person may have set Retain while a server kept us waiting.
 // That change brings the next pass.
 func (r *Reconciler) confirmDrop(ctx context.Context, resource *unstructured.Unstructured) error {
-	live := kube.Blank(resource.GroupVersionKind())
-	err := r.Servers.Live.Get(ctx, client.ObjectKeyFromObject(resource), live)
+	live, err := kube.Get(ctx, r.Servers.Live, resource.GroupVersionKind(), client.ObjectKeyFromObject(resource))
 	if apierrors.IsNotFound(err) || err == nil && (live.GetUID() != resource.GetUID() || !desired.DropsOnDeletion(live)) {
 		return engine.ErrPostponed
 	}
-	if err != nil {
-		return fmt.Errorf("reading %s %s: %w", resource.GetKind(), resource.GetName(), err)
-	}
-	return nil
+	return err
 }

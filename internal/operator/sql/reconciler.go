@@ -3,6 +3,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -112,4 +113,20 @@ func (r *Reconciler) visit(ctx context.Context, pass *engine.Pass, guard func(co
 
 func identityOn(server *servers.Server, resource metav1.Object) catalog.Identity {
 	return catalog.Identity{Namespace: resource.GetNamespace(), Name: resource.GetName(), Installation: server.Installation, Inherit: server.Inherit}
+}
+
+// reconcileServer only reports. Databases and roles do not rely on it, but its status wakes them.
+func (r *Reconciler) reconcileServer(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
+	resource, err := engine.Decode[v1.PostgresServer](pass)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	status := &resource.Status
+	server, err := r.Servers.Outside(ctx, resource)
+	if err == nil {
+		var major int
+		major, err = server.SQL.Check(ctx)
+		status.Installation, status.Version = server.Installation, cmp.Or(int32(major), status.Version)
+	}
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, status), err), "the administrator can log in, and manage databases and roles")
 }

@@ -23,27 +23,18 @@ func waiterFor(resource *unstructured.Unstructured) waiter {
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// waker starts a pass over a resource of any kind.
-type waker struct {
-	mutex  sync.Mutex
-	queues map[string]queue
-}
+// waker starts a pass over a resource of any kind. It holds the queue of each kind's controller.
+type waker struct{ queues sync.Map }
 
 // source learns the queue of a kind's controller, which starts it before its first pass.
 func (w *waker) source(kind string) source.Source {
 	return source.Func(func(_ context.Context, requests queue) error {
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		if w.queues == nil {
-			w.queues = map[string]queue{}
-		}
-		w.queues[kind] = requests
+		w.queues.Store(kind, requests)
 		return nil
 	})
 }
 
 func (w *waker) wake(resource waiter) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.queues[resource.kind].Add(reconcile.Request{NamespacedName: resource.name})
+	requests, _ := w.queues.Load(resource.kind)
+	requests.(queue).Add(reconcile.Request{NamespacedName: resource.name})
 }

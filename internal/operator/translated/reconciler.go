@@ -5,15 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -106,7 +103,7 @@ func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.V
 		}
 		return engine.Reconciling(v1.ReasonUpdating, "the translation has been applied, and has yet to take effect"), nil
 	}
-	return verdictOnAll(children)
+	return cmp.Or(engine.Worst(children), engine.Ready(v1.ReasonReady, "all that it was translated into is ready")), nil
 }
 
 // retain lets the wish to keep data reach a translation by itself: the rest of the resource may be
@@ -138,18 +135,12 @@ func (r *Reconciler) surroundings(pass *engine.Pass, children []*unstructured.Un
 }
 
 func (r *Reconciler) all(ctx context.Context, kind schema.GroupVersionKind) (resources []*unstructured.Unstructured, err error) {
-	list := kube.BlankList(kind)
-	err = r.cache.List(ctx, list, client.UnsafeDisableDeepCopy)
-	for i := range list.Items {
-		resources = append(resources, &list.Items[i])
-	}
-	return resources, err
+	return kube.List(ctx, r.cache, kind)
 }
 
 func (r *Reconciler) finder(namespace string) func(context.Context, schema.GroupVersionKind, string) (*unstructured.Unstructured, error) {
 	return func(ctx context.Context, kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
-		found := kube.Blank(kind)
-		err := r.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, found)
+		found, err := kube.Get(ctx, r.cache, kind, client.ObjectKey{Namespace: namespace, Name: name})
 		if apierrors.IsNotFound(err) {
 			return nil, nil
 		}
@@ -171,27 +162,4 @@ func childrenOf(ctx context.Context, pass *engine.Pass) (children []*unstructure
 		}
 	}
 	return children, nil
-}
-
-// verdictOnAll is the worst among the verdicts on some resources.
-func verdictOnAll(resources []*unstructured.Unstructured) (engine.Verdict, error) {
-	verdict := engine.Ready(v1.ReasonReady, "all that it was translated into is ready")
-	for _, resource := range resources {
-		var seen struct {
-			Status v1.Progress `json:"status"`
-		}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(resource.Object, &seen); err != nil {
-			return engine.Verdict{}, fmt.Errorf("reading %s %s: %w", resource.GetKind(), resource.GetName(), err)
-		}
-		subject := resource.GetKind() + " " + resource.GetName()
-		switch ready := meta.FindStatusCondition(seen.Status.Conditions, v1.ConditionReady); {
-		case ready == nil || seen.Status.ObservedGeneration != resource.GetGeneration():
-			verdict = engine.Reconciling(v1.ReasonUpdating, "waiting for %s", subject)
-		case meta.IsStatusConditionTrue(seen.Status.Conditions, v1.ConditionStalled):
-			return engine.Stalled(ready.Reason, "%s: %s", subject, ready.Message), nil
-		case ready.Status != metav1.ConditionTrue:
-			verdict = engine.Reconciling(ready.Reason, "%s: %s", subject, ready.Message)
-		}
-	}
-	return verdict, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
@@ -122,18 +123,18 @@ func (i *interior) read(ctx context.Context, conn *pgx.Conn) (err error) {
 	if i.database.WritersCreate {
 		creators = append(creators, i.database.Group(Write))
 	}
-	if i.owners, err = pgsession.Rows[owner](conn.Query(ctx, selectOwners, i.database.Group(Owner), creators)); err != nil {
+	if i.owners, err = postgres.Rows[owner](conn.Query(ctx, selectOwners, i.database.Group(Owner), creators)); err != nil {
 		return err
 	}
 	if i.newcomer != nil {
 		i.owners = append(i.owners, *i.newcomer)
 	}
-	if i.schemas, err = pgsession.Rows[liveSchema](conn.Query(ctx, selectSchemas, schemaMark)); err != nil {
+	if i.schemas, err = postgres.Rows[liveSchema](conn.Query(ctx, selectSchemas, schemaMark)); err != nil {
 		return err
 	}
-	if i.objects, err = pgsession.Rows[objectSet](conn.Query(ctx, selectObjects, i.ownerNames(), i.database.Group(Owner))); err != nil {
+	if i.objects, err = postgres.Rows[objectSet](conn.Query(ctx, selectObjects, i.ownerNames(), i.database.Group(Owner))); err != nil {
 		return err
 	}
-	i.defaults, err = pgsession.Rows[defaultACL](conn.Query(ctx, selectDefaults))
+	i.defaults, err = postgres.Rows[defaultACL](conn.Query(ctx, selectDefaults))
 	return err
 }

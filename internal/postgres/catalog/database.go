@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
-	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // EnsureDatabase makes or repairs a database, its three groups, their access to all that is in it,
@@ -77,7 +76,7 @@ func (p *pass) observeDatabase(ctx context.Context, conn *pgx.Conn, spec Databas
 
 // readUsers returns the unmarked roles that hold something in a database or are connected to it.
 func readUsers(ctx context.Context, conn *pgx.Conn, database *liveDatabase) ([]string, error) {
-	users, err := pgsession.Column[string](conn.Query(ctx, `
+	users, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT rolname FROM pg_roles
 		WHERE oid IN (SELECT refobjid FROM pg_shdepend WHERE dbid = $1 UNION SELECT usesysid FROM pg_stat_activity WHERE datid = $1)
 		  AND NOT rolsuper AND rolname <> session_user AND NOT starts_with(coalesce(shobj_description(oid, 'pg_authid'), ''), $2)

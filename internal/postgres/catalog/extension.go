@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
-	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // offer is the default version of an extension that the server has files for.
@@ -34,7 +33,7 @@ func (p *pass) ensureExtensions(ctx context.Context, conn *pgx.Conn, spec Databa
 	if len(spec.Extensions) == 0 {
 		return nil
 	}
-	list, err := pgsession.Rows[Extension](conn.Query(ctx,
+	list, err := postgres.Rows[Extension](conn.Query(ctx,
 		`SELECT extname, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`))
 	if err != nil {
 		return fmt.Errorf("read extensions: %w", err)
@@ -68,7 +67,7 @@ func (p *pass) installExtensions(ctx context.Context, conn *pgx.Conn, spec Datab
 }
 
 func readOffers(ctx context.Context, conn *pgx.Conn) ([]offer, error) {
-	offers, err := pgsession.Rows[offer](conn.Query(ctx, `
+	offers, err := postgres.Rows[offer](conn.Query(ctx, `
 		SELECT name, coalesce(schema, ''), trusted, superuser, coalesce(requires::text[], '{}')
 		FROM pg_available_extension_versions JOIN pg_available_extensions USING (name) WHERE version = default_version`))
 	if err != nil {
@@ -83,7 +82,7 @@ func checkPath(ctx context.Context, conn *pgx.Conn, database string, next instal
 	if next.Trusted && next.Superuser {
 		return nil
 	}
-	planted, err := pgsession.Column[string](conn.Query(ctx, `
+	planted, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT pg_describe_object(o.tableoid, o.oid, 0)
 		FROM (SELECT tableoid, oid, pronamespace, proowner FROM pg_proc
 		      UNION ALL SELECT tableoid, oid, oprnamespace, oprowner FROM pg_operator) o(tableoid, oid, schema, owner)

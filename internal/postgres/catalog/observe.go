@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
@@ -48,7 +49,7 @@ func readMarkedRoles(ctx context.Context, conn *pgx.Conn) (map[string]*liveRole,
 }
 
 func rolesByName(rows pgx.Rows, err error) (map[string]*liveRole, error) {
-	list, err := pgsession.Rows[liveRole](rows, err)
+	list, err := postgres.Rows[liveRole](rows, err)
 	if err != nil {
 		return nil, fmt.Errorf("read roles: %w", err)
 	}
@@ -77,7 +78,7 @@ const (
 
 // readMemberships returns those that the named roles hold, and the administrator's in them.
 func readMemberships(ctx context.Context, conn *pgx.Conn, names ...string) ([]membership, error) {
-	memberships, err := pgsession.Rows[membership](conn.Query(ctx, `
+	memberships, err := postgres.Rows[membership](conn.Query(ctx, `
 		SELECT pg_get_userbyid(roleid), pg_get_userbyid(member), pg_get_userbyid(grantor), admin_option, `+inheritOption+`, `+setOption+`
 		FROM pg_roles r JOIN pg_auth_members m
 		  ON member = r.oid OR roleid = r.oid AND pg_get_userbyid(member) = session_user
@@ -112,7 +113,7 @@ func readDatabasesAndSiblings(ctx context.Context, conn *pgx.Conn, names []strin
 }
 
 func databasesByName(rows pgx.Rows, err error) (map[string]*liveDatabase, error) {
-	list, err := pgsession.Rows[liveDatabase](rows, err)
+	list, err := postgres.Rows[liveDatabase](rows, err)
 	if err != nil {
 		return nil, fmt.Errorf("read databases: %w", err)
 	}

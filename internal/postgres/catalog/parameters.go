@@ -33,7 +33,7 @@ var listElement = regexp.MustCompile(`"(?:[^"]|"")*"|[^,\s](?:[^,]*[^,\s])?`)
 func (p *pass) ensureParameters(ctx context.Context, conn *pgx.Conn, plan *rolePlan) (err error) {
 	var settings []setting
 	if plan.live != nil {
-		settings, err = pgsession.Rows[setting](conn.Query(ctx, `
+		settings, err = postgres.Rows[setting](conn.Query(ctx, `
 			SELECT coalesce(datname, ''), lower(split_part(entry, '=', 1)), substr(entry, strpos(entry, '=') + 1)
 			FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase, unnest(setconfig) entry
 			WHERE setrole = (SELECT oid FROM pg_roles WHERE rolname = $1) ORDER BY 1, 2`, plan.spec.Name))
@@ -67,7 +67,7 @@ func checkParameterRights(ctx context.Context, conn *pgx.Conn, spec Role) error 
 	if spec.Privileged || len(spec.Parameters) == 0 {
 		return nil
 	}
-	refused, err := pgsession.Column[string](conn.Query(ctx, `
+	refused, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT wanted FROM unnest($1::text[]) wanted
 		WHERE lower(wanted) NOT IN (SELECT lower(name) FROM pg_settings WHERE context = 'user') ORDER BY 1`,
 		slices.Collect(maps.Keys(spec.Parameters))))

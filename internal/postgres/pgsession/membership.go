@@ -34,7 +34,7 @@ func Leave(role string) string {
 
 // Lacking returns those of roles that exist and that the administrator may not act as.
 func Lacking(ctx context.Context, conn *pgx.Conn, roles ...string) ([]string, error) {
-	lacking, err := Column[string](conn.Query(ctx,
+	lacking, err := postgres.Column[string](conn.Query(ctx,
 		`SELECT rolname FROM pg_roles r WHERE rolname = ANY($1::text[]) AND NOT `+CanActAs+` ORDER BY 1`, roles))
 	if err != nil {
 		return nil, fmt.Errorf("read the administrator's memberships: %w", err)

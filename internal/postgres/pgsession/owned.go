@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Object is something that a role owns.
@@ -18,7 +20,7 @@ type Object struct {
 // Owned lists up to ten things worth keeping that role owns in this database, SECURITY DEFINER
 // routines first. Default privileges, user mappings and temporary objects mean nothing without it.
 func Owned(ctx context.Context, conn *pgx.Conn, role string) ([]Object, error) {
-	objects, err := Rows[Object](conn.Query(ctx, `
+	objects, err := postgres.Rows[Object](conn.Query(ctx, `
 		SELECT o.type || ' ' || o.identity, coalesce(p.prosecdef, false) AS definer
 		FROM pg_shdepend d
 		CROSS JOIN pg_identify_object(d.classid, d.objid, 0) o
@@ -37,7 +39,7 @@ func Owned(ctx context.Context, conn *pgx.Conn, role string) ([]Object, error) {
 // OwnedShared lists the databases and tablespaces of role, which REASSIGN OWNED moves from
 // whichever database it runs in. Each description can follow ALTER.
 func OwnedShared(ctx context.Context, conn *pgx.Conn, role string) ([]string, error) {
-	objects, err := Column[string](conn.Query(ctx, `
+	objects, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT 'database ' || quote_ident(datname) FROM pg_database WHERE pg_get_userbyid(datdba) = $1::text
 		UNION ALL
 		SELECT 'tablespace ' || quote_ident(spcname) FROM pg_tablespace WHERE pg_get_userbyid(spcowner) = $1::text

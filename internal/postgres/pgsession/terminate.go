@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Session is another client of the server.
@@ -19,7 +21,7 @@ type Session struct {
 // If the administrator may not end some of them, it ends none and returns those.
 func End(ctx context.Context, conn *pgx.Conn, database, role string) (protected []Session, err error) {
 	// Autovacuum has no role. It gives way by itself.
-	sessions, err := Rows[Session](conn.Query(ctx, `
+	sessions, err := postgres.Rows[Session](conn.Query(ctx, `
 		SELECT pid, usename, coalesce(datname, '') FROM pg_stat_activity
 		WHERE pid <> pg_backend_pid() AND usename IS NOT NULL
 		  AND $1::text IN ('', datname::text) AND $2::text IN ('', usename::text)
@@ -47,7 +49,7 @@ func borrowToSignal(ctx context.Context, tx pgx.Tx, sessions []Session) (protect
 	for _, session := range sessions {
 		roles = append(roles, session.Role)
 	}
-	needed, err := Column[string](tx.Query(ctx, `
+	needed, err := postgres.Column[string](tx.Query(ctx, `
 		SELECT rolname FROM pg_roles
 		WHERE rolname = ANY($1::text[]) AND (rolsuper OR NOT pg_has_role('pg_signal_backend', 'USAGE'))`, roles))
 	if err != nil {

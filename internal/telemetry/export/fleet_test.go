@@ -16,8 +16,9 @@ import (
 
 func TestEveryResourceOfALargeFleetIsReported(t *testing.T) {
 	clearVariables(t)
-	fleet := make([]unstructured.Unstructured, 2500)
+	fleet := make([]*unstructured.Unstructured, 2500)
 	for i := range fleet {
+		fleet[i] = &unstructured.Unstructured{}
 		fleet[i].SetKind("Postgres")
 		fleet[i].SetNamespace("team")
 		fleet[i].SetName(fmt.Sprint("shop", i))
@@ -27,7 +28,7 @@ func TestEveryResourceOfALargeFleetIsReported(t *testing.T) {
 	pipeline, err := Start(t.Context(), "")
 	require.NoError(t, err)
 	defer pipeline.Stop(t.Context())
-	gauges, err := pipeline.Recorder.Gauges(func(context.Context, schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
+	gauges, err := pipeline.Recorder.Gauges(func(context.Context, schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
 		return fleet, nil
 	}, schema.GroupVersionKind{Kind: "Postgres"})
 	require.NoError(t, err)

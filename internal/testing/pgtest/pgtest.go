@@ -21,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/adminpool"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 	"github.com/pgsteady/pgsteady/testenv"
@@ -199,7 +200,7 @@ func (s *Session) Denied(statements ...string) {
 // Query returns a column of text, with the prefix turned back into "@".
 func (s *Session) Query(query string) []string {
 	s.env.t.Helper()
-	values, err := pgsession.Column[string](s.Conn.Query(context.Background(), s.env.Name(query), pgx.QueryExecModeExec))
+	values, err := postgres.Column[string](s.Conn.Query(context.Background(), s.env.Name(query), pgx.QueryExecModeExec))
 	require.NoError(s.env.t, err, query)
 	for i, value := range values {
 		values[i] = strings.ReplaceAll(value, s.env.prefix, "@")

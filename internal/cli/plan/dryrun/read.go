@@ -2,6 +2,7 @@ package dryrun
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // Get reads any object.
@@ -73,13 +75,12 @@ func (s *Client) loadShelf(ctx context.Context, place shelf) error {
 	if s.listed[place] || s.listed[shelf{kind: place.kind}] {
 		return nil
 	}
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(place.kind.GroupVersion().WithKind(place.kind.Kind + "List"))
-	if err := s.Client.List(ctx, list, client.InNamespace(place.namespace), client.MatchingLabelsSelector{Selector: cached(place.kind)}); err != nil {
-		return err
+	objects, err := kube.List(ctx, s.Client, place.kind, client.InNamespace(place.namespace), client.MatchingLabelsSelector{Selector: cached(place.kind)})
+	if err != nil {
+		return errors.Unwrap(err) // The caller names the kind.
 	}
-	for i := range list.Items {
-		s.note(KeyOf(&list.Items[i]), &list.Items[i])
+	for _, object := range objects {
+		s.note(KeyOf(object), object)
 	}
 	s.listed[place] = true
 	return nil

@@ -37,7 +37,7 @@ func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
 	withTroubles := func(first ...string) string { return strings.Join(append(first, troubles...), "; ") }
 	switch {
 	case step.Action != "":
-		return engine.Reconciling(string(step.Goal), "%s", withTroubles(step.Why))
+		return engine.Reconciling(step.Goal, "%s", withTroubles(step.Why))
 	case s.Primary() == nil:
 		return engine.Reconciling(v1.ReasonNoPrimary, "%s", withTroubles("no member is the primary"))
 	case s.Count > wanted:

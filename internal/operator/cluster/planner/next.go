@@ -3,6 +3,8 @@ package planner
 import (
 	"cmp"
 	"slices"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 // Next returns the next step, which is the zero Step if nothing is left to do.
@@ -33,12 +35,12 @@ func (c Cluster) repair() Step {
 	if broken, found := c.find(func(m Member) bool {
 		return m.NewPod && (m.Phase == Waiting || !unproven && (m.Phase == Failing || m.Phase == Down && serves && !m.Ordered))
 	}); found {
-		return Step{ReplacePod, RollingOut, broken.Name, "", broken.Name + " does not serve, and its pod is outdated"}
+		return Step{ReplacePod, v1.ReasonRollingOut, broken.Name, "", broken.Name + " does not serve, and its pod is outdated"}
 	}
 	// Each clone reads all of the primary's data, so there is one at a time.
 	busy := c.has(func(m Member) bool { return m.Phase == Cloning || m.Ordered && m.Phase != Away })
 	if stuck, found := c.find(func(m Member) bool { return m.Stuck && !m.Primary && !m.Surplus && m.isDown() }); found && serves && !busy {
-		return Step{Rebuild, Rebuilding, stuck.Name, "", stuck.Name + " cannot follow the primary with the data that it has"}
+		return Step{Rebuild, v1.ReasonRebuilding, stuck.Name, "", stuck.Name + " cannot follow the primary with the data that it has"}
 	}
 	return Step{}
 }
@@ -48,45 +50,45 @@ func (c Cluster) wanted() Step {
 	primary, _ := c.find(func(m Member) bool { return m.Primary })
 	replicas := c.replicas()
 	if primary.Cordoned && replicas.has(func(m Member) bool { return !m.Cordoned }) {
-		return c.switchover(primary, LeavingNode, primary.Name+" is the primary, and its node is cordoned")
+		return c.switchover(primary, v1.ReasonLeavingNode, primary.Name+" is the primary, and its node is cordoned")
 	}
 	// The last ordinal goes first, and before it any replica that is of little use anyway.
 	slices.Reverse(replicas.Members)
 	slices.SortStableFunc(replicas.Members, func(a, b Member) int { return count(a.CaughtUp) - count(b.CaughtUp) })
 	for _, replica := range replicas.Members {
 		if replica.NewPod {
-			return Step{ReplacePod, RollingOut, replica.Name, "", "the pod of " + replica.Name + " is outdated"}
+			return Step{ReplacePod, v1.ReasonRollingOut, replica.Name, "", "the pod of " + replica.Name + " is outdated"}
 		}
 		// Before the primary has a lowered limit, a restart would have to be repeated.
 		if replica.Raised || (replica.Restart || replica.Lowered) && !primary.Lowered {
-			return Step{Restart, Restarting, replica.Name, "", "a parameter needs a restart of " + replica.Name}
+			return Step{Restart, v1.ReasonRestarting, replica.Name, "", "a parameter needs a restart of " + replica.Name}
 		}
 	}
 	alone := len(replicas.Members) == 0
 	switch {
 	case primary.Surplus:
-		return c.switchover(primary, ScalingDown, primary.Name+" is the primary, and a scale-down is to remove it")
+		return c.switchover(primary, v1.ReasonScalingDown, primary.Name+" is the primary, and a scale-down is to remove it")
 	case primary.NewPod && alone:
-		return Step{ReplacePod, RollingOut, primary.Name, "", "the pod of " + primary.Name + ", the only member, is outdated"}
+		return Step{ReplacePod, v1.ReasonRollingOut, primary.Name, "", "the pod of " + primary.Name + ", the only member, is outdated"}
 	case primary.NewPod:
-		return c.switchover(primary, RollingOut, "the pod of "+primary.Name+", the primary, is outdated")
+		return c.switchover(primary, v1.ReasonRollingOut, "the pod of "+primary.Name+", the primary, is outdated")
 	case primary.Lowered:
 		// Whoever took over would still have the old limit, which it cannot shed as a replica.
-		return Step{Restart, Restarting, primary.Name, "", "a lowered limit needs a restart of " + primary.Name + " as the primary"}
+		return Step{Restart, v1.ReasonRestarting, primary.Name, "", "a lowered limit needs a restart of " + primary.Name + " as the primary"}
 	case primary.Restart && alone:
-		return Step{Restart, Restarting, primary.Name, "", "a parameter needs a restart of " + primary.Name + ", the only member"}
+		return Step{Restart, v1.ReasonRestarting, primary.Name, "", "a parameter needs a restart of " + primary.Name + ", the only member"}
 	case primary.Restart:
-		return c.switchover(primary, Restarting, "a parameter needs a restart of "+primary.Name+", the primary")
+		return c.switchover(primary, v1.ReasonRestarting, "a parameter needs a restart of "+primary.Name+", the primary")
 	case c.isRequested():
 		// It comes last, so that no other switchover has to follow it.
-		return c.switchover(primary, SwitchingOver, "a switchover from "+primary.Name+" was requested")
+		return c.switchover(primary, v1.ReasonSwitchingOver, "a switchover from "+primary.Name+" was requested")
 	case len(c.Retired) > 0:
-		return Step{DeleteClaim, ScalingDown, c.Retired[0], "", "a scale-down retired " + c.Retired[0] + ", and the deletion policy is Delete"}
+		return Step{DeleteClaim, v1.ReasonScalingDown, c.Retired[0], "", "a scale-down retired " + c.Retired[0] + ", and the deletion policy is Delete"}
 	}
 	return Step{}
 }
 
-func (c Cluster) switchover(primary Member, goal Goal, why string) Step {
+func (c Cluster) switchover(primary Member, goal string, why string) Step {
 	step := Step{Action: Switchover, Goal: goal, Subject: primary.Name, Why: why}
 	// A member on a cordoned node would have to hand over again, unless all are on one.
 	hasRefuge := c.replicas().has(func(m Member) bool { return !m.Cordoned })
@@ -94,7 +96,7 @@ func (c Cluster) switchover(primary Member, goal Goal, why string) Step {
 		return m.Phase != Healthy || !m.CaughtUp || m.Cordoned && hasRefuge
 	})
 	// A switchover that is due anyway meets a request too, but a drain does not wait for that.
-	if asked := c.requestedAmong(candidates); len(asked) > 0 || c.isRequested() && goal != LeavingNode {
+	if asked := c.requestedAmong(candidates); len(asked) > 0 || c.isRequested() && goal != v1.ReasonLeavingNode {
 		candidates = asked
 	}
 	if len(candidates) == 0 {
@@ -121,7 +123,7 @@ func (c Cluster) obstacle(step Step) string {
 	if !c.has(func(m Member) bool { return m.Primary }) {
 		return "no member is the primary"
 	}
-	if c.Settling && step.Goal != LeavingNode {
+	if c.Settling && step.Goal != v1.ReasonLeavingNode {
 		return "a change has yet to reach all members"
 	}
 	subject, _ := c.find(func(m Member) bool { return m.Name == step.Subject })

@@ -79,24 +79,11 @@ const (
 	DeleteClaim Action = "DeleteClaim"
 )
 
-// Goal is what a step is for. Its name is the reason in the status.
-type Goal string
-
-// The goals.
-const (
-	RollingOut  Goal = "RollingOut"
-	Restarting  Goal = "Restarting"
-	ScalingDown Goal = "ScalingDown"
-	LeavingNode Goal = "LeavingNode"
-	Rebuilding  Goal = "Rebuilding"
-	// SwitchingOver is for a Request.
-	SwitchingOver Goal = "SwitchingOver"
-)
-
 // Step is one thing to do, and why.
 type Step struct {
 	Action Action
-	Goal   Goal
+	// Goal is the reason in the status, such as v1.ReasonRollingOut.
+	Goal string
 	// Subject is the member or the claim.
 	Subject string
 	// Candidate takes over in a switchover.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
@@ -29,9 +31,9 @@ func harmOf(c Cluster, step Step) string {
 		return "it takes down a healthy member while no primary serves"
 	case step.Action == Switchover && (!subject.Primary || candidate.Primary || candidate.Phase != Healthy || !candidate.CaughtUp || candidate.Surplus):
 		return "the candidate is unfit"
-	case step.Goal == SwitchingOver && (c.Request == nil || c.Request.To != "" && c.Request.To != candidate.Name):
+	case step.Goal == v1.ReasonSwitchingOver && (c.Request == nil || c.Request.To != "" && c.Request.To != candidate.Name):
 		return "nobody asked for this switchover"
-	case step.Goal == SwitchingOver && candidate.Cordoned && c.has(func(m Member) bool { return !m.Cordoned && !m.Surplus }):
+	case step.Goal == v1.ReasonSwitchingOver && candidate.Cordoned && c.has(func(m Member) bool { return !m.Cordoned && !m.Surplus }):
 		return "the primary would have to move again"
 	case step.Action == ReplacePod && !subject.NewPod, step.Action == Restart && !subject.Restart && !subject.Lowered:
 		return "the member needs no restart"
@@ -67,10 +69,10 @@ func TestNoStateLeadsToAHarmfulStep(t *testing.T) {
 		c.Request = someRequest(random, len(members)+1)
 		asked := Next(c)
 		require.Empty(t, harmOf(c, asked), "%q and %+v give %+v", members, c.Request, asked)
-		if step.Action != "" && step.Action != Wait && (step.Action != Switchover || step.Goal == LeavingNode) {
+		if step.Action != "" && step.Action != Wait && (step.Action != Switchover || step.Goal == v1.ReasonLeavingNode) {
 			require.Equal(t, step.Action, asked.Action, "%q: a request holds up no restart, repair or drain", members)
 		}
-		if asked.Action == Switchover && asked.Goal == SwitchingOver {
+		if asked.Action == Switchover && asked.Goal == v1.ReasonSwitchingOver {
 			granted++
 		}
 	}

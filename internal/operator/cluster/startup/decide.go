@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -41,21 +44,11 @@ type Cluster struct {
 	AcceptedLoss string
 }
 
-// Obstacle is why no member may start.
-type Obstacle string
-
-// The obstacles. Their names are the reasons of conditions.
-const (
-	WaitingForVolumes Obstacle = "WaitingForVolumes"
-	VolumeUnreadable  Obstacle = "VolumeUnreadable"
-	VolumesDiffer     Obstacle = "VolumesDiffer"
-	DataLost          Obstacle = "DataLost"
-)
-
 // Decision says who may start and, if nobody may, why.
 type Decision struct {
-	Allowed  protocol.Startup
-	Obstacle Obstacle
+	Allowed protocol.Startup
+	// Obstacle is the reason in the status, such as v1.ReasonDataLost.
+	Obstacle string
 	// Members are those that the obstacle concerns.
 	Members []Member
 	// Token accepts the loss of exactly these volumes, so an annotation left in Git accepts no other.
@@ -96,7 +89,7 @@ func (c Cluster) choose() Decision {
 		return !m.isEmpty() && (m.Retired && len(candidates) == 0 || !m.Retired && !m.has(protocol.VolumeData))
 	})
 	if slices.ContainsFunc(candidates, func(m Member) bool { return m.Report.SystemID != candidates[0].Report.SystemID }) {
-		return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: VolumesDiffer, Members: candidates}
+		return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: v1.ReasonVolumesDiffer, Members: candidates}
 	}
 	if blocked := c.obstacle(candidates, doubtful); blocked.Obstacle != "" && blocked.Token != c.AcceptedLoss {
 		return blocked
@@ -110,20 +103,20 @@ func (c Cluster) choose() Decision {
 	if empty := c.where(func(m Member) bool { return m.has(protocol.VolumeEmpty) }); len(empty) > 0 {
 		return Decision{Allowed: protocol.Startup{State: protocol.StartInitialize, Member: empty[0].Name}}
 	}
-	return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: WaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
+	return Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Obstacle: v1.ReasonWaitingForVolumes, Members: c.where(func(m Member) bool { return m.Report == nil })}
 }
 
 func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
 	blocked := Decision{Allowed: protocol.Startup{State: protocol.StartNone}, Members: doubtful}
 	switch {
 	case slices.ContainsFunc(doubtful, func(m Member) bool { return m.has(protocol.VolumeUnreadable) }):
-		blocked.Obstacle = VolumeUnreadable
+		blocked.Obstacle = v1.ReasonVolumeUnreadable
 	case slices.ContainsFunc(doubtful, func(m Member) bool { return !m.Retired }):
-		blocked.Obstacle = WaitingForVolumes
+		blocked.Obstacle = v1.ReasonWaitingForVolumes
 	case len(doubtful) > 0:
-		blocked.Obstacle = DataLost
+		blocked.Obstacle = v1.ReasonDataLost
 	case len(candidates) == 0 && c.HadData:
-		blocked.Obstacle, blocked.Members = DataLost, c.Members
+		blocked.Obstacle, blocked.Members = v1.ReasonDataLost, c.Members
 	}
 	blocked.Token = c.token(blocked, candidates)
 	return blocked
@@ -132,7 +125,7 @@ func (c Cluster) obstacle(candidates, doubtful []Member) Decision {
 // token also covers how far the survivors are. It thus expires once they have run, for by then
 // the volume that was given up may have come back and taken the lead.
 func (c Cluster) token(blocked Decision, survivors []Member) string {
-	parts := []string{c.UID, string(blocked.Obstacle)}
+	parts := []string{c.UID, blocked.Obstacle}
 	for _, member := range blocked.Members {
 		parts = append(parts, member.ClaimUID)
 	}
@@ -172,3 +165,19 @@ func (m Member) has(content protocol.VolumeContent) bool {
 func (m Member) isEmpty() bool { return m.has(protocol.VolumeEmpty) || m.Report == nil && m.Blank }
 
 func (m Member) isOutdated() bool { return m.has(protocol.VolumeOutdated) }
+
+// MembersOf describes the first count members. The volumes from the ordinal counted on were retired by a scale-down.
+func MembersOf(set members.Set, claims volumes.Claims, count, counted int) (all []Member) {
+	for ordinal := range count {
+		member := Member{
+			Name: set.Name(ordinal), ClaimUID: claims.UID(ordinal), Blank: volumes.IsBlank(claims[ordinal]),
+			Retired: ordinal >= counted, Leading: set.IsLeading(ordinal),
+		}
+		if pod := set.Pods[ordinal]; pod != nil && !set.IsOfOldVersion(pod) {
+			member.Report = protocol.VolumeReportIn(pod.Annotations)
+			member.Retired = member.Retired || member.isOutdated()
+		}
+		all = append(all, member)
+	}
+	return all
+}

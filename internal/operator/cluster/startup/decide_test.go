@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -112,36 +113,36 @@ func TestTheRightMemberStartsFirst(t *testing.T) {
 func TestDoubtLetsNobodyStartUntilTheLossIsAccepted(t *testing.T) {
 	for name, test := range map[string]struct {
 		cluster  Cluster
-		obstacle Obstacle
+		obstacle string
 		concerns []string
 		accepted protocol.Startup
 	}{
 		"a volume has not reported": {
-			newCluster(closed, withData(1, 10), silent()), WaitingForVolumes, []string{"db-1"}, lead("db-0"),
+			newCluster(closed, withData(1, 10), silent()), v1.ReasonWaitingForVolumes, []string{"db-1"}, lead("db-0"),
 		},
 		"a silent volume beside an empty one": {
-			newCluster(closed, empty(), silent()), WaitingForVolumes, []string{"db-1"}, initialize("db-0"),
+			newCluster(closed, empty(), silent()), v1.ReasonWaitingForVolumes, []string{"db-1"}, initialize("db-0"),
 		},
 		"a report from a newer agent": {
-			newCluster(closed, empty(), Member{Report: &protocol.VolumeReport{Content: "Restoring"}}), WaitingForVolumes, []string{"db-1"}, initialize("db-0"),
+			newCluster(closed, empty(), Member{Report: &protocol.VolumeReport{Content: "Restoring"}}), v1.ReasonWaitingForVolumes, []string{"db-1"}, initialize("db-0"),
 		},
 		"a volume is unreadable": {
-			newCluster(closed, withData(1, 10), unreadable(), withData(1, 20)), VolumeUnreadable, []string{"db-1"}, lead("db-2"),
+			newCluster(closed, withData(1, 10), unreadable(), withData(1, 20)), v1.ReasonVolumeUnreadable, []string{"db-1"}, lead("db-2"),
 		},
 		"the chosen volume turns unreadable": {
-			newCluster(lead("db-0"), unreadable(), withData(1, 10)), VolumeUnreadable, []string{"db-0"}, lead("db-1"),
+			newCluster(lead("db-0"), unreadable(), withData(1, 10)), v1.ReasonVolumeUnreadable, []string{"db-0"}, lead("db-1"),
 		},
 		"every volume of a running cluster is gone": {
-			usedCluster(open, empty(), unbound()), DataLost, []string{"db-0", "db-1"}, initialize("db-0"),
+			usedCluster(open, empty(), unbound()), v1.ReasonDataLost, []string{"db-0", "db-1"}, initialize("db-0"),
 		},
 		"only a retired volume may hold data": {
-			newCluster(closed, empty(), retired(silent())), DataLost, []string{"db-1"}, initialize("db-0"),
+			newCluster(closed, empty(), retired(silent())), v1.ReasonDataLost, []string{"db-1"}, initialize("db-0"),
 		},
 		"only a retired volume holds data": {
-			usedCluster(closed, empty(), retired(withData(1, 10))), DataLost, []string{"db-1"}, lead("db-1"),
+			usedCluster(closed, empty(), retired(withData(1, 10))), v1.ReasonDataLost, []string{"db-1"}, lead("db-1"),
 		},
 		"no member could start anyway": {
-			newCluster(closed, silent(), silent()), WaitingForVolumes, []string{"db-0", "db-1"}, closed,
+			newCluster(closed, silent(), silent()), v1.ReasonWaitingForVolumes, []string{"db-0", "db-1"}, closed,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -159,7 +160,7 @@ func TestDoubtLetsNobodyStartUntilTheLossIsAccepted(t *testing.T) {
 
 func TestVolumesOfDifferentDatabasesOfferNoToken(t *testing.T) {
 	got := Decide(newCluster(closed, withData(1, 10), ofAnotherDatabase(withData(1, 20)), empty()))
-	if got.Allowed != closed || got.Obstacle != VolumesDiffer || got.Token != "" || !slices.Equal(names(got.Members), []string{"db-0", "db-1"}) {
+	if got.Allowed != closed || got.Obstacle != v1.ReasonVolumesDiffer || got.Token != "" || !slices.Equal(names(got.Members), []string{"db-0", "db-1"}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -93,7 +94,7 @@ func TestNoKeptVolumeIsAheadOfTheOneThatLeads(t *testing.T) {
 func TestAnUnreadableVolumeMakesAllWait(t *testing.T) {
 	forRandomClusters(t, func(c Cluster, got Decision) (bool, bool) {
 		return slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Retired && contentOf(m) == protocol.VolumeUnreadable }),
-			got.Allowed == closed && (got.Obstacle == VolumeUnreadable || got.Obstacle == VolumesDiffer)
+			got.Allowed == closed && (got.Obstacle == v1.ReasonVolumeUnreadable || got.Obstacle == v1.ReasonVolumesDiffer)
 	})
 }
 

@@ -37,26 +37,26 @@ func Blocked(decision Decision, resource *v1.Postgres, set members.Set) engine.V
 			retired = append(retired, volumes.Prefix+member.Name)
 		}
 	}
-	reason := string(decision.Obstacle)
+	reason := decision.Obstacle
 	accept := AcceptCommand(resource, decision.Token)
 	switch {
-	case decision.Obstacle == VolumesDiffer:
+	case decision.Obstacle == v1.ReasonVolumesDiffer:
 		return engine.Stalled(reason, "the volumes hold different databases (%s); delete the claims and pods of those that do not belong",
 			systemIDs(decision.Members))
-	case decision.Obstacle == DataLost && slices.ContainsFunc(decision.Members, func(m Member) bool { return m.ClaimUID == "" }):
+	case decision.Obstacle == v1.ReasonDataLost && slices.ContainsFunc(decision.Members, func(m Member) bool { return m.ClaimUID == "" }):
 		// The token is for certain claims, so one shown now would not last.
-		return engine.Reconciling(string(WaitingForVolumes), "no volume holds the database, and not every claim is there yet")
-	case decision.Obstacle == DataLost && slices.ContainsFunc(decision.Members, Member.isOutdated):
+		return engine.Reconciling(v1.ReasonWaitingForVolumes, "no volume holds the database, and not every claim is there yet")
+	case decision.Obstacle == v1.ReasonDataLost && slices.ContainsFunc(decision.Members, Member.isOutdated):
 		return engine.Stalled(reason, "the upgraded volume is lost, and %s hold only the old version; copy that out or restore a backup, "+
 			"or start empty with: %s", strings.Join(retired, ", "), accept)
-	case decision.Obstacle == DataLost && len(retired) > 0:
+	case decision.Obstacle == v1.ReasonDataLost && len(retired) > 0:
 		return engine.Stalled(reason, "only volumes that a scale-down retired may hold data (%s); to go on from them, raise spec.instances "+
 			"to include them; then, or to start empty, run: %s", strings.Join(retired, ", "), accept)
-	case decision.Obstacle == DataLost && resource.Spec.Backup != nil && resource.Spec.Backup.RestoreIfPresent:
+	case decision.Obstacle == v1.ReasonDataLost && resource.Spec.Backup != nil && resource.Spec.Backup.RestoreIfPresent:
 		return engine.Stalled(reason, "no volume holds the database; restore the volumes, or go on from what the repository has with: %s", accept)
-	case decision.Obstacle == DataLost:
+	case decision.Obstacle == v1.ReasonDataLost:
 		return engine.Stalled(reason, "no volume holds the database; restore the volumes, or start empty with: %s", accept)
-	case decision.Obstacle == VolumeUnreadable:
+	case decision.Obstacle == v1.ReasonVolumeUnreadable:
 		return engine.Stalled(reason, "%s; repair that, or go on without what it holds with: %s", strings.Join(troubles, "; "), accept)
 	case decision.Token == "" || len(decision.Members) == set.Count:
 		return engine.Reconciling(reason, "%s", strings.Join(troubles, "; "))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
 
@@ -62,14 +63,12 @@ func Check(object *unstructured.Unstructured) error {
 
 // Name is the name in SQL. It is read by itself, so that a resource that no longer decodes can be deleted.
 func Name(resource *unstructured.Unstructured) string {
-	name, _, _ := unstructured.NestedString(resource.Object, "spec", "name")
-	return cmp.Or(name, resource.GetName())
+	return cmp.Or(kube.Field[string](resource, "spec", "name"), resource.GetName())
 }
 
 // DropsOnDeletion gives the deletion policy in effect. Only a role can be without one.
 func DropsOnDeletion(resource *unstructured.Unstructured) bool {
-	adopted, _, _ := unstructured.NestedBool(resource.Object, "status", "adopted")
-	return Drops(resource, adopted)
+	return Drops(resource, kube.Field[bool](resource, "status", "adopted"))
 }
 
 // Drops is DropsOnDeletion for a caller who knows more of an adoption than the status does.
@@ -77,8 +76,7 @@ func Drops(resource *unstructured.Unstructured, adopted bool) bool {
 	if policy, given, _ := unstructured.NestedFieldNoCopy(resource.Object, "spec", "deletionPolicy"); given {
 		return policy == string(v1.Delete)
 	}
-	adopting, _, _ := unstructured.NestedBool(resource.Object, "spec", "adopt")
-	return resource.GroupVersionKind() == v1.RoleKind && !adopting && !adopted
+	return resource.GroupVersionKind() == v1.RoleKind && !kube.Field[bool](resource, "spec", "adopt") && !adopted
 }
 
 func setting(value apiextensionsv1.JSON) string {

@@ -5,20 +5,19 @@ package servers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
@@ -35,10 +34,7 @@ func (r Reference) String() string {
 
 // ReferenceIn reads spec.server by itself, so that a resource that no longer decodes can be deleted.
 func ReferenceIn(resource *unstructured.Unstructured) Reference {
-	field := func(name string) string {
-		value, _, _ := unstructured.NestedString(resource.Object, "spec", "server", name)
-		return value
-	}
+	field := func(name string) string { return kube.Field[string](resource, "spec", "server", name) }
 	if field("kind") == v1.ServerKind.Kind {
 		return Reference{v1.ServerKind.Kind, client.ObjectKey{Name: field("name")}}
 	}
@@ -130,14 +126,9 @@ func readServer[T any](ctx context.Context, reader client.Reader, reference Refe
 
 // read goes by way of unstructured, which is what the cache holds.
 func read[T any](ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, name client.ObjectKey) (*T, error) {
-	object, typed := &unstructured.Unstructured{}, new(T)
-	object.SetGroupVersionKind(kind)
-	err := reader.Get(ctx, name, object)
-	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
-	}
+	object, err := kube.Get(ctx, reader, kind, name)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, name.Name, err)
+		return nil, err
 	}
-	return typed, nil
+	return kube.Decode[T](object)
 }
