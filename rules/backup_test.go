@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,4 +76,20 @@ func TestMembersKeepTheirImageUntilAnUpgradeIsThrough(t *testing.T) {
 	upgrade["refusal"] = "no"
 	require.Empty(t, during(facts{"upgrade": upgrade}).jobs())
 	require.NotContains(t, during(facts{"upgrade": upgrade}).orders(), "retired")
+}
+
+func TestOnlyTheContainerOfADrillThatRunsNoDataHasTheKeys(t *testing.T) {
+	const spec = "backup: {repository: {azure: {account: acme, container: backups}}, drill: {check: {database: a, query: SELECT '$(HOME)' > ''}}}"
+	require.Empty(t, render(t, spec).jobs(), "none is due")
+	r := renderWith(t, builtIn(t), shop(t, spec), &facts{"drill": "due"})
+	pod := r.jobs()[0].Spec.Template
+	hasKeys := func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == "pgsteady-backup" || m.Name == "pgsteady-keys" })
+	}
+	require.True(t, hasKeys(pod.Spec.InitContainers[1]))
+	require.False(t, hasKeys(pod.Spec.Containers[0]))
+	require.Contains(t, pod.Spec.Containers[0].Args, "--query=SELECT '$$(HOME)' > ''")
+	for _, labels := range []map[string]string{pod.Labels, r.pod().Labels} {
+		require.Equal(t, "true", labels["azure.workload.identity/use"])
+	}
 }

@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -9,8 +11,12 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httputil"
 	"net/url"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -39,6 +45,41 @@ func (s *ObjectStore) Delete(ctx context.Context, key string) error {
 	return err
 }
 
+// Damage changes a byte in the middle of each object under a path whose name starts like this.
+func (s *ObjectStore) Damage(ctx context.Context, path, name string) error {
+	keys, err := s.Objects(ctx, path)
+	keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(filepath.Base(key), name) })
+	if len(keys) == 0 {
+		return cmp.Or(err, fmt.Errorf("nothing under %s is called %s", path, name))
+	}
+	for _, key := range keys {
+		content, err := s.request(ctx, http.MethodGet, "/"+key, nil)
+		if err != nil {
+			return err
+		}
+		content[len(content)/2] ^= 0xff
+		if _, err := s.request(ctx, http.MethodPut, "/"+key, nil, content...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Proxy passes requests on to the store, with the host that they were signed for.
+func (s *ObjectStore) Proxy() http.Handler {
+	return &httputil.ReverseProxy{
+		Transport: s.transport(),
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "https", s.Endpoint },
+		ErrorLog:  log.New(io.Discard, "", 0),
+	}
+}
+
+func (s *ObjectStore) transport() *http.Transport {
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM([]byte(s.CA))
+	return &http.Transport{DialContext: s.dial, TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableCompression: true, MaxIdleConnsPerHost: 16}
+}
+
 func (s *ObjectStore) list(ctx context.Context, path string) (objects []storedObject, err error) {
 	query := url.Values{"list-type": {"2"}, "prefix": {strings.TrimPrefix(strings.Trim(path, "/")+"/", "/")}}
 	for {
@@ -65,18 +106,17 @@ func (s *ObjectStore) ensureBucket(ctx context.Context) error {
 	return err
 }
 
-// request sends no body. The path is empty for the bucket itself.
-func (s *ObjectStore) request(ctx context.Context, method, path string, query url.Values) ([]byte, error) {
+// request takes a path that is empty for the bucket itself.
+func (s *ObjectStore) request(ctx context.Context, method, path string, query url.Values, content ...byte) ([]byte, error) {
 	escape := strings.NewReplacer("+", "%20", "%2F", "/").Replace
 	address := "https://" + s.Endpoint + "/" + s.Bucket + escape(url.QueryEscape(path)) + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
-	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}
-	s.sign(request)
-	trusted := x509.NewCertPool()
-	trusted.AppendCertsFromPEM([]byte(s.CA))
-	transport := http.Transport{DialContext: s.dial, TLSClientConfig: &tls.Config{RootCAs: trusted}, DisableKeepAlives: true}
+	s.sign(request, digest(content))
+	transport := s.transport()
+	transport.DisableKeepAlives = true
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -90,9 +130,9 @@ func (s *ObjectStore) request(ctx context.Context, method, path string, query ur
 }
 
 // sign adds AWS's signature, version 4.
-func (s *ObjectStore) sign(request *http.Request) {
+func (s *ObjectStore) sign(request *http.Request, content string) {
 	const algorithm, signed = "AWS4-HMAC-SHA256", "host;x-amz-content-sha256;x-amz-date"
-	now, content := time.Now().UTC().Format("20060102T150405Z"), digest(nil)
+	now := time.Now().UTC().Format("20060102T150405Z")
 	scope := now[:8] + "/" + s.Region + "/s3/aws4_request"
 	canonical := strings.Join([]string{
 		request.Method, request.URL.EscapedPath(), request.URL.RawQuery,

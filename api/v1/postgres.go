@@ -13,6 +13,8 @@ const (
 	ConditionRestartPending = "RestartPending"
 	// ConditionStorageWarning is true while a disk is full, WAL was given up, or old data or WAL waits for a person.
 	ConditionStorageWarning = "StorageWarning"
+	// ConditionSourceWarning is there, and true, while a copy has spec.source and started with jobs turned off.
+	ConditionSourceWarning = "SourceWarning"
 )
 
 // Postgres is a highly available PostgreSQL cluster.
@@ -281,6 +283,10 @@ type PostgresStatus struct {
 	// What the repository holds.
 	// +optional
 	Backup *BackupStatus `json:"backup,omitempty"`
+
+	// The last restore in place.
+	// +optional
+	Restore *RestoreStatus `json:"restore,omitempty"`
 
 	// Present while the cluster follows a server elsewhere.
 	// +optional

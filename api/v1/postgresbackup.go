@@ -18,7 +18,7 @@ type PostgresBackup struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// The backup to take.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create another PostgresBackup"
+	// +kubebuilder:validation:XValidation:rule="self.cluster == oldSelf.cluster && self.type == oldSelf.type",message="cannot change, except for keep; create another PostgresBackup"
 	Spec PostgresBackupSpec `json:"spec"`
 
 	// How far it is.
@@ -46,13 +46,21 @@ type PostgresBackupSpec struct {
 	// +kubebuilder:default=full
 	// +kubebuilder:validation:Enum=full;differential;incremental
 	Type string `json:"type,omitempty"`
+
+	// True exempts it from expiry, also once this resource has gone. False lets it expire again.
+	// +optional
+	Keep bool `json:"keep,omitempty"`
 }
 
 // PostgresBackupStatus is a backup as the operator last saw it.
 type PostgresBackupStatus struct {
 	Progress `json:",inline"`
 
-	// The backup, once it is in the repository. It expires like any other.
+	// The backup, once it is in the repository.
 	// +optional
 	Backup *StoredBackup `json:"backup,omitempty"`
+
+	// True once it is no longer there.
+	// +optional
+	Expired bool `json:"expired,omitempty"`
 }

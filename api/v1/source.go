@@ -1,13 +1,14 @@
 package v1
 
-// Source says where a cluster's first data comes from. Only a standby's matters once the data is there.
+// Source says where a cluster's first data comes from. On data that came from elsewhere, the cluster is stalled
+// with SourceIgnored: pgsteady restore rewinds a live cluster.
 // +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.standby), has(self.__import__)].exists_one(given, given)",message="needs exactly one of backup, standby and import"
 type Source struct {
 	// Restores a backup. The repository is only read.
 	// +optional
 	Backup *BackupSource `json:"backup,omitempty"`
 
-	// Follows a server elsewhere, of the same major version.
+	// Follows a server elsewhere or its repository, of the same major version.
 	// +optional
 	Standby *StandbySource `json:"standby,omitempty"`
 
@@ -19,7 +20,9 @@ type Source struct {
 // BackupSource names a repository, and a state in it.
 // +kubebuilder:validation:XValidation:rule="has(self.cluster) != has(self.repository)",message="needs exactly one of cluster and repository"
 // +kubebuilder:validation:XValidation:rule="has(self.cluster) || !has(self.__namespace__)",fieldPath=".namespace",message="belongs with cluster"
-// +kubebuilder:validation:XValidation:rule="!has(self.repository) || has(self.repository.s3.path)",fieldPath=".repository.s3.path",message="has no default here"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?s3.hasValue() || has(self.repository.s3.path)",fieldPath=".repository.s3.path",message="has no default here"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?gcs.hasValue() || has(self.repository.gcs.path)",fieldPath=".repository.gcs.path",message="has no default here"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?azure.hasValue() || has(self.repository.azure.path)",fieldPath=".repository.azure.path",message="has no default here"
 type BackupSource struct {
 	// A Postgres whose repository is meant.
 	// +optional
@@ -39,7 +42,7 @@ type BackupSource struct {
 }
 
 // RecoveryTarget is a state of the past.
-// +kubebuilder:validation:XValidation:rule="!has(self.time) || !has(self.backup)",message="takes a time or a backup, not both"
+// +kubebuilder:validation:XValidation:rule="[has(self.time), has(self.backup), has(self.lsn)].filter(given, given).size() <= 1",message="takes a time or a backup or an lsn, not two of them"
 type RecoveryTarget struct {
 	// Every transaction that had committed by then, such as 2026-01-31T12:00:00Z.
 	// +optional
@@ -51,13 +54,19 @@ type RecoveryTarget struct {
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[-._A-Za-z0-9]{1,253}$`
 	Backup string `json:"backup,omitempty"`
+
+	// All WAL before a position on the newest timeline, such as 0/3000060.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}$`
+	LSN string `json:"lsn,omitempty"`
 }
 
 // RemoteServer is a server elsewhere, and a login.
 type RemoteServer struct {
 	// A name or an IP address.
+	// +optional
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9:][-._:A-Za-z0-9]{0,252}$`
-	Host string `json:"host"`
+	Host string `json:"host,omitempty"`
 
 	// Its port.
 	// +optional
@@ -67,7 +76,8 @@ type RemoteServer struct {
 	Port int32 `json:"port,omitempty"`
 
 	// A Secret with username, password and optionally ca.crt.
-	SecretName ObjectName `json:"secretName"`
+	// +optional
+	SecretName ObjectName `json:"secretName,omitempty"`
 
 	// As in libpq. The default is verify-ca if the Secret has ca.crt, and otherwise prefer.
 	// +optional
@@ -75,10 +85,19 @@ type RemoteServer struct {
 	SSLMode string `json:"sslMode,omitempty"`
 }
 
-// StandbySource is a server to follow. Its login needs REPLICATION, and it must have the superuser postgres.
+// StandbySource is a server or a repository to follow. A server's login needs REPLICATION, and it must have the superuser postgres.
+// +kubebuilder:validation:XValidation:rule="has(self.host) != has(self.repository)",message="needs exactly one of host and repository"
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) || !has(self.host)",fieldPath=".secretName",reason=FieldValueRequired,message="a server needs a login"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?s3.hasValue() || has(self.repository.s3.path)",fieldPath=".repository.s3.path",message="has no default here"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?gcs.hasValue() || has(self.repository.gcs.path)",fieldPath=".repository.gcs.path",message="has no default here"
+// +kubebuilder:validation:XValidation:rule="!self.?repository.?azure.hasValue() || has(self.repository.azure.path)",fieldPath=".repository.azure.path",message="has no default here"
 // +kubebuilder:validation:XValidation:rule="self.promote || !oldSelf.promote",fieldPath=".promote",message="cannot be undone"
 type StandbySource struct {
 	RemoteServer `json:",inline"`
+
+	// The repository of another cluster, whose archive is then all that is followed. It is only read.
+	// +optional
+	Repository *Repository `json:"repository,omitempty"`
 
 	// A physical slot there, which keeps the WAL that has yet to be copied.
 	// +optional
@@ -92,6 +111,8 @@ type StandbySource struct {
 }
 
 // ImportSource is a server to copy from. Its login need not be a superuser.
+// +kubebuilder:validation:XValidation:rule="has(self.host)",fieldPath=".host",reason=FieldValueRequired,message="an import needs a server"
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) || !has(self.host)",fieldPath=".secretName",reason=FieldValueRequired,message="a server needs a login"
 type ImportSource struct {
 	RemoteServer `json:",inline"`
 

@@ -69,6 +69,10 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              keep:
+                description: True exempts it from expiry, also once this resource
+                  has gone. False lets it expire again.
+                type: boolean
               type:
                 default: full
                 description: All data, the changes since the last full backup, or
@@ -82,20 +86,22 @@ spec:
             - cluster
             type: object
             x-kubernetes-validations:
-            - message: cannot change; create another PostgresBackup
-              rule: self == oldSelf
+            - message: cannot change, except for keep; create another PostgresBackup
+              rule: self.cluster == oldSelf.cluster && self.type == oldSelf.type
           status:
             default: {}
             description: How far it is.
             properties:
               backup:
-                description: The backup, once it is in the repository. It expires
-                  like any other.
+                description: The backup, once it is in the repository.
                 properties:
                   finished:
                     description: When it ended, which is the moment that it holds.
                     format: date-time
                     type: string
+                  keep:
+                    description: True while it is exempt from expiry.
+                    type: boolean
                   label:
                     description: Its name in the repository.
                     type: string
@@ -179,6 +185,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expired:
+                description: True once it is no longer there.
+                type: boolean
               inventory:
                 description: The objects made for this resource.
                 items:

@@ -133,9 +133,77 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  drill:
+                    description: |-
+                      Restores the latest state on a schedule, in a scratch pod, and checks it. The repository's
+                      files are verified weekly in any case.
+                    properties:
+                      check:
+                        description: A query on the restored data. Pages, tables and
+                          indexes are checked in any case.
+                        properties:
+                          database:
+                            description: Where it runs.
+                            maxLength: 63
+                            minLength: 1
+                            pattern: ^[^\x00-\x1f\x7f]*$
+                            type: string
+                          query:
+                            description: One statement, which gives one boolean.
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                        required:
+                        - database
+                        - query
+                        type: object
+                      schedule:
+                        default: 0 4 * * 0
+                        description: A cron expression, in UTC. A drill also runs
+                          when this field or check has changed.
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                    type: object
                   repository:
                     description: Where they go. Only one cluster writes to a path.
                     properties:
+                      azure:
+                        description: A container of Azure Blob Storage.
+                        properties:
+                          account:
+                            description: The storage account.
+                            pattern: ^[a-z0-9]{3,24}$
+                            type: string
+                          container:
+                            description: It must exist.
+                            pattern: ^[a-z0-9][-a-z0-9]{2,62}$
+                            type: string
+                          endpoint:
+                            description: |-
+                              The domain under which the account has its name; the default is blob.core.windows.net. With a
+                              port, it is a host that takes the account in the path, as Azurite does.
+                            maxLength: 300
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a host or host:port, which speaks HTTPS
+                              rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                          path:
+                            description: The default is /NAMESPACE/NAME, of the cluster.
+                            maxLength: 512
+                            pattern: ^/[^\x00-\x1f\x7f]*$
+                            type: string
+                          secretName:
+                            description: A Secret with AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN,
+                              and optionally ca.crt. Without one, the pod's identity
+                              is used.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                        - account
+                        - container
+                        type: object
                       encryption:
                         description: Encrypts all that is stored. A repository keeps
                           the passphrase that it began with, and is lost without it.
@@ -159,9 +227,37 @@ spec:
                         required:
                         - secretKeyRef
                         type: object
+                      gcs:
+                        description: A bucket of Google Cloud Storage.
+                        properties:
+                          bucket:
+                            description: It must exist.
+                            pattern: ^[a-z0-9][-._a-z0-9]{1,221}$
+                            type: string
+                          endpoint:
+                            description: A host, or host:port. The default is Google's.
+                            maxLength: 300
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a host or host:port, which speaks HTTPS
+                              rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                          path:
+                            description: The default is /NAMESPACE/NAME, of the cluster.
+                            maxLength: 512
+                            pattern: ^/[^\x00-\x1f\x7f]*$
+                            type: string
+                          secretName:
+                            description: A Secret with key.json, the key of a service
+                              account, and optionally ca.crt. Without one, the pod's
+                              identity is used.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                        - bucket
+                        type: object
                       s3:
-                        description: A bucket of S3, or of a store like it. It must
-                          have TLS.
+                        description: A bucket of S3, or of a store like it.
                         properties:
                           addressing:
                             description: Where a request names the bucket. The default
@@ -175,16 +271,16 @@ spec:
                             pattern: ^[A-Za-z0-9][-_A-Za-z0-9]{1,254}$
                             type: string
                           endpoint:
-                            description: A host, or host:port. The default is that
-                              of AWS.
+                            description: A host, or host:port, which speaks HTTPS
+                              unless http:// comes first. The default is that of AWS.
                             maxLength: 300
                             type: string
                             x-kubernetes-validations:
-                            - message: must be a host or host:port, which speaks HTTPS
-                              rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                            - message: must be a host or host:port, with no path
+                              rule: self.matches('^(https?://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
                           identity:
                             description: |-
-                              Whose rights are used: the Secret's keys, the pod's token, or the node's role. The default is
+                              Whose rights are used: the Secret's keys, the pod's identity, or the node's role. The default is
                               Keys with a secretName, and WebIdentity without.
                             enum:
                             - Keys
@@ -215,9 +311,11 @@ spec:
                           message: is needed for the identity Keys
                           rule: '!has(self.identity) || self.identity != ''Keys''
                             || has(self.secretName)'
-                    required:
-                    - s3
                     type: object
+                    x-kubernetes-validations:
+                    - message: needs exactly one of s3, gcs and azure
+                      rule: '[has(self.s3), has(self.gcs), has(self.azure)].exists_one(given,
+                        given)'
                   restoreIfPresent:
                     description: |-
                       True makes a new, empty cluster restore what its repository holds, and go on archiving there.
@@ -225,12 +323,20 @@ spec:
                     type: boolean
                   retention:
                     default: {}
-                    description: How many are kept.
+                    description: 'What is kept: whichever of its fields keeps more.'
                     properties:
+                      days:
+                        default: 14
+                        description: Every moment of so many days stays restorable,
+                          however many backups are taken.
+                        format: int32
+                        maximum: 36500
+                        minimum: 0
+                        type: integer
                       full:
                         default: 2
-                        description: The number of full backups, each with the backups
-                          and the WAL that follow it.
+                        description: The least number of full backups, each with the
+                          backups and the WAL that follow it.
                         format: int32
                         maximum: 9999
                         minimum: 1
@@ -8608,6 +8714,44 @@ spec:
                       repository:
                         description: The repository itself.
                         properties:
+                          azure:
+                            description: A container of Azure Blob Storage.
+                            properties:
+                              account:
+                                description: The storage account.
+                                pattern: ^[a-z0-9]{3,24}$
+                                type: string
+                              container:
+                                description: It must exist.
+                                pattern: ^[a-z0-9][-a-z0-9]{2,62}$
+                                type: string
+                              endpoint:
+                                description: |-
+                                  The domain under which the account has its name; the default is blob.core.windows.net. With a
+                                  port, it is a host that takes the account in the path, as Azurite does.
+                                maxLength: 300
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a host or host:port, which speaks
+                                    HTTPS
+                                  rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                              path:
+                                description: The default is /NAMESPACE/NAME, of the
+                                  cluster.
+                                maxLength: 512
+                                pattern: ^/[^\x00-\x1f\x7f]*$
+                                type: string
+                              secretName:
+                                description: A Secret with AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN,
+                                  and optionally ca.crt. Without one, the pod's identity
+                                  is used.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - account
+                            - container
+                            type: object
                           encryption:
                             description: Encrypts all that is stored. A repository
                               keeps the passphrase that it began with, and is lost
@@ -8632,9 +8776,40 @@ spec:
                             required:
                             - secretKeyRef
                             type: object
+                          gcs:
+                            description: A bucket of Google Cloud Storage.
+                            properties:
+                              bucket:
+                                description: It must exist.
+                                pattern: ^[a-z0-9][-._a-z0-9]{1,221}$
+                                type: string
+                              endpoint:
+                                description: A host, or host:port. The default is
+                                  Google's.
+                                maxLength: 300
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a host or host:port, which speaks
+                                    HTTPS
+                                  rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                              path:
+                                description: The default is /NAMESPACE/NAME, of the
+                                  cluster.
+                                maxLength: 512
+                                pattern: ^/[^\x00-\x1f\x7f]*$
+                                type: string
+                              secretName:
+                                description: A Secret with key.json, the key of a
+                                  service account, and optionally ca.crt. Without
+                                  one, the pod's identity is used.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - bucket
+                            type: object
                           s3:
-                            description: A bucket of S3, or of a store like it. It
-                              must have TLS.
+                            description: A bucket of S3, or of a store like it.
                             properties:
                               addressing:
                                 description: Where a request names the bucket. The
@@ -8649,17 +8824,17 @@ spec:
                                 pattern: ^[A-Za-z0-9][-_A-Za-z0-9]{1,254}$
                                 type: string
                               endpoint:
-                                description: A host, or host:port. The default is
-                                  that of AWS.
+                                description: A host, or host:port, which speaks HTTPS
+                                  unless http:// comes first. The default is that
+                                  of AWS.
                                 maxLength: 300
                                 type: string
                                 x-kubernetes-validations:
-                                - message: must be a host or host:port, which speaks
-                                    HTTPS
-                                  rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                                - message: must be a host or host:port, with no path
+                                  rule: self.matches('^(https?://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
                               identity:
                                 description: |-
-                                  Whose rights are used: the Secret's keys, the pod's token, or the node's role. The default is
+                                  Whose rights are used: the Secret's keys, the pod's identity, or the node's role. The default is
                                   Keys with a secretName, and WebIdentity without.
                                 enum:
                                 - Keys
@@ -8691,9 +8866,11 @@ spec:
                               message: is needed for the identity Keys
                               rule: '!has(self.identity) || self.identity != ''Keys''
                                 || has(self.secretName)'
-                        required:
-                        - s3
                         type: object
+                        x-kubernetes-validations:
+                        - message: needs exactly one of s3, gcs and azure
+                          rule: '[has(self.s3), has(self.gcs), has(self.azure)].exists_one(given,
+                            given)'
                       target:
                         description: The default is the latest state that was archived.
                         properties:
@@ -8701,6 +8878,11 @@ spec:
                             description: 'The end of one backup: its label, or the
                               name of its PostgresBackup.'
                             pattern: ^[-._A-Za-z0-9]{1,253}$
+                            type: string
+                          lsn:
+                            description: All WAL before a position on the newest timeline,
+                              such as 0/3000060.
+                            pattern: ^[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}$
                             type: string
                           time:
                             description: Every transaction that had committed by then,
@@ -8710,8 +8892,10 @@ spec:
                             type: string
                         type: object
                         x-kubernetes-validations:
-                        - message: takes a time or a backup, not both
-                          rule: '!has(self.time) || !has(self.backup)'
+                        - message: takes a time or a backup or an lsn, not two of
+                            them
+                          rule: '[has(self.time), has(self.backup), has(self.lsn)].filter(given,
+                            given).size() <= 1'
                     type: object
                     x-kubernetes-validations:
                     - message: needs exactly one of cluster and repository
@@ -8721,7 +8905,13 @@ spec:
                       rule: has(self.cluster) || !has(self.__namespace__)
                     - fieldPath: .repository.s3.path
                       message: has no default here
-                      rule: '!has(self.repository) || has(self.repository.s3.path)'
+                      rule: '!self.?repository.?s3.hasValue() || has(self.repository.s3.path)'
+                    - fieldPath: .repository.gcs.path
+                      message: has no default here
+                      rule: '!self.?repository.?gcs.hasValue() || has(self.repository.gcs.path)'
+                    - fieldPath: .repository.azure.path
+                      message: has no default here
+                      rule: '!self.?repository.?azure.hasValue() || has(self.repository.azure.path)'
                   import:
                     description: Copies databases and their roles from a server elsewhere,
                       also of an older version.
@@ -8766,11 +8956,19 @@ spec:
                         type: string
                     required:
                     - databases
-                    - host
-                    - secretName
                     type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .host
+                      message: an import needs a server
+                      reason: FieldValueRequired
+                      rule: has(self.host)
+                    - fieldPath: .secretName
+                      message: a server needs a login
+                      reason: FieldValueRequired
+                      rule: has(self.secretName) || !has(self.host)
                   standby:
-                    description: Follows a server elsewhere, of the same major version.
+                    description: Follows a server elsewhere or its repository, of
+                      the same major version.
                     properties:
                       host:
                         description: A name or an IP address.
@@ -8788,6 +8986,167 @@ spec:
                         description: True ends the following, and makes this cluster
                           take writes. Stop the writes there first.
                         type: boolean
+                      repository:
+                        description: The repository of another cluster, whose archive
+                          is then all that is followed. It is only read.
+                        properties:
+                          azure:
+                            description: A container of Azure Blob Storage.
+                            properties:
+                              account:
+                                description: The storage account.
+                                pattern: ^[a-z0-9]{3,24}$
+                                type: string
+                              container:
+                                description: It must exist.
+                                pattern: ^[a-z0-9][-a-z0-9]{2,62}$
+                                type: string
+                              endpoint:
+                                description: |-
+                                  The domain under which the account has its name; the default is blob.core.windows.net. With a
+                                  port, it is a host that takes the account in the path, as Azurite does.
+                                maxLength: 300
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a host or host:port, which speaks
+                                    HTTPS
+                                  rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                              path:
+                                description: The default is /NAMESPACE/NAME, of the
+                                  cluster.
+                                maxLength: 512
+                                pattern: ^/[^\x00-\x1f\x7f]*$
+                                type: string
+                              secretName:
+                                description: A Secret with AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN,
+                                  and optionally ca.crt. Without one, the pod's identity
+                                  is used.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - account
+                            - container
+                            type: object
+                          encryption:
+                            description: Encrypts all that is stored. A repository
+                              keeps the passphrase that it began with, and is lost
+                              without it.
+                            properties:
+                              secretKeyRef:
+                                description: A key of a Secret in the cluster's namespace.
+                                properties:
+                                  key:
+                                    default: password
+                                    description: The key of the value.
+                                    pattern: ^[-._A-Za-z0-9]{1,253}$
+                                    type: string
+                                  name:
+                                    description: The name of the Secret.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                            required:
+                            - secretKeyRef
+                            type: object
+                          gcs:
+                            description: A bucket of Google Cloud Storage.
+                            properties:
+                              bucket:
+                                description: It must exist.
+                                pattern: ^[a-z0-9][-._a-z0-9]{1,221}$
+                                type: string
+                              endpoint:
+                                description: A host, or host:port. The default is
+                                  Google's.
+                                maxLength: 300
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a host or host:port, which speaks
+                                    HTTPS
+                                  rule: self.matches('^(https://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                              path:
+                                description: The default is /NAMESPACE/NAME, of the
+                                  cluster.
+                                maxLength: 512
+                                pattern: ^/[^\x00-\x1f\x7f]*$
+                                type: string
+                              secretName:
+                                description: A Secret with key.json, the key of a
+                                  service account, and optionally ca.crt. Without
+                                  one, the pod's identity is used.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - bucket
+                            type: object
+                          s3:
+                            description: A bucket of S3, or of a store like it.
+                            properties:
+                              addressing:
+                                description: Where a request names the bucket. The
+                                  default is Path with an endpoint, and Host without.
+                                enum:
+                                - Path
+                                - Host
+                                type: string
+                              bucket:
+                                description: It must exist, and have no dot in its
+                                  name.
+                                pattern: ^[A-Za-z0-9][-_A-Za-z0-9]{1,254}$
+                                type: string
+                              endpoint:
+                                description: A host, or host:port, which speaks HTTPS
+                                  unless http:// comes first. The default is that
+                                  of AWS.
+                                maxLength: 300
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a host or host:port, with no path
+                                  rule: self.matches('^(https?://)?[-.A-Za-z0-9]+(:[0-9]{1,5})?/?$')
+                              identity:
+                                description: |-
+                                  Whose rights are used: the Secret's keys, the pod's identity, or the node's role. The default is
+                                  Keys with a secretName, and WebIdentity without.
+                                enum:
+                                - Keys
+                                - WebIdentity
+                                - Instance
+                                type: string
+                              path:
+                                description: The default is /NAMESPACE/NAME, of the
+                                  cluster.
+                                maxLength: 512
+                                pattern: ^/[^\x00-\x1f\x7f]*$
+                                type: string
+                              region:
+                                default: us-east-1
+                                description: The region that requests are signed for.
+                                pattern: ^[-_A-Za-z0-9]{1,64}$
+                                type: string
+                              secretName:
+                                description: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
+                                  and optionally AWS_SESSION_TOKEN and ca.crt.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - bucket
+                            type: object
+                            x-kubernetes-validations:
+                            - fieldPath: .secretName
+                              message: is needed for the identity Keys
+                              rule: '!has(self.identity) || self.identity != ''Keys''
+                                || has(self.secretName)'
+                        type: object
+                        x-kubernetes-validations:
+                        - message: needs exactly one of s3, gcs and azure
+                          rule: '[has(self.s3), has(self.gcs), has(self.azure)].exists_one(given,
+                            given)'
                       secretName:
                         description: A Secret with username, password and optionally
                           ca.crt.
@@ -8807,11 +9166,23 @@ spec:
                         - require
                         - verify-ca
                         type: string
-                    required:
-                    - host
-                    - secretName
                     type: object
                     x-kubernetes-validations:
+                    - message: needs exactly one of host and repository
+                      rule: has(self.host) != has(self.repository)
+                    - fieldPath: .secretName
+                      message: a server needs a login
+                      reason: FieldValueRequired
+                      rule: has(self.secretName) || !has(self.host)
+                    - fieldPath: .repository.s3.path
+                      message: has no default here
+                      rule: '!self.?repository.?s3.hasValue() || has(self.repository.s3.path)'
+                    - fieldPath: .repository.gcs.path
+                      message: has no default here
+                      rule: '!self.?repository.?gcs.hasValue() || has(self.repository.gcs.path)'
+                    - fieldPath: .repository.azure.path
+                      message: has no default here
+                      rule: '!self.?repository.?azure.hasValue() || has(self.repository.azure.path)'
                     - fieldPath: .promote
                       message: cannot be undone
                       rule: self.promote || !oldSelf.promote
@@ -9008,6 +9379,51 @@ spec:
               backup:
                 description: What the repository holds.
                 properties:
+                  drill:
+                    description: The last drill that has ended.
+                    properties:
+                      backup:
+                        description: The label of the backup that it began with.
+                        type: string
+                      failure:
+                        description: Why it failed. Absent if it passed.
+                        type: string
+                      finished:
+                        description: When it ended.
+                        format: date-time
+                        type: string
+                      lastCommit:
+                        description: The time of the last commit in the restored data.
+                        format: date-time
+                        type: string
+                      lastPassed:
+                        description: When a drill last passed.
+                        format: date-time
+                        type: string
+                      restoreSeconds:
+                        description: How long the restore took, without the checks.
+                        format: int64
+                        type: integer
+                      spec:
+                        description: A digest of the spec.backup.drill that it ran
+                          for.
+                        type: string
+                      started:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                    required:
+                    - finished
+                    - spec
+                    - started
+                    type: object
+                  kept:
+                    description: The labels of the full backups that are exempt from
+                      expiry.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   last:
                     description: The newest backup.
                     properties:
@@ -9015,6 +9431,9 @@ spec:
                         description: When it ended, which is the moment that it holds.
                         format: date-time
                         type: string
+                      keep:
+                        description: True while it is exempt from expiry.
+                        type: boolean
                       label:
                         description: Its name in the repository.
                         type: string
@@ -9036,6 +9455,9 @@ spec:
                     - started
                     - type
                     type: object
+                  oldest:
+                    description: The label from which on no backup has expired.
+                    type: string
                   recoverableFrom:
                     description: The earliest time from which all WAL is there.
                     format: date-time
@@ -9043,6 +9465,11 @@ spec:
                   recoverableUntil:
                     description: The latest time that is known to be recoverable.
                       It moves at most once a minute.
+                    format: date-time
+                    type: string
+                  verified:
+                    description: When every file of the repository was last read and
+                      compared with its checksum.
                     format: date-time
                     type: string
                 type: object
@@ -9184,6 +9611,31 @@ spec:
                 description: The number of members that serve connections.
                 format: int32
                 type: integer
+              restore:
+                description: The last restore in place.
+                properties:
+                  id:
+                    description: Names the request.
+                    type: string
+                  message:
+                    description: What it waits for, or how it ended.
+                    type: string
+                  phase:
+                    description: One of Building, Stopping, Switching, Completed,
+                      Failed and Cancelled.
+                    type: string
+                  target:
+                    description: The state that was asked for, in words.
+                    type: string
+                  undo:
+                    description: The time to restore to for the data as it was before,
+                      if the repository has all of that.
+                    type: string
+                required:
+                - id
+                - phase
+                - target
+                type: object
               rollout:
                 description: Which restarts may go ahead.
                 properties:

@@ -83,6 +83,13 @@ groups:
         annotations:
           summary: 'The last backup of {{ $labels.resource_namespace }}/{{ $labels.name }} is more than eight days old.'
           action: Check spec.backup.schedule and the condition BackedUp, and create a PostgresBackup.
+      - alert: PgsteadyBackupNotVerified
+        expr: max by (resource_namespace, name) (pgsteady_resource_condition{condition="Verified"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'A drill of {{ $labels.resource_namespace }}/{{ $labels.name }} has failed, or its backups are damaged.'
+          action: Run kubectl describe on it; its condition Verified names the file, page or check.
   - name: pgsteady-members
     rules:
       - alert: PgsteadyNoPrimary

@@ -323,6 +323,20 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'pgsteady_resource_condition{resource_namespace="team", name="shop", condition="Verified"}', values: 0+0x7}
+      - {series: 'pgsteady_resource_condition{resource_namespace="team", name="well", condition="Verified"}', values: 1+0x7}
+    alert_rule_test:
+      - {alertname: PgsteadyBackupNotVerified, eval_time: 4m}
+      - alertname: PgsteadyBackupNotVerified
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, resource_namespace: team, name: shop}
+            exp_annotations:
+              summary: A drill of team/shop has failed, or its backups are damaged.
+              action: Run kubectl describe on it; its condition Verified names the file, page or check.
+
+  - interval: 1m
+    input_series:
       - {series: 'pgsteady_backup_last_success_timestamp_seconds{resource_namespace="team", name="shop"}', values: -700000+0x62}
       - {series: 'pgsteady_backup_last_success_timestamp_seconds{resource_namespace="team", name="well"}', values: 0+0x62}
     alert_rule_test:

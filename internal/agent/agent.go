@@ -1,5 +1,5 @@
-// Package agent has the commands of pgsteady-agent, which runs in members, poolers and the Jobs of a
-// major upgrade. Only the rules and Patroni call them.
+// Package agent has the commands of pgsteady-agent, which runs in members, poolers and Jobs.
+// Only the rules, Patroni and pgsteady's own commands call them.
 package agent
 
 import (
@@ -10,10 +10,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/member"
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
 	"github.com/pgsteady/pgsteady/internal/agent/pooler"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Main runs the command line, and returns the exit status.
@@ -21,7 +23,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root := &cobra.Command{Use: "pgsteady-agent", Short: "Run inside the pods of a cluster", SilenceUsage: true}
-	root.AddCommand(memberCommand(), poolerCommand(), upgradeCommand())
+	root.AddCommand(memberCommand(), poolerCommand(), upgradeCommand(), drillCommand(), repositoryCommand())
 	switch err := root.ExecuteContext(ctx); {
 	case errors.Is(err, pgupgrade.ErrRefused):
 		return refusedStatus
@@ -76,4 +78,16 @@ func cloneCommand() *cobra.Command {
 	command.Flags().StringVar(&dir, "datadir", "", "the data directory to create")
 	command.Flags().StringVar(&source, "connstring", "", "the server to copy")
 	return command
+}
+
+// jobStep leaves its outcome or its error for the operator. Where that cannot be written, the operator shows the end of the log.
+func jobStep(name, summary string, run func(context.Context) (outcome string, err error)) *cobra.Command {
+	return &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		outcome, err := run(command.Context())
+		if err != nil {
+			outcome = postgres.OneLine(err.Error(), 2000)
+		}
+		_ = os.WriteFile(corev1.TerminationMessagePathDefault, []byte(outcome), 0o600)
+		return err
+	}}
 }

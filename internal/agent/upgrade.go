@@ -2,10 +2,8 @@ package agent
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/member"
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
@@ -19,14 +17,7 @@ func upgradeCommand() *cobra.Command {
 	var service, settings, volume string
 	command := &cobra.Command{Use: "upgrade", Short: "Run inside the Jobs of a major upgrade"}
 	step := func(name, summary string, run func(context.Context) error) {
-		command.AddCommand(&cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-			err := run(command.Context())
-			if err != nil {
-				// The operator shows this. Where it cannot be written, it shows the end of the log.
-				_ = os.WriteFile(corev1.TerminationMessagePathDefault, []byte(err.Error()), 0o600)
-			}
-			return err
-		}})
+		command.AddCommand(jobStep(name, summary, func(ctx context.Context) (string, error) { return "", run(ctx) }))
 	}
 	step("export", "Copy this image's PostgreSQL into a shared volume", func(ctx context.Context) error { return pgupgrade.ExportPrograms(ctx, member.OldPrograms) })
 	step("check", "Rehearse the upgrade on a copy of the schema", func(ctx context.Context) error { return upgrade.Check(ctx, service, settings) })

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 )
 
 // inputOf is a command's standard input. Reading it ends with a signal, which the program catches.
@@ -30,4 +35,18 @@ func (i interruptible) Read(into []byte) (int, error) {
 	case <-i.ctx.Done():
 		return 0, context.Cause(i.ctx)
 	}
+}
+
+// confirm has a person type a name. It takes no answer from a pipe, where it could be meant for something else.
+func confirm(command *cobra.Command, question, name, action string) error {
+	keyboard, isFile := command.InOrStdin().(*os.File)
+	if !isFile || !term.IsTerminal(int(keyboard.Fd())) {
+		return errors.New("there is no terminal to confirm on, so give --yes")
+	}
+	command.PrintErrf("%s Type %s to %s: ", question, name, action)
+	answer, _ := bufio.NewReader(inputOf(command)).ReadString('\n')
+	if strings.TrimSpace(answer) != name || command.Context().Err() != nil {
+		return errors.New("it was not confirmed")
+	}
+	return nil
 }

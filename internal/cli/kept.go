@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/client-go/discovery"
 
@@ -133,7 +130,13 @@ func writeKept(out io.Writer, all []kept.Data) error {
 func (f *keptFlags) remove(command *cobra.Command, store kept.Store, namespace string, args []string) error {
 	data, err := store.Find(command.Context(), namespace, args[0])
 	if err == nil && !f.yes {
-		err = confirm(command, data)
+		question := fmt.Sprintf("%s in the namespace %s has left:\n", data.Resource, data.Namespace)
+		for _, object := range data.Objects {
+			question += "  " + object.Kind + " " + object.Name + "\n"
+		}
+		if err = confirm(command, question+colour.For(command.ErrOrStderr()).Red("This cannot be undone."), nameIn(data), "delete them"); err != nil {
+			err = fmt.Errorf("nothing is removed: %w", err)
+		}
 	}
 	if err != nil {
 		return err
@@ -141,22 +144,4 @@ func (f *keptFlags) remove(command *cobra.Command, store kept.Store, namespace s
 	return store.Remove(command.Context(), data, func(object kept.Object) {
 		fmt.Fprintf(command.OutOrStdout(), "Deleted %s %s\n", object.Kind, object.Name)
 	})
-}
-
-// confirm takes no answer from a pipe, where it could be meant for something else.
-func confirm(command *cobra.Command, data kept.Data) error {
-	keyboard, isFile := command.InOrStdin().(*os.File)
-	if !isFile || !term.IsTerminal(int(keyboard.Fd())) {
-		return errors.New("nothing is removed: there is no terminal to confirm on, so give --yes")
-	}
-	command.PrintErrf("%s in the namespace %s has left:\n", data.Resource, data.Namespace)
-	for _, object := range data.Objects {
-		command.PrintErrf("  %s %s\n", object.Kind, object.Name)
-	}
-	command.PrintErrf("%s Type %s to delete them: ", colour.For(command.ErrOrStderr()).Red("This cannot be undone."), nameIn(data))
-	answer, _ := bufio.NewReader(inputOf(command)).ReadString('\n')
-	if strings.TrimSpace(answer) == nameIn(data) && command.Context().Err() == nil {
-		return nil
-	}
-	return errors.New("nothing is removed: it was not confirmed")
 }

@@ -44,6 +44,7 @@ func restartCommand() *cobra.Command {
 func backupCommand() *cobra.Command {
 	var f requestFlags
 	var name, kind string
+	var keep bool
 	command := &cobra.Command{
 		Use:     "backup CLUSTER",
 		Short:   "Take a backup now",
@@ -52,7 +53,8 @@ func backupCommand() *cobra.Command {
 	}
 	addChoice(command, &kind, "type", "", "what is copied", "full", "differential", "incremental")
 	command.Flags().StringVar(&name, "name", "", "the `name` of the PostgresBackup (default: the cluster's, with a suffix)")
-	return f.asking(command, 6*time.Hour, func(ctx context.Context, r request.Requester) (string, error) { return r.Backup(ctx, name, kind) })
+	command.Flags().BoolVar(&keep, "keep", false, "exempt it from expiry")
+	return f.asking(command, 6*time.Hour, func(ctx context.Context, r request.Requester) (string, error) { return r.Backup(ctx, name, kind, keep) })
 }
 
 // requestFlags are those of a command that asks the operator, and waits.
@@ -84,7 +86,7 @@ func (f *requestFlags) run(command *cobra.Command, c *connection, name string, a
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("not done after %s", f.timeout))
 		defer cancel()
 	}
-	outcome, err := ask(ctx, request.Requester{Client: c.client, Cluster: c.key(name), Progress: func(text string) {
+	outcome, err := ask(ctx, request.Requester{Client: c.client, Server: c.server, Cluster: c.key(name), Progress: func(text string) {
 		command.PrintErrf("%6s  %s\n", time.Since(began).Round(time.Second), text)
 	}})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {

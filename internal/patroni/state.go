@@ -134,7 +134,9 @@ func (s Status) Cloning() bool { return s.State == "creating replica" }
 func (s Status) Running() bool { return s.State == "running" }
 
 // Streaming reports whether a replica receives WAL from the primary.
-func (s Status) Streaming() bool { return s.ReplicationState == "streaming" }
+func (s Status) Streaming() bool {
+	return s.ReplicationState == "streaming" || s.Role == StandbyLeader && s.ReplicationState == "in archive recovery"
+}
 
 // PendingParameters are the sorted names of the parameters that wait for a restart.
 func (s Status) PendingParameters() []string { return slices.Sorted(maps.Keys(s.PendingRestart)) }

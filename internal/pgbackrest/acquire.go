@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
@@ -25,6 +26,9 @@ func (c *Client) Acquire(ctx context.Context, identity, formerSystemID string) e
 		return err
 	}
 	if err := c.refusal(current, identity); err != nil {
+		if before := c.rival.Swap(&current); current.Holder == identity && before != nil && before.Instance == current.Instance && current.Renewed.After(before.Renewed) {
+			return fmt.Errorf("%w: %w", err, ErrCopy)
+		}
 		return err
 	}
 	k, err := c.readCatalog(ctx)
@@ -42,13 +46,21 @@ func (c *Client) Acquire(ctx context.Context, identity, formerSystemID string) e
 	return c.prepareStanza(ctx, k, own)
 }
 
-// TakeOver takes the lease for data that was restored from this same repository.
-// It refuses with ErrInUse while another's lease is fresh.
-func (c *Client) TakeOver(ctx context.Context, identity string) error {
-	current, err := c.readLease(ctx)
+// TakeOver takes the lease for data that was restored from this same repository, onto a timeline.
+// It refuses with ErrInUse while another's lease is fresh, and if another has used that timeline meanwhile.
+func (c *Client) TakeOver(ctx context.Context, identity string, timeline uint32) error {
+	current, k, err := c.look(ctx)
 	if err != nil {
 		return err
 	}
+	a, err := c.readArchive(ctx, k, k.current())
+	if err != nil {
+		return err
+	}
+	if newest := max(current.Timeline, slices.Max(a.timelines(nil))); newest >= timeline {
+		return fmt.Errorf("%w: it has reached timeline %d during the restore", ErrInUse, newest)
+	}
+	current.Timeline = timeline
 	return c.succeed(ctx, current, identity)
 }
 

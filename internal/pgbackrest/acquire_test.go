@@ -52,7 +52,7 @@ func TestTheLeaseKeepsOthersOut(t *testing.T) {
 	require.NotEqual(t, before, f.fingerprint(), "the lease is renewed")
 
 	f.untouchedBy(ErrInUse, func() error { return owner.Acquire(ctx, "twin", "") })
-	f.untouchedBy(ErrInUse, func() error { return owner.TakeOver(ctx, "twin") })
+	f.untouchedBy(ErrInUse, func() error { return owner.TakeOver(ctx, "twin", 2) })
 	f.untouchedBy(ErrInUse, func() error { return owner.StartOver(ctx, "twin") })
 	f.untouchedBy(ErrUsed, func() error { return twin.Acquire(ctx, "twin", "") })
 	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "owner", "") })
@@ -62,7 +62,8 @@ func TestTheLeaseKeepsOthersOut(t *testing.T) {
 	f.lose(leaseFile)
 	f.untouchedBy(ErrUsed, func() error { return stranger.Acquire(ctx, "stranger", f.systemID(ours)) })
 	require.NoError(t, twin.Acquire(ctx, "twin", ""))
-	require.NoError(t, twin.TakeOver(ctx, "heir"))
+	require.NoError(t, twin.TakeOver(ctx, "heir", 2))
+	f.untouchedBy(ErrInUse, func() error { return twin.TakeOver(ctx, "another restore onto the same timeline", 2) })
 	f.untouchedBy(ErrInUse, func() error { return owner.Acquire(ctx, "twin", "") })
 
 	require.NoError(t, stranger.Acquire(ctx, "heir", f.systemID(ours)))
@@ -71,14 +72,39 @@ func TestTheLeaseKeepsOthersOut(t *testing.T) {
 	require.Equal(t, State{Contents: NoBackups, SystemID: f.systemID(ours), Version: "15", Holder: "newcomer", Fresh: true}, f.probe())
 }
 
+func instance(name string) func(*Repository, *Options) {
+	return func(_ *Repository, o *Options) { o.Instance = name }
+}
+
+func TestACopyOfTheVolumesDoesNotShareTheLease(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	data := f.newData()
+	original, copied := f.client(on(data), instance("original")), f.client(on(data), instance("copy"))
+	require.Error(t, original.Renew(ctx), "it has yet to hold the lease")
+	require.NoError(t, original.Acquire(ctx, "data", ""))
+	f.untouchedBy(ErrInUse, func() error { return copied.Acquire(ctx, "data", "") })
+	f.untouchedBy(ErrInUse, func() error { return copied.Holds(ctx, "data") })
+	require.NotErrorIs(t, copied.Acquire(ctx, "data", ""), ErrCopy, "the original may have gone")
+	require.NoError(t, original.Renew(ctx))
+	f.untouchedBy(ErrCopy, func() error { return copied.Acquire(ctx, "data", "") })
+
+	require.NoError(t, errors.Join(original.Leave(ctx, "data", true), copied.Leave(ctx, "data", false)))
+	f.untouchedBy(ErrInUse, func() error { return f.client(expired).TakeOver(ctx, "waiting", 2) })
+	require.NoError(t, original.Acquire(ctx, "data", ""))
+	require.False(t, f.probe().Hibernated)
+
+	require.NoError(t, original.Leave(ctx, "data", false))
+	require.NoError(t, copied.Acquire(ctx, "data", ""), "it goes on where the original has gone")
+}
+
 func TestOfTwoTakersOneWins(t *testing.T) {
 	f := newFixture(t)
 	taker := f.client(func(_ *Repository, o *Options) { o.Settle = 3 * time.Second })
 	outcome := make(chan error, 1)
-	go func() { outcome <- taker.TakeOver(t.Context(), "quick") }()
+	go func() { outcome <- taker.TakeOver(t.Context(), "quick", 2) }()
 	empty := "0 objects"
 	f.eventually("the first has written", func() bool { return f.fingerprint()[:len(empty)] != empty })
-	require.NoError(t, taker.writeLease(t.Context(), "slow"))
+	require.NoError(t, taker.writeLease(t.Context(), lease{}, "slow"))
 	require.ErrorIs(t, <-outcome, ErrInUse)
 	f.untouchedBy(ErrInUse, func() error { return taker.claim(t.Context(), lease{}, "slower") })
 }

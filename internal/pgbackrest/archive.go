@@ -7,27 +7,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // archive is a listing of one database's WAL.
 type archive struct {
-	dir       string
-	size      lsn // of a segment
-	segments  map[segment]bool
+	dir  string
+	size lsn // of a segment
+	// segments have the time at which they were archived.
+	segments  map[segment]time.Time
 	histories map[uint32]bool
 }
 
 func (c *Client) readArchive(ctx context.Context, k catalog, d database) (archive, error) {
-	a := archive{dir: d.archive, size: segmentSize(k.backupsOf(d)), segments: map[segment]bool{}, histories: map[uint32]bool{}}
+	a := archive{dir: d.archive, size: segmentSize(k.backupsOf(d)), segments: map[segment]time.Time{}, histories: map[uint32]bool{}}
 	if d.archive == "" {
 		return a, nil
 	}
 	paths, err := c.listAll(ctx, d.archive)
-	for _, file := range paths {
+	for file, written := range paths {
 		// A checksum follows the name of a segment. Partial ones are of no use to recovery.
 		name, _, _ := strings.Cut(path.Base(file), "-")
 		if s, ok := parseSegment(name); ok {
-			a.segments[s] = true
+			a.segments[s] = time.Unix(written.Time, 0).UTC()
 		} else if timeline, ok := parseHistoryName(name); ok {
 			a.histories[timeline] = true
 		}
@@ -78,7 +80,7 @@ func (a archive) end(l lineage) (end lsn) {
 // missing returns the files that a recovery from one position up to another would not find.
 func (a archive) missing(l lineage, from, to lsn) (absent []segment) {
 	for position := from - from%a.size; position < to; position += a.size {
-		if s := l.segmentAt(position, a.size); !a.segments[s] {
+		if s := l.segmentAt(position, a.size); a.segments[s].IsZero() {
 			absent = append(absent, s)
 		}
 	}
@@ -89,9 +91,14 @@ func (a archive) missing(l lineage, from, to lsn) (absent []segment) {
 // PostgreSQL then reads an ancestor's file of the same number, and follows that ancestor past the fork.
 func (a archive) strayPoint(l lineage, position lsn) lsn {
 	for _, s := range slices.Backward(l.stretches) {
-		if s.end/a.size == position/a.size && a.segments[segmentAt(s.timeline, position, a.size)] {
+		if s.end/a.size == position/a.size && !a.segments[segmentAt(s.timeline, position, a.size)].IsZero() {
 			return s.end
 		}
 	}
 	return 0
+}
+
+// archivedBy is when the file that precedes a position was archived. No commit before that position is later.
+func (a archive) archivedBy(l lineage, position lsn) time.Time {
+	return a.segments[l.segmentAt(position-1, a.size)]
 }

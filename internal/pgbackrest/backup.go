@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"regexp"
+	"strings"
 	"time"
 )
 
@@ -34,6 +35,10 @@ type Backup struct {
 	Current bool
 	// Abandoned means that a restore or a failover went back to before its end. It can still be restored.
 	Abandoned bool
+	// CorruptPages is true if it has pages with a wrong checksum.
+	CorruptPages bool
+	// Version is the major one.
+	Version string
 
 	database database
 	first    segment
@@ -43,10 +48,10 @@ type Backup struct {
 // earliestTarget is the first time that surely follows the backup's end: Stop is rounded down.
 func (b Backup) earliestTarget() time.Time { return b.Stop.Add(time.Second) }
 
-// Backup backs the primary up, and then expires all but the newest keepFull full backups, with what
-// depends on them. Archiving must be enabled. Without a full backup to build on, it takes a full one.
-func (c *Client) Backup(ctx context.Context, kind Type, keepFull int, annotations map[string]string) (Backup, error) {
-	args, err := backupArguments(kind, keepFull, annotations)
+// Backup backs the primary up. Archiving must be enabled. Without a full backup to build on, it takes a
+// full one. Given a replica, it reads most files there.
+func (c *Client) Backup(ctx context.Context, kind Type, annotations map[string]string, replica *Replica) (Backup, error) {
+	args, err := backupArguments(kind, annotations)
 	if err != nil {
 		return Backup{}, err
 	}
@@ -54,7 +59,7 @@ func (c *Client) Backup(ctx context.Context, kind Type, keepFull int, annotation
 	if _, err := c.list(ctx); err != nil {
 		return Backup{}, err
 	}
-	if _, err := c.work(ctx, args...); err != nil {
+	if _, err := c.work(ctx, append(args, replica.arguments(c.options)...)...); err != nil {
 		return Backup{}, err
 	}
 	k, err := c.readCatalog(ctx)
@@ -67,14 +72,11 @@ func (c *Client) Backup(ctx context.Context, kind Type, keepFull int, annotation
 	return k.backups[len(k.backups)-1], nil
 }
 
-func backupArguments(kind Type, keepFull int, annotations map[string]string) ([]string, error) {
+func backupArguments(kind Type, annotations map[string]string) ([]string, error) {
 	if kind != Full && kind != Differential && kind != Incremental {
 		return nil, fmt.Errorf("a backup's type must be full, diff or incr, not %q", kind)
 	}
-	if keepFull < 1 {
-		return nil, errors.New("at least one full backup must be kept")
-	}
-	args := []string{"backup", "--type=" + string(kind), "--repo1-retention-full=" + strconv.Itoa(keepFull)}
+	args := []string{"backup", "--type=" + string(kind)}
 	for key, value := range annotations {
 		if err := validateText("its value", value); err != nil || value == "" || !plainName.MatchString(key) {
 			return nil, fmt.Errorf("the annotation %q: %w", key, cmp.Or(err, errors.New("it needs a plain name and a value")))
@@ -82,4 +84,19 @@ func backupArguments(kind Type, keepFull int, annotations map[string]string) ([]
 		args = append(args, "--annotation="+key+"="+value)
 	}
 	return args, nil
+}
+
+// Annotate sets an annotation of a backup, or with "" removes it.
+func (c *Client) Annotate(ctx context.Context, label, key, value string) error {
+	_, err := c.ask(ctx, "", "annotate", "--set="+label, "--annotation="+key+"="+value)
+	return err
+}
+
+// CorruptFiles names the files of a backup that have pages with a wrong checksum.
+func (c *Client) CorruptFiles(ctx context.Context, label string) ([]string, error) {
+	output, err := c.work(ctx, "info", "--set="+label, "--output=text")
+	if found := regexp.MustCompile(`(?m)^\s*error list: (.*)$`).FindStringSubmatch(output); found != nil {
+		return strings.Split(found[1], ", "), nil
+	}
+	return nil, err
 }

@@ -8,8 +8,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,6 +35,12 @@ type Options struct {
 	Data, Socket string
 	// ArchiveConfig is the configuration file that archive_command names.
 	ArchiveConfig string
+	// Instance tells this cluster from one that was started on a copy of its volumes.
+	Instance string
+	// Workers is how many processes copy at once. The default is 2.
+	Workers int
+	// BesideLiveData is for a restore in a member whose cluster goes on serving and archiving.
+	BesideLiveData bool
 
 	// LeaseTerm is how long a lease stays fresh. The default is 90 s.
 	LeaseTerm time.Duration
@@ -48,6 +56,11 @@ type Client struct {
 	repository Repository
 	options    Options
 	config     string
+	gateway    *gateway
+	// held is the lease that this client last wrote.
+	held atomic.Pointer[lease]
+	// rival is the one that last refused it.
+	rival atomic.Pointer[lease]
 }
 
 // New sends no request. For other keys make another client, which disturbs no call of this one.
@@ -61,16 +74,13 @@ func New(repository Repository, options Options) (*Client, error) {
 	options.LeaseTerm = cmp.Or(options.LeaseTerm, 90*time.Second)
 	options.Settle = cmp.Or(options.Settle, 3*time.Second)
 	options.Timeout = max(cmp.Or(options.Timeout, 5*time.Second), time.Second)
-	c := &Client{repository: repository, options: options, config: filepath.Join(options.Dir, rand.Text()+".conf")}
-	if repository.CA != "" {
-		if err := postgres.WriteFile(c.caPath(), repository.CA); err != nil {
-			return nil, err
-		}
-	}
-	if err := postgres.WriteFile(c.config, c.configuration()); err != nil {
+	options.Workers = cmp.Or(options.Workers, 2)
+	gateway, err := gatewayTo(repository)
+	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	c := &Client{repository: repository, options: options, gateway: gateway, config: filepath.Join(options.Dir, rand.Text()+".conf")}
+	return c, c.WriteConfig(c.config)
 }
 
 // Close removes the client's copy of the keys. It leaves archiving as it is.
@@ -80,21 +90,18 @@ func (c *Client) Close() error { return os.RemoveAll(c.config) }
 func (c *Client) ask(ctx context.Context, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%w: no answer from %s in %s", ErrUnreachable, c.repository.endpoint(), patience))
 	defer cancel()
-	return c.run(ctx, c.config, input, args...)
+	return c.run(ctx, input, args...)
 }
 
 // work runs a command that may take hours.
 func (c *Client) work(ctx context.Context, args ...string) (string, error) {
-	return c.run(ctx, c.config, "", args...)
+	return c.run(ctx, "", args...)
 }
 
-func (c *Client) run(ctx context.Context, config, input string, args ...string) (string, error) {
-	process := postgres.Command(ctx, program, append([]string{"--config=" + config, "--stanza=" + stanza}, args...)...)
+func (c *Client) run(ctx context.Context, input string, args ...string) (string, error) {
+	process := command(ctx, c.options.Data, append([]string{"--config=" + c.config, "--stanza=" + stanza}, args...)...)
 	var complaints strings.Builder
 	process.Stdin, process.Stderr = strings.NewReader(input), &complaints
-	// Its workers must end with it.
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
 	output, err := process.Output()
 	switch {
 	case err == nil:
@@ -103,4 +110,28 @@ func (c *Client) run(ctx context.Context, config, input string, args ...string) 
 		return "", context.Cause(ctx)
 	}
 	return "", c.explain(args[0], cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
+}
+
+func command(ctx context.Context, data string, args ...string) *exec.Cmd {
+	process := postgres.Command(ctx, program, args...)
+	// The user's limits would end a backup, whose session waits for a checkpoint and then idles for hours.
+	exempt := "PGOPTIONS=-c statement_timeout=0 -c lock_timeout=0 -c idle_session_timeout=0"
+	if version, _ := os.ReadFile(filepath.Join(data, "PG_VERSION")); string(version) >= "17" {
+		exempt += " -c transaction_timeout=0"
+	}
+	process.Env = append(process.Env, exempt)
+	// Its workers must end with it.
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
+	return process
+}
+
+// settle waits for a write of another that may be on its way.
+func (c *Client) settle(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(c.options.Settle):
+		return nil
+	}
 }

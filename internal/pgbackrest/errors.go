@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -15,27 +16,34 @@ var (
 	ErrNoBucket    = errors.New("the bucket does not exist")
 	ErrPassphrase  = errors.New("the passphrase is not the repository's: it is wrong, missing, or set for a repository without encryption")
 	ErrInUse       = errors.New("another cluster is writing to the repository")
-	ErrUsed        = errors.New("the repository belongs to another database")
+	// ErrCopy comes with ErrInUse once the lease has been seen renewed for the same data elsewhere.
+	ErrCopy = errors.New("it runs on a copy of the same volumes")
+	ErrUsed = errors.New("the repository belongs to another database")
 )
 
 // Why a restore cannot give what was asked for. Trying again does not help, but another target may.
 var (
 	ErrNoBackups     = errors.New("the repository has no backups")
 	ErrUnknownBackup = errors.New("the repository has no such backup")
-	ErrTooEarly      = errors.New("the target time precedes every backup")
-	ErrTooLate       = errors.New("the target time is after the last archived commit")
+	ErrTooEarly      = errors.New("the target precedes every backup")
+	ErrTooLate       = errors.New("the target is after the last archived commit")
 	ErrVersion       = errors.New("the backup is of another major version")
 	ErrGap           = errors.New("the archive has a gap")
 )
+
+// IsOutOfReach is true for those errors.
+func IsOutOfReach(err error) bool {
+	return slices.ContainsFunc([]error{ErrNoBackups, ErrUnknownBackup, ErrTooEarly, ErrTooLate, ErrVersion, ErrGap}, func(cause error) bool { return errors.Is(err, cause) })
+}
 
 // pgBackRest's exit status tells few causes apart, and its info command has none. The first match counts.
 var causes = []struct {
 	cause error
 	sign  *regexp.Regexp
 }{
-	{ErrNoBucket, regexp.MustCompile(`NoSuchBucket`)},
-	{ErrKeysRefused, regexp.MustCompile(`request failed with 40[13]|<Code>(Invalid|Expired)Token`)},
-	{ErrCertificate, regexp.MustCompile(`unable to (verify certificate|find hostname)`)},
+	{ErrNoBucket, regexp.MustCompile(`NoSuchBucket|ContainerNotFound|(?s)request failed with 404.*GET /storage/v1/b/[^/]+/o\?`)},
+	{ErrKeysRefused, regexp.MustCompile(`request failed with 40[13]|<Code>(Invalid|Expired)Token|unable to get authentication token`)},
+	{ErrCertificate, regexp.MustCompile(`unable to (verify certificate|find hostname)|failed to verify certificate`)},
 	{ErrUnreachable, regexp.MustCompile(`unable to (connect to '[^']*:\d|get address)|timeout (connecting|after \d+ms waiting for)|TLS (syscall )?error|` +
 		`request failed with (5|429)|\[(5\d\d|429)\] |unexpected eof (while|reading)|unable to (read|write) .*(reset by peer|Broken pipe)`)},
 	{ErrPassphrase, regexp.MustCompile(`(?s)unable to load info file.*(CryptoError|FormatError)`)},

@@ -261,8 +261,10 @@ func (f fixture) newPrimary(settings ...string) *server {
 // startRestored does as Patroni does, which starts every member as a standby.
 func (f fixture) startRestored(target Target, identity string) *server {
 	f.Helper()
-	data := f.mustRestore(target)
-	require.NoError(f, f.client(expired).TakeOver(f.Context(), identity))
+	data := filepath.Join(f.TempDir(), "restored")
+	restored, err := f.client().Restore(f.Context(), data, target, "postgres", major)
+	require.NoError(f, err)
+	require.NoError(f, f.client(expired).TakeOver(f.Context(), identity, restored.Timeline))
 	require.NoError(f, os.WriteFile(filepath.Join(data, "standby.signal"), nil, 0o600))
 	s := f.start(data)
 	s.promote()
@@ -339,7 +341,7 @@ func (s *server) archive() string {
 	name := s.finishSegment()
 	s.eventually("all is archived", func() bool {
 		s.sql("SELECT pg_reload_conf()") // An archiver that has failed otherwise waits for a minute.
-		waiting, err := s.backups.waitingFiles()
+		waiting, err := Unarchived(s.data)
 		require.NoError(s, err)
 		return len(waiting) == 0
 	})
@@ -349,7 +351,7 @@ func (s *server) archive() string {
 // backUp returns once the present is a time that can be restored.
 func (s *server) backUp(kind Type, name string) Backup {
 	s.Helper()
-	backup, err := s.backups.Backup(s.Context(), kind, 2, map[string]string{NameAnnotation: name})
+	backup, err := s.backups.Backup(s.Context(), kind, map[string]string{NameAnnotation: name}, nil)
 	require.NoError(s, err)
 	s.eventually("the backup's last second is over", func() bool { return endedBy(backup, time.Now()) })
 	return backup

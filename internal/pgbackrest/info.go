@@ -62,6 +62,7 @@ type stanzaInfo struct {
 type backupInfo struct {
 	Label      string
 	Type       Type
+	Error      bool
 	Annotation map[string]string
 	Database   struct{ ID int }
 	Timestamp  struct{ Start, Stop int64 }
@@ -131,7 +132,7 @@ func (s stanzaInfo) catalog() catalog {
 		k.backups = append(k.backups, Backup{
 			Label: b.Label, Type: b.Type, Start: time.Unix(b.Timestamp.Start, 0).UTC(), Stop: time.Unix(b.Timestamp.Stop, 0).UTC(),
 			Size: b.Info.Size, StoredSize: b.Info.Repository.Delta, Annotations: b.Annotation, Current: b.Database.ID == k.current().ID,
-			database: byID[b.Database.ID], first: first, from: b.LSN.Start, to: b.LSN.Stop,
+			CorruptPages: b.Error, Version: byID[b.Database.ID].Version, database: byID[b.Database.ID], first: first, from: b.LSN.Start, to: b.LSN.Stop,
 		})
 	}
 	return k

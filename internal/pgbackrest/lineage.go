@@ -1,17 +1,25 @@
 package pgbackrest
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // restoreMark, with a time, ends the entry that Restore adds to a history file. Later timelines inherit it.
 // Nothing else tells until when the timeline that a restore abandoned was the live one.
 const restoreMark = "; restored by pgsteady at "
+
+// losslessMark precedes that if every commit of the abandoned timeline was archived.
+const losslessMark = "; all before it is archived"
 
 const endless = lsn(math.MaxUint64)
 
@@ -27,6 +35,8 @@ type lineage struct {
 	stretches []stretch
 	// restored is when the last restore on it ended, if there was one.
 	restored time.Time
+	// lossless is true if that restore has the losslessMark.
+	lossless bool
 }
 
 func historyName(timeline uint32) string { return fmt.Sprintf("%08X.history", timeline) }
@@ -45,7 +55,8 @@ func parseHistory(timeline uint32, history string) (lineage, error) {
 			return lineage{}, fmt.Errorf("%s has the line %q, which names no timeline and position", historyName(timeline), line)
 		}
 		l.stretches = append(l.stretches, stretch{timeline: uint32(parent), end: fork})
-		if _, when, marked := strings.Cut(line, restoreMark); marked {
+		if reason, when, marked := strings.Cut(line, restoreMark); marked {
+			l.lossless = strings.HasSuffix(reason, losslessMark)
 			if l.restored, err = time.Parse(time.RFC3339Nano, strings.TrimSpace(when)); err != nil {
 				return lineage{}, fmt.Errorf("%s: %w", historyName(timeline), err)
 			}
@@ -76,4 +87,24 @@ func (l lineage) segmentAt(position, size lsn) segment {
 		}
 	}
 	return segment{}
+}
+
+// MarkRestored records in a restored directory, before its first start, when it has taken the place of
+// the former data, and whether every commit of that was archived.
+func MarkRestored(dir string, when time.Time, lossless bool) error {
+	paths, _ := filepath.Glob(filepath.Join(dir, "pg_wal", "*.history"))
+	if len(paths) == 0 {
+		return errors.New(dir + " has no history file")
+	}
+	text, err := os.ReadFile(slices.Max(paths))
+	if err != nil {
+		return err
+	}
+	history := strings.TrimSpace(string(text))
+	lastLine := strings.LastIndex(history, "\n") + 1
+	entry, _, _ := strings.Cut(history[lastLine:], ";")
+	if lossless {
+		entry += losslessMark
+	}
+	return postgres.WriteFile(slices.Max(paths), history[:lastLine]+entry+restoreMark+when.UTC().Format(time.RFC3339Nano)+"\n")
 }

@@ -9,13 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// Mend is Survey for the primary, which must have archiving enabled. It goes by the server's own timeline and
+// Mend surveys the repository for the primary, which must hold the lease. It goes by the server's own timeline and
 // position, and first pushes what the archive lacks and pg_wal still has. A replica archives nothing,
 // so after a failover nobody else would send what the former primary had not.
 func (c *Client) Mend(ctx context.Context) (Survey, error) {
@@ -24,7 +25,7 @@ func (c *Client) Mend(ctx context.Context) (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
-	waiting, err := c.waitingFiles()
+	waiting, err := Unarchived(c.options.Data)
 	if err != nil {
 		return Survey{}, err
 	}
@@ -57,7 +58,12 @@ func lacking(a archive, l lineage, backups []Backup, end lsn) (names []string) {
 			names = append(names, historyName(s.timeline))
 		}
 	}
-	if oldest := slices.IndexFunc(backups, l.includes); oldest >= 0 {
+	// The WAL between a kept backup and the next may have expired.
+	kept := Kept(backups)
+	isFollowed := func(b Backup) bool {
+		return l.includes(b) && (!slices.Contains(kept, FullOf(b.Label)) || FullOf(b.Label) == FullOf(backups[len(backups)-1].Label))
+	}
+	if oldest := slices.IndexFunc(backups, isFollowed); oldest >= 0 {
 		for _, s := range a.missing(l, backups[oldest].from, end) {
 			names = append(names, s.String())
 		}
@@ -66,9 +72,9 @@ func lacking(a archive, l lineage, backups []Backup, end lsn) (names []string) {
 }
 
 // fill pushes what it can of the named files. It adds them to the listing, with those that the archiver is yet to send.
-func (c *Client) fill(ctx context.Context, a archive, names []string, waiting map[string]bool) (pushed int, err error) {
+func (c *Client) fill(ctx context.Context, a archive, names, waiting []string) (pushed int, err error) {
 	for _, name := range names {
-		if !waiting[name] {
+		if !slices.Contains(waiting, name) {
 			if err := c.push(ctx, name); errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {
@@ -77,7 +83,7 @@ func (c *Client) fill(ctx context.Context, a archive, names []string, waiting ma
 			pushed++
 		}
 		if s, ok := parseSegment(name); ok {
-			a.segments[s] = true
+			a.segments[s] = time.Now()
 		}
 	}
 	return pushed, nil
@@ -96,21 +102,26 @@ func (c *Client) push(ctx context.Context, name string) error {
 	if _, err := os.Stat(c.walPath(name)); err != nil {
 		return err
 	}
-	_, err = c.run(ctx, c.options.ArchiveConfig, "", "archive-push", filepath.Join(dir, name))
+	return c.Push(ctx, filepath.Join(dir, name))
+}
+
+// Push archives a file of WAL that lies outside pg_wal. The cluster must hold the lease.
+func (c *Client) Push(ctx context.Context, path string) error {
+	_, err := c.work(ctx, "archive-push", "--no-archive-async", path)
 	return err
 }
 
 func (c *Client) walPath(name string) string { return filepath.Join(c.options.Data, "pg_wal", name) }
 
-func (c *Client) waitingFiles() (map[string]bool, error) {
-	entries, err := os.ReadDir(c.walPath("archive_status"))
-	waiting := map[string]bool{}
+// Unarchived names the files of a data directory that wait for the archiver, oldest first.
+func Unarchived(data string) (names []string, err error) {
+	entries, err := os.ReadDir(filepath.Join(data, "pg_wal", "archive_status"))
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), ".ready"); ok {
-			waiting[name] = true
+			names = append(names, name)
 		}
 	}
-	return waiting, err
+	return names, err
 }
 
 // serverPosition fails on a replica.

@@ -29,9 +29,6 @@ func TestAFailoverWhileNothingIsArchivedLeavesNoGap(t *testing.T) {
 	replica.archive()
 
 	f.requireRefusal(Target{}, ErrGap, unsent)
-	survey, err := f.client().Survey(t.Context())
-	require.NoError(t, err)
-	require.Equal(t, Survey{Backups: []Backup{full}, Gap: unsent}, survey)
 
 	require.Equal(t, Survey{Backups: []Backup{full}, RecoverableFrom: full.earliestTarget(), Pushed: 1}, replica.mend())
 	require.Equal(t, "a b c", f.rowsAt(Target{Time: beforeDrop}))
@@ -73,6 +70,7 @@ func TestArchivingCatchesUpWhenTheStoreReturns(t *testing.T) {
 	full := primary.backUp(Full, "full")
 	client := f.client(primary.locate, impatient)
 	require.NoError(t, client.EnableArchiving())
+	primary.archive()
 
 	link.cut(true)
 	primary.note("a")
@@ -80,7 +78,7 @@ func TestArchivingCatchesUpWhenTheStoreReturns(t *testing.T) {
 	primary.note("b")
 	f.eventually("archiving fails", func() bool { return primary.sql("SELECT last_failed_wal FROM pg_stat_archiver") == held })
 	require.ErrorIs(t, client.Acquire(t.Context(), "first", ""), ErrUnreachable)
-	_, err := client.Backup(t.Context(), Full, 1, nil)
+	_, err := client.Backup(t.Context(), Full, nil, nil)
 	require.ErrorIs(t, err, ErrUnreachable)
 	_, err = client.Mend(t.Context())
 	require.ErrorIs(t, err, ErrUnreachable)

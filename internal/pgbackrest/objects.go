@@ -15,23 +15,26 @@ const (
 
 // list returns the names directly under a path. It fails for a missing bucket, where a read would only find nothing.
 func (c *Client) list(ctx context.Context, path ...string) ([]string, error) {
-	return names(c.ask(ctx, "", append([]string{"repo-ls", "--output=json"}, path...)...))
+	found, err := entriesOf(c.ask(ctx, "", append([]string{"repo-ls", "--output=json"}, path...)...))
+	return slices.Sorted(maps.Keys(found)), err
 }
 
 // listAll returns every path under a path, however many there are.
-func (c *Client) listAll(ctx context.Context, path string) ([]string, error) {
-	return names(c.work(ctx, "repo-ls", "--output=json", "--recurse", path))
+func (c *Client) listAll(ctx context.Context, path string) (map[string]entry, error) {
+	return entriesOf(c.work(ctx, "repo-ls", "--output=json", "--recurse", path))
 }
 
-// names reads JSON, because repo-ls succeeds with half a listing when it cannot send a request.
-func names(listing string, err error) ([]string, error) {
+// An entry has the Unix time at which a file was written.
+type entry struct{ Time int64 }
+
+// entriesOf reads JSON, because repo-ls succeeds with half a listing when it cannot send a request.
+func entriesOf(listing string, err error) (entries map[string]entry, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries map[string]struct{}
 	if err := json.Unmarshal([]byte(listing), &entries); err != nil {
 		return nil, fmt.Errorf("%w: a listing broke off: %w", ErrUnreachable, err)
 	}
 	delete(entries, ".")
-	return slices.Sorted(maps.Keys(entries)), nil
+	return entries, nil
 }

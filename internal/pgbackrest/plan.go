@@ -1,6 +1,7 @@
 package pgbackrest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ type Target struct {
 	Time time.Time
 	// Backup asks for the state at the end of a backup. It is a label, or else a NameAnnotation, of which the newest counts.
 	Backup string
+	// LSN asks for the WAL up to a position, such as 0/3000060, on the newest timeline and its ancestors.
+	LSN string
 }
 
 // A plan is a backup, and the way from there to the target.
@@ -30,14 +33,34 @@ type plan struct {
 	gap string
 	// stray is set if recovery could go on at the end, on an abandoned timeline. It must not pass this position.
 	stray lsn
+	// position is the target's LSN, or zero.
+	position lsn
+	// complete is true if no commit can follow the end of the archive, so that it stands for any later time.
+	complete bool
+	// horizon is where the archive ended at the first look.
+	horizon lsn
+}
+
+// isOpen is true for a target that only recovery can find.
+func (p plan) isOpen() bool { return !p.target.Time.IsZero() || p.position != 0 }
+
+// Locate returns the backup that a restore of the target would begin with, or why there can be none. It only reads.
+func (c *Client) Locate(ctx context.Context, target Target, major int) (Backup, error) {
+	p, err := c.plan(ctx, target, major)
+	return p.backup, err
 }
 
 func (c *Client) plan(ctx context.Context, target Target, major int) (plan, error) {
-	k, err := c.readCatalog(ctx)
+	held, k, err := c.look(ctx)
 	if err != nil {
 		return plan{}, err
 	}
 	p := plan{target: target}
+	if target.LSN != "" {
+		if err := p.position.UnmarshalText([]byte(target.LSN)); err != nil {
+			return plan{}, err
+		}
+	}
 	if p.backup, err = candidate(k, target); err != nil {
 		return plan{}, err
 	}
@@ -48,23 +71,46 @@ func (c *Client) plan(ctx context.Context, target Target, major int) (plan, erro
 		return plan{}, err
 	}
 	backups := k.backupsOf(p.backup.database)
-	timelines := p.archive.timelines(backups)
-	p.newest = slices.Max(timelines)
+	p.newest = max(held.Timeline, slices.Max(p.archive.timelines(backups)))
 	if target.Backup != "" {
 		p.lineage = lineage{stretches: []stretch{{timeline: p.backup.first.timeline, end: endless}}}
-	} else if p.lineage, err = c.liveLineage(ctx, p.archive, timelines, target.Time); err != nil {
-		return plan{}, err
-	} else if p.backup, err = newestOn(p.lineage, backups, target.Time); err != nil {
+		return p.traced()
+	}
+	then, err := c.periodAt(ctx, p.archive, backups, target.Time)
+	if err != nil {
 		return plan{}, err
 	}
+	var found bool
+	p.lineage, p.complete = then.lineage, then.complete
+	p.backup, found = newest(then.backups, func(b Backup) bool { return endedBy(b, target.Time) && (target.LSN == "" || b.to <= p.position) })
+	switch {
+	case !found && target.LSN != "" && len(then.backups) > 0:
+		return plan{}, fmt.Errorf("%w: the earliest is %s", ErrTooEarly, then.backups[0].to)
+	case !found:
+		return plan{}, fmt.Errorf("%w: no backup leads to the target on timeline %d; name a backup", ErrGap, p.lineage.tip().timeline)
+	}
+	// Files are archived in parallel, so a later one can arrive a moment before an earlier one.
+	p.horizon = p.archive.end(p.lineage)
+	for tries := 0; tries < 3 && p.awaitsFile(); tries++ {
+		if err := c.settle(ctx); err != nil {
+			return plan{}, err
+		}
+		if p.archive, err = c.readArchive(ctx, k, p.backup.database); err != nil {
+			return plan{}, err
+		}
+	}
 	return p.traced()
+}
+
+func (p plan) awaitsFile() bool {
+	return time.Since(p.archive.archivedBy(p.lineage, p.horizon)) < time.Minute && len(p.archive.missing(p.lineage, p.backup.from, p.horizon)) > 0
 }
 
 // candidate returns the newest backup that fits the target. That settles the database, but not yet the timeline.
 func candidate(k catalog, target Target) (Backup, error) {
 	switch {
-	case target.Backup != "" && !target.Time.IsZero():
-		return Backup{}, errors.New("a target is a time or a backup, not both")
+	case target.Backup != "" && !target.Time.IsZero(), target.LSN != "" && (target.Backup != "" || !target.Time.IsZero()):
+		return Backup{}, errors.New("a target is a time or a backup or a position, not two of them")
 	case len(k.backups) == 0:
 		return Backup{}, ErrNoBackups
 	case target.Backup != "":
@@ -92,14 +138,6 @@ func named(backups []Backup, name string) (Backup, error) {
 	return b, nil
 }
 
-func newestOn(l lineage, backups []Backup, by time.Time) (Backup, error) {
-	b, found := newest(backups, func(b Backup) bool { return l.includes(b) && endedBy(b, by) })
-	if !found {
-		return Backup{}, fmt.Errorf("%w: no backup leads to the target on timeline %d; name a backup", ErrGap, l.tip().timeline)
-	}
-	return b, nil
-}
-
 func newest(backups []Backup, fits func(Backup) bool) (Backup, bool) {
 	for _, b := range slices.Backward(backups) {
 		if fits(b) {
@@ -112,21 +150,11 @@ func newest(backups []Backup, fits func(Backup) bool) (Backup, bool) {
 // endedBy takes the zero time for now.
 func endedBy(b Backup, when time.Time) bool { return when.IsZero() || !b.earliestTarget().After(when) }
 
-// liveLineage returns the one that was being written at a time, or now. A restore that came later knows nothing of that time.
-func (c *Client) liveLineage(ctx context.Context, a archive, timelines []uint32, when time.Time) (l lineage, err error) {
-	for _, timeline := range slices.Backward(timelines) {
-		if l, err = c.readLineage(ctx, a, timeline); err != nil || when.IsZero() || !l.restored.After(when) {
-			break
-		}
-	}
-	return l, err
-}
-
 // traced follows the archive from the backup on. Only recovery can tell whether a time precedes a gap.
 func (p plan) traced() (plan, error) {
 	a, b := p.archive, p.backup
 	// Recovery needs the file of a position, and the backup's end is the position after its last record.
-	p.end = max(a.end(p.lineage), (b.to+a.size-1)/a.size*a.size)
+	p.end = max(p.horizon, (b.to+a.size-1)/a.size*a.size)
 	if p.target.Backup != "" {
 		p.end = b.to
 	}
@@ -142,8 +170,11 @@ func (p plan) traced() (plan, error) {
 		return p, nil
 	}
 	p.gap = absent[0].String()
-	if p.target.Time.IsZero() || max(p.end, p.stray) < b.to {
-		return plan{}, fmt.Errorf("%w: backup %s needs the WAL file %s to reach the target", ErrGap, b.Label, p.gap)
+	// The store's clock may be behind the database's.
+	isBeyond := p.position >= max(p.end, p.stray) || p.stray == 0 && p.target.Time.After(a.archivedBy(p.lineage, first).Add(time.Minute))
+	if !p.isOpen() || isBeyond || max(p.end, p.stray) < b.to {
+		return plan{}, fmt.Errorf("%w: backup %s needs the WAL file %s to reach the target, and otherwise reaches until about %s",
+			ErrGap, b.Label, p.gap, cmp.Or(a.archivedBy(p.lineage, first), b.Stop).Format(time.RFC3339))
 	}
 	return p, nil
 }

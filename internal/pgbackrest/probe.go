@@ -25,6 +25,8 @@ type State struct {
 	// Holder is empty if there is no lease.
 	Holder string
 	Fresh  bool
+	// Hibernated is true if its holder is.
+	Hibernated bool
 }
 
 // Probe only reads. A repository that cannot be read gives an error, and never looks empty.
@@ -33,7 +35,7 @@ func (c *Client) Probe(ctx context.Context) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Contents: Empty, Backups: k.backups, Holder: current.Holder, Fresh: c.isFresh(current)}
+	state := State{Contents: Empty, Backups: k.backups, Holder: current.Holder, Fresh: c.isFresh(current), Hibernated: current.Hibernated}
 	if len(k.databases) > 0 {
 		state.Contents, state.SystemID, state.Version = NoBackups, strconv.FormatUint(k.current().SystemID, 10), k.current().Version
 	}

@@ -16,9 +16,11 @@ import (
 func (c *Client) replay(ctx context.Context, p plan, dir, postmaster string) (string, error) {
 	settings := append(p.settings(), "restore_command="+c.restoreCommand(dir),
 		"hot_standby=off", // The server then takes connections only once it is promoted.
-		"log_min_messages=warning", "log_error_verbosity=default",
+		"log_min_messages=warning", "log_timezone=UTC", "log_error_verbosity=default",
 		// With no command, the files of the new timeline are marked for the archiver and kept.
-		"archive_mode=on")
+		"archive_mode=on",
+		// A subscription would take its source's changes.
+		"max_logical_replication_workers=0", "shared_buffers="+map[bool]string{false: "128MB", true: "32MB"}[c.options.BesideLiveData])
 	var tried []string
 	var failure error
 	for {
@@ -54,6 +56,8 @@ func (p plan) settings() []string {
 		return append(settings, "recovery_target=immediate")
 	case !p.target.Time.IsZero():
 		return append(settings, "recovery_target_time="+p.target.Time.UTC().Format("2006-01-02 15:04:05.000000+00"))
+	case p.position != 0:
+		return append(settings, "recovery_target_lsn="+p.position.String(), "recovery_target_inclusive=off")
 	case p.stray != 0:
 		return append(settings, "recovery_target_lsn="+p.stray.String(), "recovery_target_inclusive=off")
 	}
@@ -81,7 +85,7 @@ func (c *Client) explainRecovery(p plan, failure error) error {
 	if complaint := lastMatch(fetchFailure, crash.Log); complaint != "" {
 		return c.explain("archive-get", complaint)
 	}
-	if !p.target.Time.IsZero() && strings.Contains(crash.Log, "FATAL:  recovery ended before configured recovery target was reached") {
+	if p.isOpen() && strings.Contains(crash.Log, "FATAL:  recovery ended before configured recovery target was reached") {
 		return p.shortfall(crash.Log)
 	}
 	return crash
@@ -90,8 +94,8 @@ func (c *Client) explainRecovery(p plan, failure error) error {
 // shortfall explains why a time was not reached. Only a later commit proves that none before it is missing.
 func (p plan) shortfall(log string) error {
 	reach := "no commit follows backup " + p.backup.Label
-	if last, err := time.Parse("2006-01-02 15:04:05.999999-07", lastMatch(lastCommit, log)); err == nil {
-		reach = "recovery can go up to just before " + last.UTC().Format(time.RFC3339Nano)
+	if last := lastCommitIn(log); !last.IsZero() {
+		reach = "recovery can go up to just before " + last.Format(time.RFC3339Nano)
 	}
 	if p.gap != "" {
 		return fmt.Errorf("%w: the WAL file %s is missing, and %s", ErrGap, p.gap, reach)
@@ -99,7 +103,7 @@ func (p plan) shortfall(log string) error {
 	if err := p.verifyEnd(log); err != nil {
 		return err
 	}
-	return fmt.Errorf("%w: %s; without a time, it restores all that was archived", ErrTooLate, reach)
+	return fmt.Errorf("%w: %s; without a target, it restores all that was archived", ErrTooLate, reach)
 }
 
 // verify checks a recovery that PostgreSQL was content with, and that ended at a position.
@@ -109,7 +113,7 @@ func (p plan) verify(ended lsn, log string) error {
 		return nil
 	case p.stray != 0 && ended > p.stray:
 		return fmt.Errorf("%w: the target needs the WAL file %s", ErrGap, p.lineage.segmentAt(p.stray, p.archive.size))
-	case p.target.Time.IsZero():
+	case !p.isOpen():
 		return p.verifyEnd(log)
 	}
 	return nil
@@ -122,6 +126,11 @@ func (p plan) verifyEnd(log string) error {
 		return nil
 	}
 	return fmt.Errorf("%w: recovery stopped before the last WAL file, %s; one before it is damaged or has gone", ErrGap, last)
+}
+
+func lastCommitIn(log string) time.Time {
+	last, _ := time.Parse("2006-01-02 15:04:05.999999-07", lastMatch(lastCommit, log))
+	return last.UTC()
 }
 
 func lastMatch(pattern *regexp.Regexp, text string) string {

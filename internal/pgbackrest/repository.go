@@ -3,6 +3,8 @@ package pgbackrest
 import (
 	"cmp"
 	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -14,27 +16,39 @@ import (
 	"unicode/utf8"
 )
 
-// The values of Repository.Addressing and Repository.Identity.
+// The values of Repository.Store, Repository.Addressing and Repository.Identity.
 const (
+	StoreS3    = ""
+	StoreGCS   = "gcs"
+	StoreAzure = "azure"
+
 	AddressingPath = "Path"
 	AddressingHost = "Host"
 
-	IdentityKeys        = "Keys"
+	IdentityKeys = "Keys"
+	// IdentityWebIdentity is the pod's own, in whichever way its cloud provides that.
 	IdentityWebIdentity = "WebIdentity"
 	IdentityInstance    = "Instance"
 )
 
-// Repository is a path in an S3 bucket, and the means to reach it.
+// Repository is a path in an object store, and the means to reach it.
 type Repository struct {
-	Bucket string
-	Path   string
-	// Endpoint is a host or host:port. Empty means AWS's for the region.
-	Endpoint     string
-	Region       string
-	Addressing   string
-	Identity     string
-	AccessKey    string
-	SecretKey    string
+	Store string
+	// Account is Azure's. Bucket is its container there.
+	Account string
+	Bucket  string
+	Path    string
+	// Endpoint is a host or host:port. Empty means the cloud's own.
+	Endpoint  string
+	PlainHTTP bool
+	Region    string
+
+	Addressing string
+	Identity   string
+	AccessKey  string
+	// SecretKey is also Google's key file, and Azure's account key.
+	SecretKey string
+	// SessionToken is also Azure's shared access signature.
 	SessionToken string
 	// CA is in PEM. Empty means the system's authorities.
 	CA string
@@ -43,7 +57,9 @@ type Repository struct {
 }
 
 // String shows no secret.
-func (r Repository) String() string { return "s3://" + r.Bucket + r.Path + " at " + r.endpoint() }
+func (r Repository) String() string {
+	return cmp.Or(r.Store, "s3") + "://" + r.Bucket + r.Path + " at " + r.endpoint()
+}
 
 // GoString keeps secrets out of %#v.
 func (r Repository) GoString() string { return r.String() }
@@ -53,7 +69,8 @@ func (r Repository) endpoint() string {
 	if strings.HasPrefix(r.Region, "cn-") {
 		domain += ".cn"
 	}
-	return cmp.Or(r.Endpoint, "s3."+r.Region+domain)
+	standard := map[string]string{StoreS3: "s3." + r.Region + domain, StoreGCS: "storage.googleapis.com", StoreAzure: "blob.core.windows.net"}
+	return cmp.Or(r.Endpoint, standard[r.Store])
 }
 
 var (
@@ -68,9 +85,13 @@ func (r Repository) Validate() error {
 
 func (r Repository) validateLocation() error {
 	switch {
-	case !plainName.MatchString(r.Bucket) || strings.Contains(r.Bucket, "."):
+	case r.Store != StoreS3 && r.Store != StoreGCS && r.Store != StoreAzure:
+		return errors.New("the kind of store is unknown")
+	case r.Store == StoreAzure && !plainName.MatchString(r.Account):
+		return errors.New("the account must be a name of letters and digits")
+	case !plainName.MatchString(r.Bucket) || strings.Contains(r.Bucket, ".") && r.Store != StoreGCS:
 		return errors.New("the bucket must be a name of letters, digits, dashes and underscores: pgBackRest allows no dots")
-	case !plainName.MatchString(r.Region):
+	case r.Store == StoreS3 && !plainName.MatchString(r.Region):
 		return errors.New("the region must be a name such as eu-west-1")
 	case !path.IsAbs(r.Path) || path.Clean(r.Path) != r.Path && path.Clean(r.Path)+"/" != r.Path || r.Path == "//":
 		return errors.New(`the path must start with a slash, and have no part that is empty, "." or ".."`)
@@ -99,17 +120,32 @@ func (r Repository) validateAddressing() error {
 }
 
 func (r Repository) validateSecrets() error {
-	switch r.Identity {
-	case IdentityKeys:
-		if r.AccessKey == "" || r.SecretKey == "" {
-			return errors.New("the identity Keys needs an access key and a secret key")
-		}
-	case IdentityWebIdentity, IdentityInstance:
-	default:
+	_, undecodable := base64.StdEncoding.DecodeString(r.SecretKey)
+	switch {
+	case r.Identity == IdentityWebIdentity || r.Identity == IdentityInstance && r.Store == StoreS3:
+	case r.Identity != IdentityKeys:
 		return errors.New("the identity must be Keys, WebIdentity or Instance")
+	case r.Store == StoreGCS:
+		return cmp.Or(validateGoogleKey(r.SecretKey), validateText("the passphrase", r.Passphrase))
+	case r.Store == StoreAzure && (undecodable != nil || (r.SecretKey == "") == (r.SessionToken == "")):
+		return errors.New("it needs either the account's key, in base64 as Azure shows it, or a shared access signature")
+	case r.Store == StoreS3 && (r.AccessKey == "" || r.SecretKey == ""):
+		return errors.New("the identity Keys needs an access key and a secret key")
 	}
 	return cmp.Or(validateText("the access key", r.AccessKey), validateText("the secret key", r.SecretKey),
 		validateText("the session token", r.SessionToken), validateText("the passphrase", r.Passphrase))
+}
+
+func validateGoogleKey(text string) error {
+	var key struct {
+		Email      string `json:"client_email"`
+		PrivateKey string `json:"private_key"`
+		TokenURI   string `json:"token_uri"`
+	}
+	if json.Unmarshal([]byte(text), &key) != nil || key.Email == "" || key.PrivateKey == "" || key.TokenURI == "" {
+		return errors.New("the key must be that of a service account, as the JSON file that Google gives")
+	}
+	return nil
 }
 
 // validateText refuses what the configuration file cannot hold: it has no quoting, and values are trimmed.

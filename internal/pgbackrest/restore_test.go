@@ -46,7 +46,7 @@ func TestRestoreGivesWhatWasAskedForOrRefuses(t *testing.T) {
 	_, err := f.client().Restore(t.Context(), dir+"-17", Target{}, "postgres", 17)
 	require.ErrorIs(t, err, ErrVersion)
 	_, err = f.client().Restore(t.Context(), dir, Target{}, "postgres", major)
-	require.ErrorContains(t, err, "does not exist")
+	require.ErrorContains(t, err, "a server runs in")
 	require.DirExists(t, dir)
 	for _, passphrase := range []string{"", "wrong"} {
 		_, err = f.client(func(r *Repository, _ *Options) { r.Passphrase = passphrase }).Probe(t.Context())
@@ -169,7 +169,8 @@ func TestRecoveryThatCannotGoOnIsAnError(t *testing.T) {
 		"#!/bin/sh\npostgres=$(command -v postgres)\nexport REAL=$PATH PATH="+wrappers+":$PATH\nexec $postgres \"$@\"\n"))
 	outcome := make(chan error, 1)
 	go func() {
-		outcome <- client.carryOut(t.Context(), planned, filepath.Join(wrappers, "data"), filepath.Join(wrappers, "postgres"))
+		_, err := client.carryOut(t.Context(), planned, filepath.Join(wrappers, "data"), filepath.Join(wrappers, "postgres"))
+		outcome <- err
 	}()
 	f.eventually("recovery asks for the last file", func() bool { _, err := os.Stat(reached); return err == nil || len(outcome) > 0 })
 	link.cut(true)
@@ -178,7 +179,7 @@ func TestRecoveryThatCannotGoOnIsAnError(t *testing.T) {
 
 	link.cut(false)
 	f.lose(last)
-	err = client.carryOut(t.Context(), planned, filepath.Join(t.TempDir(), "data"), "postgres")
+	_, err = client.carryOut(t.Context(), planned, filepath.Join(t.TempDir(), "data"), "postgres")
 	require.ErrorIs(t, err, ErrGap)
 	require.ErrorContains(t, err, last)
 }

@@ -16,17 +16,6 @@ type Schedule struct {
 	Incremental string
 }
 
-// ValidateSchedule also refuses an expression that names no day of the calendar.
-func ValidateSchedule(schedule Schedule) error {
-	check := func(what, expression string) error {
-		if _, err := parseCron(expression); expression != "" && err != nil {
-			return fmt.Errorf("the schedule of %s backups, %q: %w", what, expression, err)
-		}
-		return nil
-	}
-	return cmp.Or(check("full", schedule.Full), check("incremental", schedule.Incremental))
-}
-
 func parseCron(expression string) (cron.Schedule, error) {
 	if strings.Contains(expression, "=") || strings.HasPrefix(expression, "@every") {
 		return nil, errors.New("it must have five fields, in UTC")
@@ -39,7 +28,7 @@ func parseCron(expression string) (cron.Schedule, error) {
 }
 
 // Due returns the type of the backup to take now, if any. It goes by the repository alone, so runs
-// that were missed become one. An invalid expression never fires.
+// that were missed become one. Damage brings a full one, which depends on no older file. An invalid expression never fires.
 func Due(schedule Schedule, survey Survey, now time.Time) (Type, bool) {
 	var lastFull, last time.Time
 	for _, b := range survey.Backups {
@@ -50,8 +39,8 @@ func Due(schedule Schedule, survey Survey, now time.Time) (Type, bool) {
 			}
 		}
 	}
-	switch {
-	case lastFull.IsZero() || fired(schedule.Full, lastFull, now):
+	switch verified := LastVerification(survey.Backups); {
+	case lastFull.IsZero() || fired(schedule.Full, lastFull, now), verified.Damage != "" && lastFull.Before(verified.Time):
 		return Full, true
 	case survey.RecoverableFrom.IsZero() || fired(schedule.Incremental, last, now):
 		return Incremental, true
@@ -59,11 +48,29 @@ func Due(schedule Schedule, survey Survey, now time.Time) (Type, bool) {
 	return "", false
 }
 
-func fired(expression string, since, now time.Time) bool {
+// ValidateSchedule also refuses an expression that names no day of the calendar.
+func ValidateSchedule(schedule Schedule) error {
+	return cmp.Or(ValidateCron("full backups", schedule.Full), ValidateCron("incremental backups", schedule.Incremental))
+}
+
+// ValidateCron checks the expression that says when something happens.
+func ValidateCron(what, expression string) error {
+	if _, err := parseCron(expression); expression != "" && err != nil {
+		return fmt.Errorf("the schedule of %s, %q: %w", what, expression, err)
+	}
+	return nil
+}
+
+// NextRun is when an expression first fires after a time, or zero if it never does.
+func NextRun(expression string, since time.Time) time.Time {
 	parsed, err := parseCron(expression)
 	if err != nil {
-		return false
+		return time.Time{}
 	}
-	next := parsed.Next(since.UTC())
+	return parsed.Next(since.UTC())
+}
+
+func fired(expression string, since, now time.Time) bool {
+	next := NextRun(expression, since)
 	return !next.IsZero() && !next.After(now)
 }

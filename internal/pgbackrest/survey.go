@@ -1,7 +1,6 @@
 package pgbackrest
 
 import (
-	"context"
 	"slices"
 	"time"
 )
@@ -22,23 +21,6 @@ type Survey struct {
 	// RivalTimeline is set by Mend if the archive has a timeline above the server's. A restore of
 	// the latest state follows that one, until the server's has overtaken it.
 	RivalTimeline uint32
-}
-
-// Survey lists the whole archive, and follows its newest timeline as a restore would. It only reads.
-func (c *Client) Survey(ctx context.Context) (Survey, error) {
-	k, err := c.readCatalog(ctx)
-	if err != nil {
-		return Survey{}, err
-	}
-	a, err := c.readArchive(ctx, k, k.current())
-	if err != nil {
-		return Survey{}, err
-	}
-	l, err := c.readLineage(ctx, a, slices.Max(a.timelines(k.backupsOf(k.current()))))
-	if err != nil {
-		return Survey{}, err
-	}
-	return survey(k, a, l, a.end(l)), nil
 }
 
 // survey expects the archive to be complete up to end.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -17,9 +18,10 @@ import (
 // Server is a PostgreSQL that only this user can reach, through a socket. It archives nothing, and
 // reads no configuration from its data directory but postgresql.auto.conf.
 type Server struct {
-	// Socket is the directory of its socket, for the port 5432.
+	// Socket is the directory of its socket.
 	Socket string
 
+	port    string
 	process *os.Process
 	ended   chan struct{}
 	outcome error
@@ -33,7 +35,10 @@ func Start(ctx context.Context, postgres, data string, settings ...string) (*Ser
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Socket: dir, ended: make(chan struct{})}
+	s := &Server{Socket: dir, port: "port=5432", ended: make(chan struct{})}
+	if at := slices.IndexFunc(settings, func(setting string) bool { return strings.HasPrefix(setting, "port=") }); at >= 0 {
+		s.port = settings[at]
+	}
 	if err := s.launch(ctx, postgres, data, settings); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
@@ -89,7 +94,7 @@ func (s *Server) launch(ctx context.Context, postgres, data string, settings []s
 
 // Address is the connection string of the superuser.
 func (s *Server) Address() string {
-	return "user=postgres dbname=postgres port=5432 sslmode=disable host=" + s.Socket
+	return "user=postgres dbname=postgres sslmode=disable " + s.port + " host=" + s.Socket
 }
 
 // Ended is closed when the server has ended.

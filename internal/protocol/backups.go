@@ -16,6 +16,15 @@ type BackupStatus struct {
 	Gap string `json:"gap,omitempty"`
 	// Rival is a timeline above the primary's, which a restore of the latest state would follow.
 	Rival uint32 `json:"rival,omitempty"`
+	// Oldest is the label from which on no backup has expired. Kept are the full backups before it that are exempt.
+	Oldest string   `json:"oldest,omitempty"`
+	Kept   []string `json:"kept,omitempty"`
+
+	// Verified is when every file was last read, and Damage names those that were not as written.
+	Verified time.Time `json:"verified,omitzero"`
+	Damage   string    `json:"damage,omitempty"`
+	// CorruptPages names the files in which the last backup found pages with a wrong checksum.
+	CorruptPages string `json:"corruptPages,omitempty"`
 
 	// Running is true during a backup, and Failure says why the last one failed.
 	Running bool   `json:"running,omitempty"`
@@ -40,6 +49,42 @@ type Backup struct {
 	Start time.Time `json:"start"`
 	Stop  time.Time `json:"stop"`
 	Size  int64     `json:"size"`
+	Keep  bool      `json:"keep,omitempty"`
+}
+
+// Inventory is all that a repository holds, oldest first. pgsteady backups prints it, and scripts rely on its JSON.
+type Inventory struct {
+	Backups []ListedBackup `json:"backups"`
+	// Spans are the times in which every moment can be restored.
+	Spans []Span `json:"recoverable"`
+}
+
+// ListedBackup is a Backup with what only a listing shows.
+type ListedBackup struct {
+	Backup
+
+	// Name is that of its PostgresBackup.
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version"`
+	// StoredSize is what it has added to the repository, in bytes.
+	StoredSize int64 `json:"storedSize"`
+	// Abandoned is true if a restore or a failover went back to before its end.
+	Abandoned    bool `json:"abandoned,omitempty"`
+	CorruptPages bool `json:"corruptPages,omitempty"`
+}
+
+// Span converts from a pgbackrest.Span.
+type Span struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
+}
+
+// DrillResult is the termination message of a drill that has passed.
+type DrillResult struct {
+	Backup     string    `json:"backup"`
+	LastCommit time.Time `json:"lastCommit"`
+	// RestoreSeconds leaves out the checks.
+	RestoreSeconds int64 `json:"restoreSeconds"`
 }
 
 // StandbyStatus is how well the leader of a standby cluster follows its source.

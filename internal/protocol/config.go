@@ -1,6 +1,9 @@
 package protocol
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // The agent's configuration describes servers and stores outside the cluster. It has keys and
 // passwords, and so reaches the members as the files of a Secret.
@@ -24,7 +27,15 @@ func ConfigSecretName(cluster string) string { return cluster + "-members-backup
 type BackupConfig struct {
 	Repository Repository `json:"repository"`
 	Schedule   Schedule   `json:"schedule"`
-	KeepFull   int        `json:"keepFull"`
+	Retention  Retention  `json:"retention"`
+	// KeepFull is all that the agent of the last release knows of retention. It gets a number that expires nothing.
+	KeepFull int `json:"keepFull"`
+}
+
+// Retention converts to a pgbackrest.Retention.
+type Retention struct {
+	Days int `json:"days"`
+	Full int `json:"full"`
 }
 
 // Origin says where the first data comes from. With no source, that is initdb.
@@ -42,14 +53,31 @@ type Origin struct {
 	Unavailable string `json:"unavailable,omitempty"`
 }
 
-// Restore is a state in a repository: that of a time, of a backup, or else the latest.
+// Restore is a state in a repository.
 type Restore struct {
 	Repository Repository `json:"repository"`
-	Time       time.Time  `json:"time,omitzero"`
-	Backup     string     `json:"backup,omitempty"`
+
+	Target
 }
 
-// StandbySource is a server to follow.
+// Target converts to a pgbackrest.Target. The zero value is the latest state.
+type Target struct {
+	Time   time.Time `json:"time,omitzero"`
+	Backup string    `json:"backup,omitempty"`
+	LSN    string    `json:"lsn,omitempty"`
+}
+
+func (t Target) String() string {
+	if !t.Time.IsZero() {
+		return t.Time.UTC().Format(time.RFC3339Nano)
+	}
+	if t.Backup != "" {
+		return "the end of the backup " + t.Backup
+	}
+	return cmp.Or(t.LSN, "the latest state")
+}
+
+// StandbySource is a server to follow, or else a repository.
 type StandbySource struct {
 	Host     string `json:"host"`
 	Port     int    `json:"port"`
@@ -58,13 +86,21 @@ type StandbySource struct {
 	SSLMode  string `json:"sslMode"`
 	CA       string `json:"ca,omitempty"`
 	Slot     string `json:"slot,omitempty"`
+
+	Repository Repository `json:"repository,omitzero"`
 }
+
+// IsRepository is false for nil.
+func (s *StandbySource) IsRepository() bool { return s != nil && s.Repository.Bucket != "" }
 
 // Repository converts to a pgbackrest.Repository, which describes the fields.
 type Repository struct {
+	Store        string `json:"store,omitempty"`
+	Account      string `json:"account,omitempty"`
 	Bucket       string `json:"bucket"`
 	Path         string `json:"path"`
 	Endpoint     string `json:"endpoint"`
+	PlainHTTP    bool   `json:"plainHTTP,omitempty"`
 	Region       string `json:"region"`
 	Addressing   string `json:"addressing"`
 	Identity     string `json:"identity"`
@@ -76,7 +112,7 @@ type Repository struct {
 }
 
 // String keeps the keys out of logs.
-func (r Repository) String() string { return "s3://" + r.Bucket + r.Path }
+func (r Repository) String() string { return r.Bucket + r.Path }
 
 // GoString keeps the keys out of %#v.
 func (r Repository) GoString() string { return r.String() }

@@ -18,6 +18,10 @@ const (
 	// OriginStampKey is set if a new database needs an Origin. A mounted file can be a minute old,
 	// so the agent uses only an Origin with this stamp.
 	OriginStampKey = "origin"
+	// RestoreKey holds the InPlaceRestore that is under way.
+	RestoreKey = "restore"
+	// HibernatedKey is set while the cluster hibernates.
+	HibernatedKey = "hibernated"
 	// RetiredKey is the newest major version that must not run, during and after an upgrade.
 	RetiredKey = "retired"
 )
@@ -36,6 +40,9 @@ type BackupRequest struct {
 	Name string `json:"name"`
 	// Type is full, differential or incremental.
 	Type string `json:"type"`
+	Keep bool   `json:"keep,omitempty"`
+	// Label is set for a backup that has been taken, and of which only Keep is to change.
+	Label string `json:"label,omitempty"`
 }
 
 // BackupRequestsIn reads them from the data of that ConfigMap.

@@ -22,6 +22,9 @@ const Version = 2
 // FencingVersion is the first version whose agent has a watchdog.
 const FencingVersion = 2
 
+// RestoreVersion is the first whose agent restores in place, and reaches every kind of store.
+const RestoreVersion = 2
+
 // Decode returns nil for text that holds no T.
 func Decode[T any](text []byte) *T {
 	var value *T

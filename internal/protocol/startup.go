@@ -52,7 +52,7 @@ const (
 
 // VolumeReport is what a member says about its volume before it starts.
 type VolumeReport struct {
-	// Started is true once the member has passed the start-up check. The rest is then absent.
+	// Started is true once the member has passed the start-up check. All else but the stamp is then absent.
 	Started bool          `json:"started,omitempty"`
 	Content VolumeContent `json:"content,omitempty"`
 	// Problem says why the volume is unreadable, or why the member cannot create the database.
@@ -64,6 +64,8 @@ type VolumeReport struct {
 	Timeline   uint32 `json:"timeline,omitempty"`
 	LastRecord uint64 `json:"lastRecord,omitempty"`
 	WasPrimary bool   `json:"wasPrimary,omitempty"`
+
+	Restore RestoreStop `json:"restore,omitzero"`
 }
 
 // VolumeReportIn reads a report from a pod's annotations, and returns nil if there is none.

@@ -43,10 +43,13 @@ type InstanceStatus struct {
 	Stuck bool `json:"stuck,omitempty"`
 	// CannotRebuild says what a person must do before a stuck replica can be rebuilt.
 	CannotRebuild string `json:"cannotRebuild,omitempty"`
-	// Kept is a directory with what the member held before a rebuild, and the primary may lack.
+	// Kept is a directory with what the member held before a rebuild or a restore, and the primary may lack.
 	Kept string `json:"kept,omitempty"`
 	// Diverged is a directory with the WAL that a rewind took from the member.
 	Diverged string `json:"diverged,omitempty"`
+	// Disabled names the subscriptions and cron jobs that were turned off when the data was copied from another cluster.
+	Disabled string        `json:"disabled,omitempty"`
+	Restore  RestoreStatus `json:"restore,omitzero"`
 }
 
 // SettingsCheck says whether PostgreSQL runs with some settings.

@@ -26,7 +26,7 @@ type Gauges struct {
 	kinds   []schema.GroupVersionKind
 	leading atomic.Bool
 
-	leader, condition, blockedDrops, expiry, lastBackup, recoverable metric.Int64ObservableGauge
+	leader, condition, blockedDrops, expiry, lastBackup, recoverable, drill, drillRestore metric.Int64ObservableGauge
 }
 
 // Gauges returns gauges that report no resource until they are started.
@@ -44,7 +44,9 @@ func (r *Recorder) Gauges(list Lister, kinds ...schema.GroupVersionKind) (*Gauge
 	g.expiry = gauge("pgsteady.certificate.expiry_timestamp", "s", "When a certificate of a cluster expires, in Unix time.")
 	g.lastBackup = gauge("pgsteady.backup.last_success_timestamp", "s", "When the newest backup of a cluster ended, in Unix time.")
 	g.recoverable = gauge("pgsteady.backup.recoverable_timestamp", "s", "The bounds of what can be recovered, in Unix time.")
-	_, err := r.meter.RegisterCallback(g.observe, g.leader, g.condition, g.blockedDrops, g.expiry, g.lastBackup, g.recoverable)
+	g.drill = gauge("pgsteady.backup.drill_timestamp", "s", "When the last drill ended, when one last passed, and its last commit, in Unix time.")
+	g.drillRestore = gauge("pgsteady.backup.drill_restore_duration", "s", "How long the restore of the last drill took, if that passed.")
+	_, err := r.meter.RegisterCallback(g.observe, g.leader, g.condition, g.blockedDrops, g.expiry, g.lastBackup, g.recoverable, g.drill, g.drillRestore)
 	return g, errors.Join(append(failures, err)...)
 }
 
@@ -94,6 +96,16 @@ func (g *Gauges) observeResource(observer metric.Observer, resource *unstructure
 	for bound, at := range map[string]*metav1.Time{"from": status.Backup.RecoverableFrom, "until": status.Backup.RecoverableUntil} {
 		if at != nil {
 			observer.ObserveInt64(g.recoverable, at.Unix(), about(attribute.String("bound", bound)))
+		}
+	}
+	if drill := status.Backup.Drill; drill != nil {
+		for event, at := range map[string]*metav1.Time{"finished": &drill.Finished, "passed": drill.LastPassed, "last_commit": drill.LastCommit} {
+			if at != nil {
+				observer.ObserveInt64(g.drill, at.Unix(), about(attribute.String("event", event)))
+			}
+		}
+		if drill.Failure == "" {
+			observer.ObserveInt64(g.drillRestore, drill.RestoreSeconds, about())
 		}
 	}
 	for _, certificate := range status.Certificates {

@@ -35,7 +35,22 @@ if resource.spec.backup != _|_ {
 
 	if len(facts.backupRequests) > 0 {objects: ConfigMap: (_shared): data: backups: json.Marshal(facts.backupRequests)}
 
+	if facts.stopped {objects: ConfigMap: (_shared): data: hibernated: "true"}
+
 	if resource.spec.backup.serviceAccountAnnotations != _|_ {
 		objects: ServiceAccount: (_shared): metadata: annotations: resource.spec.backup.serviceAccountAnnotations
 	}
 }
+
+if facts.restoring {objects: ConfigMap: (_shared): data: restore: facts.restore}
+
+// Azure's webhook gives an identity only to pods with this label.
+_identityLabels: {}
+_azureIdentity: "azure.workload.identity/use": "true"
+if resource.spec.backup.repository.azure != _|_ if resource.spec.backup.repository.azure.secretName == _|_ {
+	_identityLabels: _azureIdentity
+}
+for user in ["backup", "standby"] if resource.spec.source[user].repository.azure != _|_ {
+	if resource.spec.source[user].repository.azure.secretName == _|_ {_identityLabels: _azureIdentity}
+}
+pod: metadata: labels: _identityLabels

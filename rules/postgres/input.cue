@@ -108,7 +108,7 @@ _defaultHBA: ["hostssl all all all scram-sha-256"]
 }
 
 #Repository: {
-	s3!: {
+	s3?: {
 		bucket!:     string
 		path?:       string
 		endpoint?:   string
@@ -117,25 +117,28 @@ _defaultHBA: ["hostssl all all all scram-sha-256"]
 		secretName?: string
 		identity?:   "Keys" | "WebIdentity" | "Instance"
 	}
+	gcs?: {bucket!: string, path?: string, endpoint?: string, secretName?: string}
+	azure?: {account!: string, container!: string, path?: string, endpoint?: string, secretName?: string}
 	encryption?: secretKeyRef: {name!: string, key: *"password" | string}
 }
 
 #Backup: {
 	repository!: #Repository
 	schedule: {full: *"0 1 * * 0" | string, incremental: *"0 1 * * 1-6" | string}
-	retention: full: *2 | int
+	retention: {days: *14 | int, full: *2 | int}
+	drill?: {schedule: *"0 4 * * 0" | string, check?: {database!: string, query!: string}}
 	restoreIfPresent?: bool
 	allowRestore?: [...{namespaceSelector!: {...}}]
 	serviceAccountAnnotations?: [string]: string
 }
 
 #Source: {
-	backup?: {cluster?: string, namespace?: string, repository?: #Repository, target?: {time?: string, backup?: string}}
-	standby?: {#RemoteServer, slot?: string, promote: *false | bool}
+	backup?: {cluster?: string, namespace?: string, repository?: #Repository, target?: {time?: string, backup?: string, lsn?: string}}
+	standby?: {#RemoteServer, repository?: #Repository, slot?: string, promote: *false | bool}
 	import?: {#RemoteServer, databases!: [...string]}
 }
 
-#RemoteServer: {host!: string, port: *5432 | int, secretName!: string, sslMode?: string}
+#RemoteServer: {host?: string, port: *5432 | int, secretName?: string, sslMode?: string}
 
 // What the operator observed or generated. The defaults describe a new cluster.
 facts: #Facts
@@ -151,6 +154,17 @@ facts: #Facts
 	standby: *[if resource.spec.source.standby != _|_ {"Following"}, ""][0] | "" | "Following" | "Promoting"
 	upgradedFrom?: int
 	upgrade?: {attempt: string, version: int, image: string, member?: string, claim?: string, refusal?: string}
+	source?: string
+
+	// The last restore in place, as JSON; see InPlaceRestore in internal/protocol.
+	restore?:  string
+	restoring: *false | bool
+
+	// The drill that is due.
+	drill?: string
+
+	// True for pgsteady backups, which lists the repository of a cluster that has no members.
+	listing: *false | bool
 
 	// The uid that the ConfigMap of the pins stores.
 	pinsUID?: string
@@ -168,7 +182,7 @@ facts: #Facts
 	standbyLogin?: {username: string, sslmode: string, ca: string}
 
 	// The PostgresBackups that have yet to be taken.
-	backupRequests: [...{id: string, name: string, type: string}]
+	backupRequests: [...{id: string, name: string, type: string, keep?: bool, label?: string}]
 
 	// More than spec.instances while a member beyond them leads, or may have to.
 	replicas: *resource.spec.instances | int

@@ -53,5 +53,12 @@ _pins: {
 	if facts.installation != _|_ {installation: facts.installation}
 	if facts.standby != "" {standby: facts.standby}
 	if facts.upgradedFrom != _|_ {upgradedFrom: "\(facts.upgradedFrom)"}
+	if facts.source != _|_ if facts.initialized {source: facts.source}
+	if facts.restore != _|_ {restore: facts.restore}
+
+	// By these, pgsteady backups finds the repository once the resource has gone.
+	if resource.spec.backup != _|_ {
+		backup: json.Marshal({for field in ["repository", "serviceAccountAnnotations"] if resource.spec.backup[field] != _|_ {(field): resource.spec.backup[field]}})
+	}
 	if facts.upgrade != _|_ {upgrade: json.Marshal(facts.upgrade)}
 }

@@ -75,6 +75,8 @@ _postgres: _ownContainer & {
 		{name: "PGHOST", value: _paths.sockets},
 		{name: "PGUSER", value: "postgres"},
 		{name: "PATRONICTL_CONFIG_FILE", value: "\(_paths.config)/patroni.yaml"},
+		{name: "PGBACKREST_CONFIG", value: "/tmp/pgbackrest/pgbackrest.conf"},
+		{name: "PGBACKREST_STANZA", value: "pgsteady"},
 	]
 	ports: [
 		{name: "postgres", containerPort: 5432, protocol: "TCP"},

@@ -8,10 +8,17 @@ if facts.standby == "Following" {
 		refusals: "spec.source.standby": "the data is a standby's, so keep this field; to take writes, set promote in it first"
 	}
 	if resource.spec.source.standby != _|_ let source = resource.spec.source.standby {
-		patroni: standby_cluster: {
-			host: source.host
-			port: source.port
-			if source.slot != _|_ {primary_slot_name: source.slot}
+		if source.host != _|_ {
+			patroni: standby_cluster: {
+				host: source.host
+				port: source.port
+				if source.slot != _|_ {primary_slot_name: source.slot}
+			}
+		}
+
+		// The agent writes that file.
+		if source.repository != _|_ {
+			patroni: standby_cluster: restore_command: #"pgbackrest --config=/tmp/pgbackrest/source.conf --stanza=pgsteady archive-get %f "%p""#
 		}
 
 		// The leader then compares itself with the source.

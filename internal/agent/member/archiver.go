@@ -58,6 +58,18 @@ func setMilestone(ctx context.Context) (m milestone, err error) {
 	return m, err
 }
 
+// archiveNow makes every moment so far restorable, on a primary whose archiving works. Otherwise it gives up.
+func archiveNow(ctx context.Context) {
+	m, err := setMilestone(ctx)
+	if err != nil || query(ctx, "SELECT pg_switch_wal()::text", new(string)) != nil {
+		return
+	}
+	_ = wait.PollUntilContextTimeout(ctx, glance, time.Minute, true, func(ctx context.Context) (archived bool, err error) {
+		err = query(ctx, "SELECT NOT EXISTS (SELECT FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready' AND name <= '"+m.segment+".ready')", &archived)
+		return archived, err
+	})
+}
+
 // isIn goes by whole segments only: the names of other files do not come in their order.
 func (m milestone) isIn(archived string) bool {
 	return len(archived) == len(m.segment) && archived >= m.segment
@@ -83,6 +95,10 @@ func (t *term) watchArchiver(ctx context.Context) {
 		if reached.Equal(last.before) && now.nextTransaction > last.transaction+1 && time.Since(reached) > milestonePeriod && t.hasBackup() {
 			if next, err := setMilestone(ctx); err == nil {
 				last = next
+			}
+			// The first of a term does not wait for archive_timeout, so that the span soon reaches the present.
+			if reached.IsZero() {
+				_ = query(ctx, "SELECT pg_switch_wal()::text", new(string))
 			}
 		}
 	}

@@ -3,9 +3,12 @@ package member
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,13 +16,14 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 const (
 	requestAnnotation = "pgsteady-request"
-	// Listing the archive is costly, and only a failover or a person can put a gap into it.
-	mendPeriod = time.Hour
+	// sourceAnnotation names the member whose files were read.
+	sourceAnnotation = "pgsteady-member"
 )
 
 var backupTypes = map[string]pgbackrest.Type{"full": pgbackrest.Full, "differential": pgbackrest.Differential, "incremental": pgbackrest.Incremental}
@@ -31,24 +35,21 @@ func backupRetries() wait.Backoff {
 // takeBackups goes by the repository alone. So it needs no operator, and the next primary takes
 // whatever this one did not finish.
 func (t *term) takeBackups(ctx context.Context) {
-	var known pgbackrest.Survey
-	var mended time.Time
+	var gap gapWatch
 	for retries := backupRetries(); ctx.Err() == nil; inpod.Pause(ctx, 200*time.Millisecond) {
 		if refusal := t.refusal.Load(); refusal == nil || refusal.Reason != "" {
-			mended, retries = time.Time{}, backupRetries()
+			t.known.Store(nil)
+			retries = backupRetries()
 			continue
 		}
 		var err error
-		if time.Since(mended) > mendPeriod {
-			if known, err = t.mend(ctx); err == nil {
-				mended = time.Now()
-			}
+		// Listing the archive costs with its size, so that is done only when something may have changed it.
+		known := t.known.Load()
+		if known == nil || gap.mayHaveClosed(known.Gap) {
+			known, err = t.mend(ctx)
 		}
 		if err == nil {
-			var took bool
-			if took, err = t.takeNext(ctx, &known); took {
-				mended = time.Time{}
-			}
+			err = t.takeNext(ctx, *known)
 		}
 		if err == nil {
 			retries = backupRetries()
@@ -58,6 +59,24 @@ func (t *term) takeBackups(ctx context.Context) {
 			t.awaitRetry(ctx, retries.Step())
 		}
 	}
+}
+
+// gapWatch looks ever less often whether a former primary has filled a gap from its backlog.
+type gapWatch struct {
+	gap   string
+	since time.Time
+	last  time.Time
+}
+
+func (w *gapWatch) mayHaveClosed(gap string) bool {
+	if gap != w.gap {
+		*w = gapWatch{gap, time.Now(), time.Now()}
+	}
+	if gap == "" || time.Since(w.last) < max(2*leaseRetry, w.last.Sub(w.since)) {
+		return false
+	}
+	w.last = time.Now()
+	return true
 }
 
 // awaitRetry ends early for a new request, and when the store goes away: its return is the time to try.
@@ -70,63 +89,114 @@ func (t *term) awaitRetry(ctx context.Context, delay time.Duration) {
 	})
 }
 
-func (t *term) mend(ctx context.Context) (pgbackrest.Survey, error) {
+func (t *term) mend(ctx context.Context) (*pgbackrest.Survey, error) {
 	known, err := t.repository.Mend(ctx)
 	if err != nil {
-		return known, err
+		return nil, err
 	}
-	t.reportBackups(func(status *protocol.BackupStatus) {
-		status.Surveyed, status.From, status.Last = true, known.RecoverableFrom.UTC(), nil
-		status.Gap, status.Rival = known.Gap, known.RivalTimeline
-		if len(known.Backups) > 0 {
-			status.Last = new(describe(known.Backups[len(known.Backups)-1]))
+	return &known, t.publish(ctx, known)
+}
+
+// publish makes a survey the known one.
+func (t *term) publish(ctx context.Context, known pgbackrest.Survey) error {
+	var last *protocol.Backup
+	var oldest, corrupt string
+	kept, verified := pgbackrest.Kept(known.Backups), pgbackrest.LastVerification(known.Backups)
+	for _, backup := range slices.Backward(known.Backups) {
+		if last == nil || !slices.Contains(kept, pgbackrest.FullOf(backup.Label)) {
+			last, oldest = cmp.Or(last, new(describe(backup))), pgbackrest.FullOf(backup.Label)
 		}
+	}
+	if last != nil && known.Backups[len(known.Backups)-1].CorruptPages {
+		files, err := t.repository.CorruptFiles(ctx, last.Label)
+		if err != nil {
+			return err
+		}
+		corrupt = postgres.OneLine(cmp.Or(strings.Join(files, ", "), "some files"), 500)
+	}
+	t.known.Store(&known)
+	t.reportBackups(func(status *protocol.BackupStatus) {
+		status.Surveyed, status.From, status.Gap, status.Rival = true, known.RecoverableFrom.UTC(), known.Gap, known.RivalTimeline
+		status.Last, status.Oldest, status.Kept = last, oldest, kept
+		status.Verified, status.Damage, status.CorruptPages = verified.Time, verified.Damage, corrupt
 	})
-	return known, nil
+	return nil
 }
 
 // takeNext serves requests first, and then the schedule.
-func (t *term) takeNext(ctx context.Context, known *pgbackrest.Survey) (took bool, err error) {
-	kind, due := pgbackrest.Due(pgbackrest.Schedule(t.Schedule), *known, time.Now())
-	var annotations map[string]string
+func (t *term) takeNext(ctx context.Context, known pgbackrest.Survey) error {
+	kind, due := pgbackrest.Due(pgbackrest.Schedule(t.Schedule), known, time.Now())
+	annotations := map[string]string{}
 	if waiting := t.report(known); len(waiting) > 0 {
-		kind, due = backupTypes[waiting[0].Type], true
-		annotations = map[string]string{requestAnnotation: waiting[0].ID, pgbackrest.NameAnnotation: waiting[0].Name}
+		request := waiting[0]
+		keep := map[bool]string{true: "true"}[request.Keep]
+		if request.Label != "" {
+			t.known.Store(nil)
+			return t.repository.Annotate(ctx, request.Label, pgbackrest.KeepAnnotation, keep)
+		}
+		kind, due = backupTypes[request.Type], true
+		annotations = map[string]string{requestAnnotation: request.ID, pgbackrest.NameAnnotation: request.Name, pgbackrest.KeepAnnotation: keep}
+		maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	}
 	if !due {
 		t.reportBackups(func(status *protocol.BackupStatus) { status.Failure = "" })
-		return false, nil
+		return nil
 	}
 	// The command that archives arrives in another file than the configuration.
 	var archives bool
 	if err := query(ctx, "SELECT current_setting('archive_command') LIKE 'pgbackrest %'", &archives); err != nil || !archives {
 		inpod.Pause(ctx, time.Second)
-		return false, err
+		return err
 	}
 	t.reportBackups(func(status *protocol.BackupStatus) { status.Running = true })
-	began := time.Now()
-	backup, err := t.repository.Backup(ctx, kind, t.KeepFull, annotations)
+	backup, err := t.backUp(ctx, kind, annotations)
 	if err != nil {
-		return false, err
+		return err
 	}
-	slog.Info("backed up", "label", backup.Label, "took", time.Since(began))
-	known.Backups = append(known.Backups, backup)
+	known.Backups = append(slices.Clone(known.Backups), backup)
 	t.report(known)
 	t.reportBackups(func(status *protocol.BackupStatus) { status.Running, status.Failure = false, "" })
-	return true, nil
+	err = t.publish(ctx, known)
+	expired, expireErr := t.repository.Expire(ctx, pgbackrest.Retention(t.Retention), time.Now())
+	if err = errors.Join(err, expireErr); err != nil || expired || known.RecoverableFrom.IsZero() {
+		t.known.Store(nil)
+	}
+	return err
+}
+
+// backUp spares the primary the reading and compressing, if a replica has caught up.
+func (t *term) backUp(ctx context.Context, kind pgbackrest.Type, annotations map[string]string) (backup pgbackrest.Backup, err error) {
+	replicas := t.status.read().CaughtUp
+	for _, member := range append(slices.Clone(replicas[:min(1, len(replicas))]), t.pod) {
+		var replica *pgbackrest.Replica
+		if member != t.pod {
+			replica = &pgbackrest.Replica{Host: member + "." + t.cluster + "-members", Certificates: inpod.SecretsDir}
+		}
+		began := time.Now()
+		annotations[sourceAnnotation] = member
+		backup, err = t.repository.Backup(ctx, kind, annotations, replica)
+		if slog.Info("backed up", "member", member, "label", backup.Label, "took", time.Since(began), "error", err); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return backup, err
 }
 
 // report publishes the requests that are met, and returns the others.
-func (t *term) report(known *pgbackrest.Survey) (waiting []protocol.BackupRequest) {
+func (t *term) report(known pgbackrest.Survey) (waiting []protocol.BackupRequest) {
 	met := map[string]protocol.Backup{}
 	before := cmp.Or(t.status.read().Backups, &protocol.BackupStatus{}).Met
 	for _, request := range protocol.BackupRequestsIn(t.orders.get().Data) {
 		at := slices.IndexFunc(known.Backups, func(b pgbackrest.Backup) bool { return b.Annotations[requestAnnotation] == request.ID })
-		if earlier, wasMet := before[request.ID]; wasMet {
-			met[request.ID] = earlier // It may have expired while the operator was away.
-		} else if at >= 0 {
+		switch earlier, wasMet := before[request.ID]; {
+		case at >= 0:
 			met[request.ID] = describe(known.Backups[at])
-		} else {
+			if request.Label = met[request.ID].Label; met[request.ID].Keep != request.Keep {
+				waiting = append(waiting, request)
+			}
+		case wasMet:
+			met[request.ID] = earlier // It has expired while the operator was away.
+		case request.Label == "":
 			waiting = append(waiting, request)
 		}
 	}
@@ -134,8 +204,27 @@ func (t *term) report(known *pgbackrest.Survey) (waiting []protocol.BackupReques
 	return waiting
 }
 
+// verifyRepository runs beside the backups, since it can take hours.
+func (t *term) verifyRepository(ctx context.Context) {
+	for ; ctx.Err() == nil; inpod.Pause(ctx, surveyPeriod) {
+		if known := t.known.Load(); known == nil || !pgbackrest.IsVerificationDue(known.Backups, time.Now()) {
+			continue
+		}
+		result, err := t.repository.Verify(ctx)
+		if err != nil {
+			slog.Warn("cannot verify the repository", "error", err)
+			inpod.Pause(ctx, time.Hour)
+			continue
+		}
+		for retries := backupRetries(); t.repository.Record(ctx, result) != nil && ctx.Err() == nil; {
+			inpod.Pause(ctx, retries.Step())
+		}
+		t.known.Store(nil)
+	}
+}
+
 func describe(backup pgbackrest.Backup) protocol.Backup {
-	described := protocol.Backup{Label: backup.Label, Start: backup.Start.UTC(), Stop: backup.Stop.UTC(), Size: backup.Size}
+	described := protocol.Backup{Label: backup.Label, Start: backup.Start.UTC(), Stop: backup.Stop.UTC(), Size: backup.Size, Keep: backup.Annotations[pgbackrest.KeepAnnotation] != ""}
 	for name, kind := range backupTypes {
 		if kind == backup.Type {
 			described.Type = name

@@ -73,22 +73,34 @@ func (d DataDir) prepare(ctx context.Context, archiveMode string) error {
 
 // Clone copies another member's database.
 func (d DataDir) Clone(ctx context.Context, source string) error {
-	return d.build(func(dir string) error {
-		_, err := postgres.Output(ctx, "pg_basebackup", "--pgdata="+dir, "--dbname="+source, "--wal-method=stream", "--checkpoint=fast", "--no-password")
-		return err
-	})
+	return d.build(func(dir string) error { return DataDir(dir).baseBackup(ctx, source, "stream") })
+}
+
+func (d DataDir) baseBackup(ctx context.Context, source, walMethod string) error {
+	_, err := postgres.Output(ctx, "pg_basebackup", "--pgdata="+string(d), "--dbname="+source, "--wal-method="+walMethod, "--checkpoint=fast", "--no-password")
+	return err
 }
 
 func (d DataDir) build(fill func(dir string) error) error {
+	return d.resume(func(partial string) error {
+		if err := os.RemoveAll(partial); err != nil {
+			return err
+		}
+		if err := fill(partial); err != nil {
+			return errors.Join(err, os.RemoveAll(partial))
+		}
+		return nil
+	})
+}
+
+// resume is build for work that can go on from what a failed attempt has left.
+func (d DataDir) resume(fill func(dir string) error) error {
 	if !d.isAbsent() {
 		return fmt.Errorf("%s is not empty", d)
 	}
 	partial := string(d) + partialSuffix
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
 	if err := fill(partial); err != nil {
-		return errors.Join(err, os.RemoveAll(partial))
+		return err
 	}
 	if err := os.Remove(string(d)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -16,8 +16,10 @@ const reserve = 32 << 20
 
 func (a *agent) watchDisk(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(context.Context) {
-		full, kept, diverged := a.data.isFull(), a.data.kept(), a.data.diverged()
-		a.status.update(func(b *protocol.InstanceStatus) { b.DiskFull, b.Kept, b.Diverged = full, kept, diverged })
+		full, kept, diverged, disabled := a.data.isFull(), a.data.kept(), a.data.diverged(), a.data.marked(disabledFile)
+		a.status.update(func(b *protocol.InstanceStatus) {
+			b.DiskFull, b.Kept, b.Diverged, b.Disabled = full, kept, diverged, disabled
+		})
 	}, surveyPeriod)
 }
 

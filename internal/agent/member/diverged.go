@@ -34,6 +34,9 @@ func (d DataDir) SaveDiverged(ctx context.Context, rewindArgs []string) error {
 	for d.isFull() && ctx.Err() == nil {
 		inpod.Pause(ctx, surveyPeriod)
 	}
+	if err := d.saveBacklog(ctx); err != nil {
+		slog.Warn("cannot save the WAL that has yet to be archived", "error", err)
+	}
 	at, err := findFork(ctx, rewindArgs)
 	if err != nil || at == (fork{}) {
 		return err

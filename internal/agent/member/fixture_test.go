@@ -196,6 +196,6 @@ func (s *server) catchUpWith(primary *server) {
 // initialize makes a database that has no source.
 func (d DataDir) initialize(ctx context.Context, encoding, locale string) error {
 	return d.build(func(dir string) error {
-		return creation{&protocol.Origin{}, DataDir(dir), d.major(), map[string]string{"encoding": encoding, "locale": locale}, ""}.run(ctx)
+		return creation{&agent{data: d}, &protocol.Origin{}, DataDir(dir), map[string]string{"encoding": encoding, "locale": locale}, ""}.run(ctx)
 	})
 }

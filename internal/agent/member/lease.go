@@ -3,15 +3,19 @@ package member
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"os"
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
@@ -20,14 +24,11 @@ import (
 )
 
 const (
-	backupWork = "/tmp/pgbackrest/work"
-	// archiveConfig is the file that archive_command names; see rules/postgres/backup.cue.
-	archiveConfig = "/tmp/pgbackrest/archive.conf"
-
-	// A lease lasts 90 s, so its holder stops archiving well before another may take it.
-	leaseRenewal = 25 * time.Second
+	// A lease lasts 90 s, so its holder stops archiving well before another may take it. The renewals
+	// are most of what an idle cluster asks of its store.
+	leaseRenewal = 40 * time.Second
 	leaseRetry   = 5 * time.Second
-	leaseTrusted = 60 * time.Second
+	leaseTrusted = 70 * time.Second
 )
 
 // keepRepository has the primary archive and back up, for as long as the configuration says so. At a
@@ -66,20 +67,22 @@ type term struct {
 	repository *pgbackrest.Client
 	// refusal is why the last attempt on the lease failed, or nil before the first has ended.
 	refusal atomic.Pointer[protocol.Problem]
+	// known is the last survey of the repository, or nil if it has to be read again.
+	known atomic.Pointer[pgbackrest.Survey]
 }
 
 func (a *agent) serveTerm(ctx context.Context, backups protocol.BackupConfig) {
 	defer a.status.update(func(b *protocol.InstanceStatus) { b.Backups = nil })
-	repository, err := pgbackrest.New(pgbackrest.Repository(backups.Repository), pgbackrest.Options{Dir: backupWork, Data: string(a.data), Socket: os.Getenv("PGHOST"), ArchiveConfig: archiveConfig})
+	repository, err := a.openOwn(ctx, backups.Repository, a.data)
 	if err != nil {
 		a.reportBackups(func(status *protocol.BackupStatus) { status.Archiving = problemOf(err) })
-		inpod.Pause(ctx, leaseRenewal)
+		inpod.Pause(ctx, leaseRetry)
 		return
 	}
 	defer func() { _ = repository.Close() }()
 	t := &term{agent: a, BackupConfig: backups, repository: repository}
 	var loops sync.WaitGroup
-	for _, loop := range []task{t.keepLease, t.watchArchiver, t.takeBackups} {
+	for _, loop := range []task{t.keepLease, t.watchArchiver, t.takeBackups, t.verifyRepository} {
 		loops.Go(func() { loop.run(ctx) })
 	}
 	loops.Wait()
@@ -95,35 +98,85 @@ func (a *agent) reportBackups(change func(*protocol.BackupStatus)) {
 }
 
 func (t *term) keepLease(ctx context.Context) {
-	lapse := time.AfterFunc(leaseTrusted, disableArchiving)
+	lapse := time.AfterFunc(leaseTrusted, stopArchiving)
 	defer lapse.Stop()
-	for {
+	for held := 0; ; held++ {
 		began := time.Now()
-		err := t.repository.Acquire(ctx, t.data.identity(), t.data.marked(formerIDFile))
+		err := t.renew(ctx, held)
 		if ctx.Err() != nil {
 			return
+		}
+		if errors.Is(err, pgbackrest.ErrCopy) {
+			// Under the same name, it would take the lease after any outage of the store.
+			err = errors.Join(err, t.data.mark(identityFile, rand.Text()))
 		}
 		if err == nil {
 			lapse.Reset(leaseTrusted - time.Since(began))
 			err = t.repository.EnableArchiving()
 		}
 		if errors.Is(err, pgbackrest.ErrInUse) || errors.Is(err, pgbackrest.ErrUsed) {
-			disableArchiving()
+			stopArchiving()
 		}
 		before := t.refusal.Swap(new(problemOf(err)))
 		if err != nil {
 			slog.Warn("cannot acquire the repository's lease", "error", err)
 			inpod.Pause(ctx, leaseRetry)
+			held = -1
 			continue
 		}
 		if before == nil || before.Reason != "" {
 			wakeArchiver(ctx)
 		}
-		inpod.Pause(ctx, leaseRenewal)
+		inpod.Pause(ctx, leaseRenewal-time.Since(began))
 	}
 }
 
+// renew mostly writes without reading, since nobody takes a fresh lease. It reads at first, when a former
+// holder may still be writing, and now and then in case a clock is wrong. held counts the renewals so far.
+func (t *term) renew(ctx context.Context, held int) error {
+	identity, isFailing := t.data.identity(), cmp.Or(t.status.read().Backups, &protocol.BackupStatus{}).Archiving.Reason != ""
+	isSafe := held > 0 && !isFailing && (held > 3 && held%15 != 0 || t.repository.Holds(ctx, identity) == nil)
+	if isSafe && t.repository.Renew(ctx) == nil {
+		return nil
+	}
+	return t.repository.Acquire(ctx, identity, t.data.marked(formerIDFile))
+}
+
+// leaveRepository follows the member's last shutdown. A cluster that hibernates keeps its lease. One that is
+// being deleted gives it up, so that a successor need not wait.
+func (a *agent) leaveRepository(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	config := readConfig[protocol.BackupConfig](protocol.BackupsFile)
+	if config == nil {
+		return
+	}
+	orders, err := a.configMaps.Get(ctx, protocol.ConfigMapName(a.cluster), metav1.GetOptions{})
+	hibernates := err == nil && orders.Data[protocol.HibernatedKey] != ""
+	// The member's rights go with its ConfigMap. A replica leaves the lease to the primary, which may still be archiving.
+	_, notPrimary := os.Stat(archiveConfig)
+	isDeleted := notPrimary == nil && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err))
+	if !hibernates && !isDeleted {
+		return
+	}
+	repository, err := open(config.Repository, pgbackrest.Options{Instance: *cmp.Or(a.instance.Load(), new(""))})
+	if err == nil {
+		err = repository.Leave(ctx, a.data.identity(), hibernates)
+	}
+	slog.Info("leaving the repository", "hibernates", hibernates, "error", err)
+}
+
 func disableArchiving() { _ = pgbackrest.DisableArchiving(archiveConfig) }
+
+// stopArchiving also ends the runs of archive_command that are under way.
+func stopArchiving() {
+	disableArchiving()
+	for _, p := range processes() {
+		if p.program() == "pgbackrest" && p.hasArgument("--config="+archiveConfig) && (p.hasArgument("archive-push") || p.hasArgument("archive-push:async")) {
+			_ = syscall.Kill(p.pid, syscall.SIGTERM)
+		}
+	}
+}
 
 // wakeArchiver spares the minute for which it sleeps after a few failures.
 func wakeArchiver(ctx context.Context) { _ = query(ctx, "SELECT pg_reload_conf()", new(bool)) }

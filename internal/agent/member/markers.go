@@ -19,6 +19,11 @@ const (
 	formerIDFile = "pgsteady.upgraded"
 	// analyzeFile is there until the statistics have been refreshed after that.
 	analyzeFile = "pgsteady.analyze"
+	// disabledFile has InstanceStatus.Disabled, and restoredFile the RestoreResult of the last restore in place.
+	disabledFile = "pgsteady.disabled"
+	restoredFile = "pgsteady.restored"
+	// restoreIDFile names the last restore in place that has taken effect.
+	restoreIDFile = "pgsteady.restore-id"
 )
 
 func (d DataDir) mark(name, text string) error { return postgres.WriteFile(d.path(name), text) }

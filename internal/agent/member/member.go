@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +46,10 @@ type agent struct {
 	orders   *view[corev1.ConfigMap]
 	// exporter is the address of postgres_exporter.
 	exporter atomic.Pointer[string]
+	// instance is pgbackrest.Options.Instance, once that has been read.
+	instance atomic.Pointer[string]
+	// building is locked while the copy for a restore in place is made or served.
+	building sync.Mutex
 }
 
 // Run is the first process of the postgres container. It ends when Patroni does.
@@ -67,18 +72,24 @@ func Run(ctx context.Context) error {
 	}
 	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
 	a.status.update(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
-	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.watchAccess)
+	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.watchAccess,
+		a.offerRepository, followRepository, a.buildRestores)
+	defer func() {
+		if ctx.Err() != nil {
+			a.leaveRepository(ctx)
+		}
+	}()
 	for {
 		if err := a.awaitStartup(ctx); err != nil {
 			if ctx.Err() != nil {
-				return nil //nolint:nilerr // Told to stop while nothing ran.
+				return nil // Told to stop while nothing ran.
 			}
 			return err
 		}
 		switch err := a.runPatroni(ctx); {
 		case errors.Is(err, errRebuild):
 			a.conclude(ctx, a.rebuild(ctx))
-		case !errors.Is(err, errNoSource) && !errors.Is(err, errRetired):
+		case !errors.Is(err, errNoSource) && !errors.Is(err, errRetired) && !errors.Is(err, errRestoring):
 			return err
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"os"
+	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -54,17 +54,17 @@ func (a *agent) create(ctx context.Context, orders map[string]string) error {
 	if err != nil {
 		return err
 	}
-	return a.data.build(func(dir string) error {
-		return cmp.Or(creation{origin, DataDir(dir), a.data.major(), orders, identity}.run(ctx), ctx.Err())
+	return a.data.resume(func(dir string) error {
+		return cmp.Or(creation{a, origin, DataDir(dir), orders, identity}.run(ctx), ctx.Err())
 	})
 }
 
 // creation fills a directory that is not yet the member's.
 type creation struct {
+	*agent
 	*protocol.Origin
 
 	dir    DataDir
-	major  int
 	orders map[string]string
 	// identity tells a copy from its original, which has the same system identifier.
 	identity string
@@ -74,16 +74,18 @@ func (c creation) run(ctx context.Context) error {
 	if c.Own == nil {
 		return c.fromSource(ctx)
 	}
-	own, err := pgbackrest.New(pgbackrest.Repository(*c.Own), pgbackrest.Options{Dir: backupWork, Data: string(c.dir)})
+	own, err := c.openOwn(ctx, *c.Own, c.dir)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = own.Close() }()
 	state, err := own.Probe(ctx)
 	// With this, the lease records which target has been served.
-	target := c.targetIn(*c.Own)
+	target, sourceErr := c.targetIn(ctx, state)
 	c.identity += target
 	switch {
+	case sourceErr != nil:
+		return blocked(problemOf(sourceErr).Reason, fmt.Errorf("spec.source.backup may be the cluster's own repository, and cannot be read: %w", sourceErr))
 	case err != nil && (c.RestoreIfPresent || target != ""):
 		return blocked(problemOf(err).Reason, fmt.Errorf("a repository that cannot be read may hold the data: %w", err))
 	case err != nil || state.Contents == pgbackrest.Empty && !state.Fresh:
@@ -91,6 +93,9 @@ func (c creation) run(ctx context.Context) error {
 	case !c.RestoreIfPresent:
 		return blocked("RepositoryUsed", errors.New("another cluster has used the repository, which stays untouched; "+
 			"choose another path, or set spec.backup.restoreIfPresent to go on from its data"))
+	case state.Hibernated:
+		return blocked("RepositoryInUse", errors.New("the repository belongs to a cluster that hibernates; "+
+			"if that has gone, delete pgsteady-lease.json there, and otherwise choose another path"))
 	case state.Fresh && state.Holder != c.identity:
 		return blocked("RepositoryInUse", errors.New("another cluster is writing to the repository; "+
 			"if that has gone, its lease ends within 90 s, and otherwise choose another path"))
@@ -104,20 +109,39 @@ func (c creation) run(ctx context.Context) error {
 	if target == "" || strings.HasSuffix(state.Holder, target) && state.Holder != c.identity {
 		c.Restore = &protocol.Restore{Repository: *c.Own}
 	}
-	if err := c.restore(ctx); err != nil {
+	restored, err := c.restore(ctx)
+	if err != nil {
 		return err
 	}
 	// Only now, so that a restore that fails locks nobody out.
-	err = own.TakeOver(ctx, c.identity)
+	err = own.TakeOver(ctx, c.identity, restored.Timeline)
 	return blocked(problemOf(err).Reason, err)
 }
 
-// targetIn names the state that the source asks for, if it is one of this repository.
-func (c creation) targetIn(own protocol.Repository) string {
-	if c.Restore == nil || !samePlace(c.Restore.Repository, own) {
-		return ""
+// targetIn names the state that the source asks for, if it is one of the cluster's own repository. A store has many
+// names, so where those differ, the two are one if they have the same backups.
+func (c creation) targetIn(ctx context.Context, own pgbackrest.State) (string, error) {
+	if c.Restore == nil || c.Restore.Repository.Bucket != c.Own.Bucket || c.Restore.Repository.Path != c.Own.Path {
+		return "", nil
 	}
-	return "/" + protocol.Digest(c.Restore.Backup+c.Restore.Time.UTC().String())
+	target, theirs := "/"+protocol.Digest(c.Restore.Backup+c.Restore.Time.UTC().String()+c.Restore.LSN), c.Restore.Repository
+	if theirs.Endpoint == c.Own.Endpoint && theirs.Store == c.Own.Store && theirs.Account == c.Own.Account {
+		return target, nil
+	}
+	if own.Contents != pgbackrest.HasBackups {
+		return "", nil
+	}
+	source, err := open(theirs, pgbackrest.Options{})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = source.Close() }()
+	state, err := source.Probe(ctx)
+	isSame := func(a, b pgbackrest.Backup) bool { return a.Label == b.Label }
+	if err != nil || state.SystemID != own.SystemID || !slices.EqualFunc(state.Backups, own.Backups, isSame) {
+		return "", err
+	}
+	return target, nil
 }
 
 func (c creation) fromSource(ctx context.Context) error {
@@ -125,9 +149,20 @@ func (c creation) fromSource(ctx context.Context) error {
 	case c.Unavailable != "":
 		return blocked("SourceUnavailable", errors.New(c.Unavailable))
 	case c.Restore != nil:
-		return c.restore(ctx)
-	case c.Standby != nil:
-		return blocked("CopyFailed", cmp.Or(c.dir.copyStandby(ctx, c.Standby, c.major), c.dir.mark(identityFile, c.identity)))
+		if _, err := c.restore(ctx); err != nil {
+			return err
+		}
+		disabled, err := c.dir.disableJobs(ctx, true)
+		return blocked("RestoreFailed", cmp.Or(err, c.dir.mark(disabledFile, disabled)))
+	case c.Standby.IsRepository():
+		return blocked("CopyFailed", cmp.Or(c.dir.seedStandby(ctx, c.Standby.Repository, c.data.major()), c.dir.mark(identityFile, c.identity)))
+	}
+	// Only a restore goes on from what an earlier attempt has left.
+	if err := os.RemoveAll(string(c.dir)); err != nil {
+		return err
+	}
+	if c.Standby != nil {
+		return blocked("CopyFailed", cmp.Or(c.dir.copyStandby(ctx, c.Standby, c.data.major()), c.dir.mark(identityFile, c.identity)))
 	}
 	if err := c.dir.initdb(ctx, c.orders["encoding"], c.orders["locale"]); err != nil {
 		return err
@@ -146,18 +181,12 @@ func (c creation) preloads() []string {
 	return []string{"shared_preload_libraries=" + settings.Parameters["shared_preload_libraries"]}
 }
 
-func (c creation) restore(ctx context.Context) error {
-	source, err := pgbackrest.New(pgbackrest.Repository(c.Restore.Repository), pgbackrest.Options{Dir: backupWork})
+func (c creation) restore(ctx context.Context) (pgbackrest.Restored, error) {
+	source, err := open(c.Restore.Repository, pgbackrest.Options{})
 	if err != nil {
-		return err
+		return pgbackrest.Restored{}, err
 	}
 	defer func() { _ = source.Close() }()
-	began := time.Now()
-	backup, err := source.Restore(ctx, string(c.dir), pgbackrest.Target{Time: c.Restore.Time, Backup: c.Restore.Backup}, "postgres", c.major)
-	if err != nil {
-		return blocked("RestoreFailed", err)
-	}
-	slog.Info("restored", "backup", backup.Label, "took", time.Since(began))
-	// The WAL of the new timeline waits to be archived.
-	return cmp.Or(c.dir.prepare(ctx, "on"), c.dir.mark(identityFile, c.identity))
+	restored, err := c.dir.restore(ctx, source, c.Restore.Target, c.data.major(), c.identity)
+	return restored, blocked("RestoreFailed", err)
 }

@@ -18,7 +18,7 @@ import (
 
 // Where a rebuild puts the old data directory.
 const (
-	// The primary has all that it holds, so it goes once the clone streams.
+	// The primary or the repository has all that it holds, so it goes once the member serves again.
 	supersededSuffix = ".superseded"
 	// It may hold the only copy of some commits, so only a person removes it.
 	keptSuffix = ".kept"
@@ -74,7 +74,13 @@ func (a *agent) rebuild(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("asking the primary: %w", err)
 	}
-	err = a.data.SetAside(lineage.Includes(a.data.Inspect(ctx)))
+	superseded := lineage.Includes(a.data.Inspect(ctx))
+	if superseded {
+		if err := a.data.saveBacklog(ctx); err != nil {
+			slog.Warn("cannot save the WAL that has yet to be archived", "error", err)
+		}
+	}
+	err = a.data.SetAside(superseded)
 	if errors.Is(err, errNeedsPerson) {
 		a.status.update(func(b *protocol.InstanceStatus) { b.CannotRebuild = err.Error() })
 	}
@@ -112,15 +118,13 @@ func (d DataDir) SetAside(superseded bool) error {
 
 func (d DataDir) removeSuperseded() {
 	if err := os.RemoveAll(string(d) + supersededSuffix); err != nil {
-		slog.Warn("cannot remove the data from before the rebuild", "error", err)
+		slog.Warn("cannot remove the data that was superseded", "error", err)
 	}
 }
 
 func (d DataDir) kept() string {
-	if _, err := os.Stat(string(d) + keptSuffix); errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	return string(d) + keptSuffix
+	found, _ := filepath.Glob(string(d) + keptSuffix + "*")
+	return strings.Join(found, " and ")
 }
 
 // size leaves out the WAL, as a clone does.

@@ -69,7 +69,7 @@ func (d DataDir) startOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := postgres.Start(ctx, "postgres", string(d), control.Settings()...)
+	server, err := postgres.Start(ctx, "postgres", string(d), append(control.Settings(), "shared_buffers=16MB")...)
 	if err != nil {
 		return err
 	}
@@ -86,12 +86,21 @@ SELECT coalesce(status = 'streaming', false),
 	coalesce(latest_end_lsn::text, '')
 FROM (SELECT) once LEFT JOIN pg_stat_wal_receiver ON true`
 
-func (s *survey) lag(ctx context.Context) (*protocol.StandbyStatus, error) {
-	return s.lagBehind(ctx, readConfig[protocol.StandbySource](protocol.StandbyFile), s.orders.get().Data[protocol.PromoteKey] != "")
+// lag is rounded, since each new value is a write to the API server.
+func (s *survey) lag(ctx context.Context) (status *protocol.StandbyStatus, err error) {
+	source, toBePromoted := readConfig[protocol.StandbySource](protocol.StandbyFile), s.orders.get().Data[protocol.PromoteKey] != ""
+	if source.IsRepository() {
+		status, err = s.lagBehindRepository(ctx, source.Repository, toBePromoted)
+	} else {
+		status, err = s.lagBehind(ctx, source, toBePromoted)
+	}
+	if status.LagSeconds > 0 {
+		status.LagSeconds = 1 << bits.Len64(uint64(status.LagSeconds-1))
+	}
+	return status, err
 }
 
-// lagBehind counts a standby as caught up if it has replayed what its source had one survey ago. The lag is
-// rounded, since each new value is a write to the API server.
+// lagBehind counts a standby as caught up if it has replayed what its source had one survey ago.
 func (s *survey) lagBehind(ctx context.Context, source *protocol.StandbySource, toBePromoted bool) (*protocol.StandbyStatus, error) {
 	status := protocol.StandbyStatus{Source: protocol.SourceUnasked}
 	err := s.connection.QueryRow(ctx, readLag, s.sourcePosition).Scan(&status.Streaming, &status.LagSeconds, &s.sourcePosition)
@@ -106,8 +115,5 @@ func (s *survey) lagBehind(ctx context.Context, source *protocol.StandbySource, 
 		s.streamed = time.Now()
 	}
 	status.Lost = time.Since(s.streamed) > lostAfter
-	if status.LagSeconds > 0 {
-		status.LagSeconds = 1 << bits.Len64(uint64(status.LagSeconds-1))
-	}
 	return &status, err
 }

@@ -32,6 +32,8 @@ type waiter struct {
 
 	volume    *protocol.VolumeReport
 	published protocol.VolumeReport
+	// stop is for the restore in place that was under way at the last look.
+	stop protocol.RestoreStop
 	// failed is the origin that could not be made, until it is time for another try.
 	failed  string
 	again   time.Time
@@ -69,6 +71,9 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 	allowed := protocol.StartupIn(orders.Data)
 	if w.isRetired(orders) {
 		allowed = protocol.Startup{State: protocol.StartNone}
+	}
+	if err := w.followRestore(ctx, protocol.RestoreIn(orders.Data)); err != nil {
+		return false, errors.Join(err, w.publish(ctx, protocol.VolumeReport{Content: protocol.VolumeUnreadable, Problem: err.Error()}))
 	}
 	if allowed.State == protocol.StartAll && !w.data.isAbsent() {
 		return true, nil
@@ -172,7 +177,7 @@ func (w *waiter) clearPatroniMemory(ctx context.Context) error {
 }
 
 func (w *waiter) publish(ctx context.Context, report protocol.VolumeReport) error {
-	if report == w.published {
+	if report.Restore = w.stop; report == w.published {
 		return nil
 	}
 	if err := w.annotate(ctx, protocol.VolumeAnnotation, new(protocol.Encode(&report))); err != nil {

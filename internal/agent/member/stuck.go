@@ -41,7 +41,7 @@ func (a *agent) watchStreaming(ctx context.Context) {
 		default:
 			still += surveyPeriod
 		}
-		if follows {
+		if follows || status.Leads() && status.Running() && isReady(pod) {
 			a.data.removeSuperseded()
 			a.status.update(func(b *protocol.InstanceStatus) { b.CannotRebuild = "" })
 		}
@@ -50,6 +50,9 @@ func (a *agent) watchStreaming(ctx context.Context) {
 			if _, err := a.askPrimary(ctx); err != nil {
 				slog.Info("this replica does not stream, and waits for a primary that it can reach", "error", err)
 				still = 0
+			} else {
+				// A former primary's shutdown waits for its archiver, and that for a store which is away.
+				stopArchiving()
 			}
 		}
 		if still >= stuckAfter && !a.status.read().Stuck {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
-// It returns errRebuild, errNoSource, errRetired or errFenced if that is why it stopped.
+// It returns errRebuild, errNoSource, errRetired, errRestoring or errFenced if that is why it stopped.
 func (a *agent) runPatroni(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -34,16 +35,23 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	defer a.health.started.Store(false)
 	running, ended := context.WithCancel(context.WithoutCancel(ctx))
 	defer ended()
-	defer context.AfterFunc(ctx, func() { a.shutDown(running, patroni.Process) })()
+	defer context.AfterFunc(ctx, func() {
+		// In a restore, a replica that lingered for its readers would be promoted.
+		if !errors.Is(context.Cause(ctx), errRestoring) || !a.data.isStandby() {
+			task(func(ctx context.Context) { a.stepAside(ctx) }).panics(running)
+		}
+		a.shutDown(running, patroni.Process)
+	})()
 	startTasks(ctx, a.keepLogins, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
 		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
+		func(ctx context.Context) { a.watchRestore(ctx, stop) },
 		func(ctx context.Context) { a.obey(ctx, stop) },
 		func(ctx context.Context) { a.watchRetirement(ctx, stop) })
 	if err = patroni.Wait(); err != nil {
 		err = fmt.Errorf("running Patroni: %w", err)
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) || errors.Is(cause, errNoSource) || errors.Is(cause, errRetired) || errors.Is(cause, errFenced) {
+	if cause := context.Cause(ctx); slices.Contains([]error{errRebuild, errNoSource, errRetired, errRestoring, errFenced}, cause) {
 		return cause
 	}
 	return err
@@ -95,7 +103,6 @@ func (a *agent) reloading(patroni *os.Process) func(context.Context) error {
 // through its shutdown. The kubelet would wait out the grace period, and then kill PostgreSQL too.
 func (a *agent) shutDown(ctx context.Context, patroni *os.Process) {
 	const patience = 10 * time.Second
-	task(func(ctx context.Context) { a.stepAside(ctx) }).panics(ctx)
 	_ = patroni.Signal(syscall.SIGTERM)
 	for idle := 0; idle < 2; {
 		if inpod.Pause(ctx, patience); ctx.Err() != nil {

@@ -38,6 +38,7 @@ type survey struct {
 	// sourcePosition is how far the source of a standby was at the last look.
 	sourcePosition string
 	streamed       time.Time
+	repository     tipWatch
 	// dropped are the members whose lost slots it dropped, until they have caught up again.
 	dropped []string
 }

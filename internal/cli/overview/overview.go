@@ -91,6 +91,7 @@ func (o Overview) memberNotes() (notes []Note) {
 var alarming = map[string]metav1.ConditionStatus{
 	v1.ConditionStalled: metav1.ConditionTrue, v1.ConditionRestartPending: metav1.ConditionTrue, v1.ConditionStorageWarning: metav1.ConditionTrue,
 	v1.ConditionArchiving: metav1.ConditionFalse, v1.ConditionBackedUp: metav1.ConditionFalse, v1.ConditionDurable: metav1.ConditionFalse,
+	v1.ConditionVerified: metav1.ConditionFalse, v1.ConditionSourceWarning: metav1.ConditionTrue,
 }
 
 // chosen are the reasons that only repeat what the spec asks for.

@@ -94,6 +94,9 @@ func (o Overview) details() string {
 	if b := o.Backups; b != nil && b.RecoverableFrom != nil && b.RecoverableUntil != nil {
 		rows = append(rows, "Recoverable\tfrom "+b.RecoverableFrom.UTC().Format(time.RFC3339)+" to "+b.RecoverableUntil.UTC().Format(time.RFC3339))
 	}
+	if b := o.Backups; b != nil && b.Drill != nil && b.Drill.Failure == "" {
+		rows = append(rows, fmt.Sprintf("Last drill\tpassed %s ago, and restored in %d s", duration.HumanDuration(max(0, o.now.Sub(b.Drill.Finished.Time))), b.Drill.RestoreSeconds))
+	}
 	heading := "Certificates"
 	for _, certificate := range o.Certificates {
 		rows, heading = append(rows, heading+"\t"+certificate.Name+" "+o.expiry(certificate)), ""

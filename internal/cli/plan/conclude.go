@@ -104,6 +104,7 @@ func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (
 	case !isRespelling(before, after, idle):
 		r.Action, r.Diff = Change, diff(before, after)
 	}
+	r.describeRetention(before, after)
 	p.describeVerdict(r, s, before, after)
 	return r, p.describeLoss(ctx, r, s, before)
 }

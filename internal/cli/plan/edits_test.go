@@ -220,3 +220,14 @@ func TestNoValueOfASecretIsShown(t *testing.T) {
 	require.NotContains(t, string(text), "open-sesame")
 	require.NotContains(t, string(text), base64.StdEncoding.EncodeToString(stored.Data["backups.json"])[:12])
 }
+
+func TestAShorterRetentionIsALossOfData(t *testing.T) {
+	s := runningShop(t)
+	backup := func(retention string) string {
+		return "backup: {repository: {s3: {bucket: backups, identity: Instance}}, retention: {" + retention + "}}"
+	}
+	s.Apply(kubetest.Cluster("shop", backup("")))
+	require.False(t, s.plan(backup("days: 30")).DataLoss)
+	require.Contains(t, named(t, s.plan(backup("days: 7")), "shop").DataLoss[0], "shrinks from 14 days to 7")
+	require.True(t, s.plan(backup("full: 1")).DataLoss)
+}

@@ -17,7 +17,7 @@ import (
 )
 
 // Backup creates a PostgresBackup of a type. Without a name, it gets a generated one.
-func (r Requester) Backup(ctx context.Context, name, kind string) (string, error) {
+func (r Requester) Backup(ctx context.Context, name, kind string, keep bool) (string, error) {
 	first, err := cluster.Read(ctx, r.Client, r.Cluster)
 	if err == nil {
 		err = first.CanBackUp()
@@ -27,7 +27,7 @@ func (r Requester) Backup(ctx context.Context, name, kind string) (string, error
 	}
 	asked := &v1.PostgresBackup{
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.Cluster.Namespace, Name: name},
-		Spec:       v1.PostgresBackupSpec{Cluster: v1.ObjectName(r.Cluster.Name), Type: kind},
+		Spec:       v1.PostgresBackupSpec{Cluster: v1.ObjectName(r.Cluster.Name), Type: kind, Keep: keep},
 	}
 	if name == "" {
 		asked.GenerateName = r.Cluster.Name + "-"

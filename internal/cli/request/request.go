@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -20,7 +21,9 @@ import (
 
 const (
 	// author is not the operator's field manager, whose next apply would take a request away.
-	author     = client.FieldOwner("kubectl-pgsteady")
+	author = client.FieldOwner("kubectl-pgsteady")
+	// annotator is not kubectl's either, whose fields Flux removes.
+	annotator  = client.FieldOwner("pgsteady-cli")
 	lookPeriod = time.Second
 	unheard    = "waiting for the operator"
 )
@@ -29,6 +32,7 @@ const (
 // long as its context lasts.
 type Requester struct {
 	Client  client.Client
+	Server  *rest.Config
 	Cluster client.ObjectKey
 	// Progress hears how things stand, whenever that changes.
 	Progress func(string)

@@ -26,7 +26,7 @@ func (r Requester) Restart(ctx context.Context) (string, error) {
 	stamp := map[string]string{rollout.RestartAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
 	asked := new(appsv1.StatefulSetApplyConfiguration).WithUID(first.Members.StatefulSet.UID).
 		WithSpec(appsv1.StatefulSetSpec().WithTemplate(corev1.PodTemplateSpec().WithAnnotations(stamp)))
-	if err := patch(ctx, r.Client, first.Members.StatefulSet.DeepCopy(), types.MergePatchType, asked); err != nil {
+	if err := patch(ctx, r.Client, first.Members.StatefulSet.DeepCopy(), types.MergePatchType, asked, author); err != nil {
 		return "", err
 	}
 	outcome, err := r.follow(ctx, first, func(_ context.Context, now cluster.State) (string, bool, error) {

@@ -2,19 +2,12 @@ package request
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -35,17 +28,13 @@ func (r Requester) Switchover(ctx context.Context, to string) (string, error) {
 	}
 	request := first.NewSwitchover(to)
 	text := protocol.Encode(&request)
-	asked := metav1.ObjectMeta{UID: first.Resource.UID, Annotations: map[string]string{cluster.SwitchoverAnnotation: text}}
-	if err := patch(ctx, r.Client, first.Resource.DeepCopy(), types.MergePatchType, map[string]metav1.ObjectMeta{"metadata": asked}); err != nil {
-		if ctx.Err() != nil {
-			_ = r.withdraw(ctx, first.Resource, text) // It may have arrived all the same.
-		}
+	if err := r.annotate(ctx, first.Resource, cluster.SwitchoverAnnotation, text); err != nil {
 		return "", err
 	}
 	outcome, err := r.follow(ctx, first, func(ctx context.Context, now cluster.State) (string, bool, error) {
 		return r.lookAtSwitchover(ctx, now, request)
 	})
-	failure := r.withdraw(ctx, first.Resource, text)
+	failure := r.withdraw(ctx, first.Resource, cluster.SwitchoverAnnotation, text)
 	switch {
 	case err != nil && failure != nil:
 		return "", fmt.Errorf("%w; the request stands until you remove the annotation %s: %w", err, cluster.SwitchoverAnnotation, failure)
@@ -84,27 +73,4 @@ func (r Requester) canSwitchOver(ctx context.Context, state cluster.State, to st
 		}
 	}
 	return state.CanSwitchOver(to)
-}
-
-// withdraw leaves a request that somebody else has made meanwhile.
-func (r Requester) withdraw(ctx context.Context, resource *v1.Postgres, request string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	path := "/metadata/annotations/" + strings.ReplaceAll(cluster.SwitchoverAnnotation, "/", "~1")
-	err := patch(ctx, r.Client, resource.DeepCopy(), types.JSONPatchType, []map[string]string{
-		{"op": "test", "path": path, "value": request},
-		{"op": "remove", "path": path},
-	})
-	if apierrors.IsInvalid(err) {
-		return nil // The test failed.
-	}
-	return client.IgnoreNotFound(err)
-}
-
-func patch[Body any](ctx context.Context, writer client.Writer, object client.Object, kind types.PatchType, body Body) error {
-	text, err := json.Marshal(body)
-	if err != nil {
-		return err
-	}
-	return writer.Patch(ctx, object, client.RawPatch(kind, text), author)
 }

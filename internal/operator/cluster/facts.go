@@ -33,8 +33,13 @@ type Facts struct {
 	StandbyLogin     *source.StandbyLogin       `json:"standbyLogin,omitempty"`
 	BackupRequests   []protocol.BackupRequest   `json:"backupRequests,omitempty"`
 	Rehearsal        *Rehearsal                 `json:"rehearsal,omitempty"`
-	PodMonitors      bool                       `json:"podMonitors"`
-	PausedPoolers    []string                   `json:"pausedPoolers,omitempty"`
+	// Restore is the text of Pins.Restore, and Restoring is true while that is under way.
+	Restore   string `json:"restore,omitempty"`
+	Restoring bool   `json:"restoring,omitempty"`
+	// Drill is the attempt that is due.
+	Drill         string   `json:"drill,omitempty"`
+	PodMonitors   bool     `json:"podMonitors"`
+	PausedPoolers []string `json:"pausedPoolers,omitempty"`
 }
 
 // AgentConfig has the text of each file of the agent's configuration, or "".
@@ -69,7 +74,14 @@ func (s State) Facts() (*Facts, error) {
 	if facts.Startup.State == protocol.StartAll {
 		facts.SettingsInEffect = s.Settings.InEffect
 	}
-	if facts.Upgrade.StopsMembers() {
+	if facts.Pins.Restore.ID != "" {
+		facts.Restore, facts.Restoring = protocol.Encode(&facts.Pins.Restore), facts.Pins.Restore.IsUnderWay()
+	}
+	// After an upgrade, a drill waits for a backup of the new version.
+	if status := s.Backups.Status(); s.Backups.Invalid == nil && !s.Stopped && status != nil && status.RecoverableFrom != nil && facts.Upgrade == nil {
+		facts.Drill = s.drill().Attempt()
+	}
+	if facts.StopsMembers() {
 		facts.Startup = protocol.Startup{State: protocol.StartNone}
 	}
 	if facts.Startup.State == protocol.StartAll {
@@ -90,6 +102,10 @@ func (s State) storageSize() *resource.Quantity { return s.Claims.Size(s.Pins.Co
 // nextPins are those to store in this pass.
 func (s State) nextPins() pins.Pins {
 	next := s.Pins
+	next.Restore = s.restore().Next()
+	if s.needsOrigin() || next.Source == "" {
+		next.Source = s.Standby.Digest()
+	}
 	if s.needsOrigin() {
 		next.Installation = cmp.Or(next.Installation, s.Resource.Status.Installation)
 		if next.Installation == "" && s.Standby.MayHaveForeignMarks() {

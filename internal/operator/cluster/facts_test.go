@@ -10,12 +10,13 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func TestPinsBindASuccessorOnlyIfTheyComeWithData(t *testing.T) {
-	kept := pins.Pins{Version: 17, Image: "pinned", Initialized: true, Members: 3}
+	kept := pins.Pins{Version: 17, Image: "pinned", Initialized: true, Members: 3, Source: source.None}
 	lost := func(o *Observed) { delete(o.configMaps, "shop-pins") }
 	for name, test := range map[string]struct {
 		edits []edit
@@ -42,7 +43,7 @@ func TestLostPinsComeFromTheirCopyOrElseFromTheTemplateAndStatus(t *testing.T) {
 		delete(o.configMaps, "shop-pins")
 		o.Resource.Status.Installation, o.StatefulSet.Annotations = "first", map[string]string{pins.CopyAnnotation: copied}
 	})
-	require.Equal(t, pins.Pins{Version: 15, Image: "old", Initialized: true, Members: 2, Upgrade: &upgrade.State{Version: 17, Member: "shop-1"}}, StateOf(o).Pins)
+	require.Equal(t, pins.Pins{Version: 15, Image: "old", Initialized: true, Members: 2, Source: source.None, Upgrade: &upgrade.State{Version: 17, Member: "shop-1"}}, StateOf(o).Pins)
 	o.StatefulSet.Annotations[pins.CopyAnnotation] = "garbled"
 	require.Equal(t, pins.Pins{Version: 17, Image: "running", Initialized: true, Installation: "first"}, StateOf(o).Pins)
 }

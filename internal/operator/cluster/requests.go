@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -89,6 +91,35 @@ func (s State) CanBackUp() error {
 	return s.stalledBy(stoppers)
 }
 
+// CanRestore fails if the operator would not begin a restore in place.
+func (s State) CanRestore() error {
+	s, stoppers := s.inEffect()
+	if s.Pins.Restore.IsUnderWay() {
+		return fmt.Errorf("it is being restored to %s; wait for that, or withdraw it with --cancel", s.Pins.Restore.Target)
+	}
+	return cmp.Or(s.obstacleToRestore(), s.stalledBy(stoppers))
+}
+
+func (s State) obstacleToRestore() error {
+	hasOldAgent := s.Members.Any(func(pod *corev1.Pod) bool {
+		version := protocol.StatusIn(pod.Annotations).Version
+		return version > 0 && version < protocol.RestoreVersion
+	})
+	switch err := s.canTakeSteps(); {
+	case s.Resource.Spec.Backup == nil:
+		return errors.New("it has no spec.backup")
+	case err != nil:
+		return err
+	case s.Pins.Standby != "":
+		return errors.New("it is a standby, which takes no backups")
+	case !s.Pins.Initialized:
+		return errors.New("it has no data yet")
+	case hasOldAgent:
+		return errors.New("its members have the agent of an earlier release; run pgsteady restart first, or restore to a copy")
+	}
+	return nil
+}
+
 // inEffect is the cluster with its last applied spec while an edit is refused, since the operator goes on with
 // that. It also returns the reasons of Stalled that keep the operator from applying the spec in effect.
 func (s State) inEffect() (State, []string) {
@@ -141,6 +172,8 @@ func (s State) canTakeSteps() error {
 		return err
 	case s.Pins.Upgrade.StopsMembers():
 		return errors.New("it is being upgraded")
+	case s.isReplacingData():
+		return errors.New("it is being restored")
 	case s.Members.StatefulSet == nil:
 		return errors.New("it has no members yet")
 	}

@@ -7,12 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/jobs"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pgconfig"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/restore"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
@@ -53,10 +56,6 @@ func StateOf(o *Observed) State {
 		Leader: patroni.LockHolder(lock), LeaderSince: patroni.LockTaken(lock), Sync: patroni.SyncOf(s.patroniState("sync")),
 	}
 	s.Members.Count, s.Stopped = s.memberCount(), s.isStopped()
-	s.Startup = startup.Decision{Allowed: protocol.Startup{State: protocol.StartNone}}
-	if !s.Stopped && !s.Pins.Upgrade.StopsMembers() {
-		s.Startup = s.checkStartup(s.Allowed)
-	}
 	proposed := s.configMap(protocol.ConfigMapName(o.Resource.Name)).Data[protocol.SettingsKey]
 	s.Settings = pgconfig.Of(proposed, s.patroniState("config"), s.Members, s.Allowed.State == protocol.StartAll)
 	s.Rollout = rollout.Rollout{
@@ -68,6 +67,10 @@ func StateOf(o *Observed) State {
 	s.Standby = source.Standby{
 		Source: source.Source{Resource: o.Resource, Secrets: o.UserSecrets, Cluster: o.Source},
 		Phase:  s.Pins.Standby, Leader: s.Members.Primary(), LastLogin: lastConfig[protocol.StandbySource](s.Secrets, protocol.StandbyFile),
+	}
+	s.Startup = startup.Decision{Allowed: protocol.Startup{State: protocol.StartNone}}
+	if !s.Stopped && !s.Pins.StopsMembers() && (s.Resource.Status.Initialized || s.ignoredSource().Reason == "") {
+		s.Startup = s.checkStartup(s.Allowed)
 	}
 	return s
 }
@@ -123,8 +126,20 @@ func (s State) isStopped() bool {
 	set := s.Members.StatefulSet
 	isStopping := set != nil && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && s.Allowed.State == protocol.StartNone &&
 		(len(s.Members.Pods) > 0 || set.Status.Replicas > 0 || set.Status.ObservedGeneration != set.Generation)
-	// An upgrade's Job runs beside a member's pod.
-	return s.Resource.Spec.Hibernated && !s.Pins.Upgrade.StopsMembers() || isStopping
+	return s.Resource.Spec.Hibernated && !s.isReplacingData() || isStopping
+}
+
+// isReplacingData is true while an upgrade or a restore needs the members' pods, and no member serves.
+func (s State) isReplacingData() bool {
+	return s.Pins.Upgrade.StopsMembers() || s.Pins.Restore.Stamp() != ""
+}
+
+// ignoredSource gives way while a member makes the first data anew.
+func (s State) ignoredSource() engine.Verdict {
+	if !s.Pins.Initialized || s.Allowed.State == protocol.StartInitialize {
+		return engine.Verdict{}
+	}
+	return s.Standby.Ignored(s.Pins.Source)
 }
 
 func (s State) checkStartup(allowed protocol.Startup) startup.Decision {
@@ -133,7 +148,7 @@ func (s State) checkStartup(allowed protocol.Startup) startup.Decision {
 		// A token is for one database, even if the same claims are emptied again.
 		UID:          string(s.Resource.UID) + patroni.SystemID(s.patroniState("config")),
 		Allowed:      allowed,
-		Members:      startup.MembersOf(s.Members, s.Claims, count, s.Pins.CountedVolumes()),
+		Members:      startup.MembersOf(s.Members, s.Claims, count, s.Pins.CountedVolumes(), s.Pins.Restore.Stamp()),
 		HadData:      s.Resource.Status.Initialized || pins.InheritsData(s.Resource, s.storedPins(), s.Claims),
 		AcceptedLoss: s.Resource.Annotations[startup.AcceptLossAnnotation],
 	})
@@ -154,14 +169,30 @@ func (s State) poolers() rollout.Poolers {
 }
 
 func (s State) upgrade(under pins.Pins) upgrade.Upgrade {
-	reported := s.Backups.Reported
 	return upgrade.Upgrade{
 		Resource: s.Resource, Version: under.Version, Image: under.Image, State: under.Upgrade,
 		Possible: under.Initialized && under.Standby == source.NoStandby,
 		Running:  s.Allowed.State == protocol.StartAll && !s.Stopped,
-		Rollout:  s.Rollout, Claims: s.Claims, Jobs: upgrade.Jobs{Live: s.observed.jobs, Pods: s.observed.otherPods},
-		Volume:     s.checkStartup(protocol.Startup{State: protocol.StartNone}),
-		Busy:       s.Step().Action != "",
-		Unarchived: s.Resource.Spec.Backup != nil && (reported == nil || reported.Archiving.Reason != ""),
+		Rollout:  s.Rollout, Claims: s.Claims, Jobs: s.jobs(),
+		Volume:       s.checkStartup(protocol.Startup{State: protocol.StartNone}),
+		Busy:         s.Step().Action != "" || under.Restore.IsUnderWay(),
+		Unrestorable: s.Resource.Spec.Backup != nil && !s.Backups.CoverPresent(),
 	}
+}
+
+func (s State) jobs() jobs.Jobs { return jobs.Jobs{Live: s.observed.jobs, Pods: s.observed.otherPods} }
+
+func (s State) restore() restore.Restore {
+	return restore.Restore{
+		Resource: s.Resource, State: s.Pins.Restore, Members: s.Members, Obstacle: s.obstacleToRestore(), Archived: s.Backups.CoverPresent(),
+		Started: s.Allowed.State == protocol.StartAll && members.IsReady(s.Members.Primary()),
+	}
+}
+
+func (s State) drill() backups.Drill {
+	drill := backups.Drill{Status: s.Backups.Status(), Jobs: s.jobs(), Now: s.Members.Now}
+	if s.Resource.Spec.Backup != nil {
+		drill.Spec = s.Resource.Spec.Backup.Drill
+	}
+	return drill
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -44,6 +45,16 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 	pass.SetFinding(v1.ConditionArchiving, archiving)
 	pass.SetFinding(v1.ConditionBackedUp, backedUp)
 	status := state.Status()
+	var restorable, disabled engine.Finding
+	if state.Pins.Standby == source.NoStandby {
+		restorable = state.Backups.Restorable()
+	}
+	pass.SetFinding(v1.ConditionRestorable, restorable)
+	pass.SetFinding(v1.ConditionVerified, state.Backups.Verified(status.Backup))
+	if jobs := state.Members.PrimaryStatus().Disabled; jobs != "" && state.Resource.Spec.Source != nil {
+		disabled = engine.Finding{IsTrue: true, Reason: v1.ReasonJobsDisabled, Message: "this copy started with these turned off, so that it takes nothing from its original: " + jobs}
+	}
+	pass.SetFinding(v1.ConditionSourceWarning, disabled)
 	status.Version = cmp.Or(int32(done.version), status.Version)
 	return verdict.After(nextWindow).After(state.nextLook()), cmp.Or(engine.SetStatus(pass, status), done.stepErr, done.applyErr)
 }
@@ -66,11 +77,15 @@ func (s State) Status() *v1.PostgresStatus {
 		Rollout:        s.Rollout.Status,
 		ReadyInstances: new(int32(0)),
 		Version:        s.Resource.Status.Version,
-		Backup:         s.Backups.Status(s.Resource.Status.Backup),
+		Backup:         s.Backups.Status(),
+		Restore:        s.restore().Status(),
 		Standby:        s.Standby.Status(),
 		Installation:   s.Pins.Installation,
 		StorageSize:    s.storageSize(),
 		Initialized:    s.hasHadData(),
+	}
+	if status.Backup != nil {
+		status.Backup.Drill = s.drill().Outcome()
 	}
 	status.Certificates, _ = s.Secrets.Certificates()
 	for _, pod := range s.Members.Pods {
@@ -111,7 +126,7 @@ func (s State) nextLook() time.Duration {
 	if wanted := s.Resource.Spec.Source; wanted != nil && wanted.Backup != nil && s.needsOrigin() {
 		wait = engine.Sooner(wait, 5*time.Second) // The cluster that it names is not watched.
 	}
-	return engine.Sooner(wait, s.Settings.Settling)
+	return engine.Sooner(engine.Sooner(wait, s.Settings.Settling), s.drill().Wait())
 }
 
 // withInline keeps a cluster from being Ready until its own databases and roles are ready too, so that

@@ -17,7 +17,7 @@ import (
 
 // Step is what to do next to the members.
 func (s State) Step() planner.Step {
-	if s.Members.StatefulSet == nil || s.Stopped || s.Pins.Upgrade.StopsMembers() {
+	if s.Members.StatefulSet == nil || s.Stopped || s.isReplacingData() {
 		return planner.Step{}
 	}
 	return planner.Next(s.plannerInput())

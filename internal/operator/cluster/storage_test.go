@@ -73,7 +73,7 @@ func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
 		reason, message string
 	}{
 		"none":                    {nil, "", "^$"},
-		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt, and /data/17.kept"},
+		"kept data":               {[]edit{kept}, "OldDataKept", "^shop-1 was rebuilt or restored, and /data/17.kept"},
 		"WAL":                     {[]edit{kept, reports(0, overrun)}, "WALGivenUp", "^shop-2 fell behind.*; shop-1 was rebuilt"},
 		"WAL from a rewind":       {[]edit{reports(1, protocol.InstanceStatus{Diverged: "/data/diverged"})}, "DivergedWALKept", "^shop-1 was rewound, and /data/diverged"},
 		"a former primary's word": {[]edit{reports(1, overrun)}, "", "^$"},

@@ -52,7 +52,10 @@ func (r *Reconciler) backupRequests(ctx context.Context, resource *v1.Postgres) 
 		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), strings.Compare(a.GetName(), b.GetName()))
 	})
 	for _, backup := range backups {
-		requests = append(requests, protocol.BackupRequest{ID: string(backup.GetUID()), Name: backup.GetName(), Type: kube.Field[string](backup, "spec", "type")})
+		spec := kube.Field[v1.PostgresBackupSpec](backup, "spec")
+		requests = append(requests, protocol.BackupRequest{
+			ID: string(backup.GetUID()), Name: backup.GetName(), Type: spec.Type, Keep: spec.Keep, Label: kube.Field[string](backup, "status", "backup", "label"),
+		})
 	}
 	return requests, err
 }

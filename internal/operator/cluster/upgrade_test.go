@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/jobs"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
@@ -32,7 +33,7 @@ func upgradingFrom15(edits ...edit) *Observed {
 func jobEnded(component string, condition batchv1.JobConditionType, reason string) edit {
 	return func(o *Observed) {
 		job := &batchv1.Job{Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: condition, Status: corev1.ConditionTrue, Reason: reason, Message: "why"}}}}
-		job.Labels, job.Annotations = map[string]string{componentLabel: component, upgrade.AttemptLabel: upgrade.Attempt(&o.Resource.Spec)}, map[string]string{"pgsteady.io/image": "new"}
+		job.Labels, job.Annotations = map[string]string{componentLabel: component, jobs.AttemptLabel: upgrade.Attempt(&o.Resource.Spec)}, map[string]string{"pgsteady.io/image": "new"}
 		o.jobs = map[string]*batchv1.Job{component: job}
 	}
 }

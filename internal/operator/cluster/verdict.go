@@ -16,18 +16,18 @@ import (
 func (s State) Verdict() engine.Verdict {
 	spec, upgrading, step := &s.Resource.Spec, s.upgrade(s.Pins), s.Step()
 	verdict := cmp.Or(
-		upgrading.Verdict(), s.hibernating(), s.starting(), upgrading.Pending(),
+		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.starting(), upgrading.Pending(),
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.rejectedSettings(step),
-		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(),
+		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
 		s.Members.Progress(step, int(spec.Instances)), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
 		s.Claims.Resizing(s.Members.Count, spec.Storage.Size), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())
 	switch {
 	case verdict.Reason != "":
 		return verdict
 	case s.Pins.Standby != source.NoStandby:
-		return engine.Ready(v1.ReasonStandby, "all members are ready, and %s follows %s", s.Members.Leader, spec.Source.Standby.Host)
+		return engine.Ready(v1.ReasonStandby, "all members are ready, and %s follows %s", s.Members.Leader, s.Standby.Followed())
 	}
-	return engine.Ready(v1.ReasonReady, "all members are ready, and %s is the primary", s.Members.Leader)
+	return cmp.Or(s.Backups.AwaitingFirst(), engine.Ready(v1.ReasonReady, "all members are ready, and %s is the primary", s.Members.Leader))
 }
 
 func (s State) hibernating() engine.Verdict {
@@ -55,6 +55,8 @@ func (s State) starting() engine.Verdict {
 	switch {
 	case allowed.State == protocol.StartAll:
 		return engine.Verdict{}
+	case !s.Resource.Status.Initialized && s.ignoredSource().Reason != "":
+		return s.ignoredSource()
 	case s.Settings.Problem != "":
 		return engine.Stalled(v1.ReasonInvalidSettings, "%s", s.Settings.Problem)
 	case unavailable.Reason != "":

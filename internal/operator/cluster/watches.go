@@ -81,10 +81,11 @@ func clusterDependencies(object client.Object) (keys []string) {
 	return keys
 }
 
-// awaitedCluster is none for a backup that has been taken.
+// awaitedCluster is none for a backup that has been taken, unless it is to be kept or let go.
 func awaitedCluster(object client.Object) []string {
 	backup := object.(*unstructured.Unstructured)
-	if kube.Field[string](backup, "status", "backup", "label") != "" {
+	status := kube.Field[v1.PostgresBackupStatus](backup, "status")
+	if status.Expired || status.Backup != nil && status.Backup.Keep == kube.Field[bool](backup, "spec", "keep") {
 		return nil
 	}
 	return []string{kube.Field[string](backup, "spec", "cluster")}

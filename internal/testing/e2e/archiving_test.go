@@ -88,6 +88,8 @@ func TestABackupOutlastsTheOperatorAndThePrimary(t *testing.T) {
 		})
 		require.NoError(t, nodes.StartNode(t.Context(), node))
 	})
-	require.Equal(t, s.awaitBackup("interrupted").Label, s.awaitBackedUp().Last.Label)
+	label := s.awaitBackup("interrupted").Label
+	kubetest.AwaitObject(s.Space, shop, "to show that backup", func(p *v1.Postgres) bool { return p.Status.Backup.Last.Label == label })
+	s.awaitBackedUp()
 	require.Equal(t, "a b", s.restoredNotes(r))
 }

@@ -10,13 +10,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/ledger"
 )
 
@@ -301,4 +305,30 @@ func (r *faultRun) save(dir string) error {
 	r.arena.mutex.Lock()
 	defer r.arena.mutex.Unlock()
 	return errors.Join(append(errs, r.logs.Save(dir, r.started.Add(-10*time.Second)))...)
+}
+
+// judgeRestores restores each subject's end state from its repository, and holds that against the ledger and the members.
+func (r *faultRun) judgeRestores() {
+	r.T.Helper()
+	for _, c := range r.subjects {
+		r.archive(r.AwaitCondition(c.name, v1.ConditionBackedUp, "True", "BackedUp").Status.Primary)
+		r.Apply(kubetest.Cluster(c.name+"-restored", "deletionPolicy: Delete", "source: {backup: {cluster: "+c.name+"}}"))
+	}
+	for _, c := range r.subjects {
+		name, restored := c.name+"-restored", ledger.Copy{Rows: sets.New[int64]()}
+		r.AwaitCondition(name, v1.ConditionReady, "True", "Ready")
+		rows := r.Kubectl("exec", name+"-0", "--container=postgres", "--", "psql", "-At", "--dbname=orders", "-c", fmt.Sprint("SELECT id FROM ledger WHERE id >= ", r.firstRow))
+		for row := range strings.FieldsSeq(rows) {
+			id, err := strconv.ParseInt(row, 10, 64)
+			require.NoError(r.T, err)
+			restored.Rows.Insert(id)
+		}
+		history := ledger.History{Writes: c.ledger.Writes(), Resumed: r.started, Copies: r.copies(r.T.Context(), c, r.firstRow)}
+		history.Copies[name] = restored
+		for _, violation := range ledger.Check(history) {
+			r.fail("%s, restored: %s", c.name, violation)
+		}
+		r.note("%s is restored, with %d rows of this run", c.name, restored.Rows.Len())
+		r.Kubectl("delete", "pgs", name)
+	}
 }

@@ -52,6 +52,9 @@ func TestRandomFaultsBreakNoPromise(t *testing.T) {
 func playSeed(t *testing.T, a *arena, seed uint64, summaries string) (passed bool) {
 	t.Helper()
 	run := a.play(drawTimeline(seed, *faultsPerSeed, len(a.subjects)))
+	if len(run.failure) == 0 {
+		run.judgeRestores()
+	}
 	summary := run.summary(seed)
 	appendSummary(t, summaries, summary)
 	if summary.Passed {

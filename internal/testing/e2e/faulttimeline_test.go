@@ -148,6 +148,6 @@ func (a *arena) edit(ctx context.Context, c *subject, spec string) error {
 
 func (a *arena) backUp(ctx context.Context, c *subject) error {
 	_, err := request.Requester{Client: a.Client, Cluster: client.ObjectKey{Namespace: a.Name, Name: c.name}, Progress: func(string) {}}.
-		Backup(ctx, fmt.Sprintf("%s-%d", c.name, time.Now().Unix()), "incremental")
+		Backup(ctx, fmt.Sprintf("%s-%d", c.name, time.Now().Unix()), "incremental", false)
 	return err
 }

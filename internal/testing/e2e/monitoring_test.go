@@ -17,13 +17,13 @@ func TestPrometheusHasEveryMetricOfTheAlertsAndTheDashboard(t *testing.T) {
 	inParallel(t)
 	s, dir := newSite(t), kubetest.Root("deploy", "monitoring")
 	s.Apply(example(t, "cluster.yaml"))
-	s.Patch(shop, s.newRepository().backup())
+	s.Patch(shop, s.newRepository().backup("drill: {}"))
 	prometheus, err := nodes.StartPrometheus(t.Context(), dir+"/prometheus.yaml")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, prometheus.Stop(context.Background())) })
 	s.awaitReady()
 
-	for _, pod := range strings.Fields(s.Kubectl("get", "pods", "--selector=pgsteady.io/cluster="+shop, "--output=jsonpath={.items[*].metadata.name}")) {
+	for _, pod := range strings.Fields(s.Kubectl("get", "pods", "--selector=pgsteady.io/component in (postgres, pooler)", "--output=jsonpath={.items[*].metadata.name}")) {
 		require.NoError(t, prometheus.Await(t.Context(), fmt.Sprintf(`{__name__=~"pg_up|pgbouncer_up", namespace=%q, pod=%q} == 1`, s.Name, pod)))
 	}
 	expressions := promtest.Queries(t, dir, s.Name, shop)

@@ -174,6 +174,7 @@ metadata:
 ---
 apiVersion: v1
 data:
+  backup: '{"repository":{"s3":{"bucket":"backups","endpoint":"s3.example","path":"/vault","region":"us-east-1","secretName":"s3-keys"}}}'
   image: localhost/pgsteady-postgres:17
   version: "17"
 kind: ConfigMap
@@ -466,7 +467,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
-    pgsteady.io/pins: '{"image":"localhost/pgsteady-postgres:17","version":"17"}'
+    pgsteady.io/pins: '{"backup":"{\"repository\":{\"s3\":{\"bucket\":\"backups\",\"endpoint\":\"s3.example\",\"path\":\"/vault\",\"region\":\"us-east-1\",\"secretName\":\"s3-keys\"}}}","image":"localhost/pgsteady-postgres:17","version":"17"}'
     pgsteady.io/resource: Postgres/vault
   labels:
     app.kubernetes.io/managed-by: pgsteady
@@ -539,6 +540,10 @@ spec:
           value: postgres
         - name: PATRONICTL_CONFIG_FILE
           value: /pgsteady/config/patroni.yaml
+        - name: PGBACKREST_CONFIG
+          value: /tmp/pgbackrest/pgbackrest.conf
+        - name: PGBACKREST_STANZA
+          value: pgsteady
         image: localhost/pgsteady-postgres:17
         livenessProbe:
           failureThreshold: 6

@@ -597,6 +597,10 @@ spec:
           value: postgres
         - name: PATRONICTL_CONFIG_FILE
           value: /pgsteady/config/patroni.yaml
+        - name: PGBACKREST_CONFIG
+          value: /tmp/pgbackrest/pgbackrest.conf
+        - name: PGBACKREST_STANZA
+          value: pgsteady
         image: localhost/pgsteady-postgres:17
         livenessProbe:
           failureThreshold: 6

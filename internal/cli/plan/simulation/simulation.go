@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -120,7 +121,7 @@ func (c *Cluster) Recover(ctx context.Context) (ailing []string, err error) {
 		}
 	}
 	if primary := c.primary(); primary != nil && primary.agent.Backups == nil {
-		primary.agent.Backups = &protocol.BackupStatus{}
+		primary.agent.Backups = &protocol.BackupStatus{From: time.Now()}
 	}
 	return ailing, c.save(ctx)
 }

@@ -3,10 +3,8 @@
 package backups
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"path"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -25,21 +23,31 @@ type Backups struct {
 	// Reported is nil unless the primary keeps backups.
 	Reported *protocol.BackupStatus
 
+	// Before is the status as last written, or nil.
+	Before *v1.BackupStatus
+
 	cluster, primary string
 	wanted           bool
+	// hasOldAgent is true if the primary's agent is that of the last release.
+	hasOldAgent bool
 }
 
 // Of takes the configuration that the members were last given, and the primary. Either may be nil.
 func Of(resource *v1.Postgres, secrets credentials.UserSecrets, last *protocol.BackupConfig, primary *corev1.Pod) Backups {
-	b := Backups{cluster: resource.Name, wanted: resource.Spec.Backup != nil}
+	b := Backups{cluster: resource.Name, wanted: resource.Spec.Backup != nil, Before: resource.Status.Backup}
 	if !b.wanted {
 		return b
 	}
-	if b.Config, b.Invalid = configOf(resource, secrets); b.Invalid != nil {
-		b.Config = last
-	}
 	if primary != nil {
-		b.primary, b.Reported = primary.Name, protocol.StatusIn(primary.Annotations).Backups
+		status := protocol.StatusIn(primary.Annotations)
+		b.primary, b.Reported, b.hasOldAgent = primary.Name, status.Backups, status.Version > 0 && status.Version < protocol.RestoreVersion
+	}
+	b.Config, b.Invalid = configOf(resource, secrets)
+	if b.Invalid == nil && b.hasOldAgent && (b.Config.Repository.Store != "" || b.Config.Repository.PlainHTTP) {
+		b.Invalid = errors.New("spec.backup.repository: the agent in " + b.primary + " is too old for this store; run pgsteady restart")
+	}
+	if b.Invalid != nil {
+		b.Config = last
 	}
 	return b
 }
@@ -54,38 +62,15 @@ func configOf(resource *v1.Postgres, secrets credentials.UserSecrets) (*protocol
 	if err := pgbackrest.ValidateSchedule(pgbackrest.Schedule(schedule)); err != nil {
 		return nil, fmt.Errorf("spec.backup.schedule: %w", err)
 	}
-	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, KeepFull: int(wanted.Retention.Full)}, nil
+	if wanted.Drill != nil {
+		if err := pgbackrest.ValidateCron("drills", wanted.Drill.Schedule); err != nil {
+			return nil, fmt.Errorf("spec.backup.drill.schedule: %w", err)
+		}
+	}
+	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, Retention: RetentionOf(wanted), KeepFull: 9999}, nil
 }
 
-// Repository joins a repository of a cluster's spec with its keys.
-func Repository(wanted v1.Repository, of *v1.Postgres, secrets credentials.UserSecrets) (protocol.Repository, error) {
-	s3, addressing, identity := wanted.S3, pgbackrest.AddressingHost, pgbackrest.IdentityWebIdentity
-	if s3.Endpoint != "" {
-		addressing = pgbackrest.AddressingPath
-	}
-	if s3.SecretName != "" {
-		identity = pgbackrest.IdentityKeys
-	}
-	repository := protocol.Repository{
-		Bucket: s3.Bucket, Path: path.Clean(cmp.Or(s3.Path, "/"+of.Namespace+"/"+of.Name)), Region: s3.Region,
-		Endpoint:   strings.TrimSuffix(strings.TrimPrefix(s3.Endpoint, "https://"), "/"),
-		Addressing: cmp.Or(s3.Addressing, addressing),
-		Identity:   cmp.Or(s3.Identity, identity),
-		CA:         secrets.Value(s3.SecretName, "ca.crt"),
-	}
-	if repository.Identity == pgbackrest.IdentityKeys {
-		keys, err := secrets.Values(s3.SecretName, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-		if err != nil {
-			return repository, err
-		}
-		repository.AccessKey, repository.SecretKey, repository.SessionToken = keys[0], keys[1], secrets.Value(s3.SecretName, "AWS_SESSION_TOKEN")
-	}
-	if wanted.Encryption != nil {
-		passphrase, err := secrets.Values(wanted.Encryption.SecretKeyRef.Name, wanted.Encryption.SecretKeyRef.Key)
-		if err != nil {
-			return repository, err
-		}
-		repository.Passphrase = passphrase[0]
-	}
-	return repository, pgbackrest.Repository(repository).Validate()
+// RetentionOf repeats the CRD's default, for an API server that still has the definition of the last release.
+func RetentionOf(spec *v1.Backup) protocol.Retention {
+	return protocol.Retention{Days: int(ptr.Deref(spec.Retention.Days, 14)), Full: int(spec.Retention.Full)}
 }

@@ -11,12 +11,13 @@ import (
 )
 
 // secretFields are the fields of the spec that name a Secret of the user's.
-var secretFields = []string{
-	"tls.secretName",
-	"backup.repository.s3.secretName", "backup.repository.encryption.secretKeyRef.name",
-	"source.backup.repository.s3.secretName", "source.backup.repository.encryption.secretKeyRef.name",
-	"source.standby.secretName", "source.import.secretName",
-}
+var secretFields = func() []string {
+	fields := []string{"tls.secretName", "source.standby.secretName", "source.import.secretName"}
+	for _, repository := range []string{"backup.repository.", "source.backup.repository.", "source.standby.repository."} {
+		fields = append(fields, repository+"s3.secretName", repository+"gcs.secretName", repository+"azure.secretName", repository+"encryption.secretKeyRef.name")
+	}
+	return fields
+}()
 
 // SecretsNamedBy lists the Secrets that belong into UserSecrets.
 func SecretsNamedBy(resource *unstructured.Unstructured) (names []string) {

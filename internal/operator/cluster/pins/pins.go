@@ -34,6 +34,15 @@ type Pins struct {
 	UpgradedFrom int `json:"upgradedFrom,omitempty"`
 	// Upgrade is there from the moment that the members are to stop for one.
 	Upgrade *upgrade.State `json:"upgrade,omitempty"`
+	// Source is the source.Digest of the first data. It is empty if that is not known.
+	Source string `json:"source,omitempty"`
+	// Restore is the last restore in place. The rules get it as text.
+	Restore protocol.InPlaceRestore `json:"-"`
+}
+
+// StopsMembers is true while no member may run PostgreSQL.
+func (p Pins) StopsMembers() bool {
+	return p.Upgrade.StopsMembers() || p.Restore.Phase == protocol.RestoreStopping
 }
 
 // Name is the name of the ConfigMap that stores a cluster's pins.
@@ -58,6 +67,10 @@ func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulS
 	if pins.Version == 0 || resource.Status.Version == 0 && !hasData {
 		return evident(resource, set)
 	}
+	// The last release pinned no source, but it gave every cluster that had one an installation.
+	if pins.Initialized && pins.Installation == "" {
+		pins.Source = cmp.Or(pins.Source, source.None)
+	}
 	return pins
 }
 
@@ -71,6 +84,7 @@ func pinsIn(data map[string]string) Pins {
 		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
+		Source: data["source"], Restore: protocol.RestoreIn(data),
 	}
 }
 

@@ -88,6 +88,10 @@ func (s Source) describeSource(origin *protocol.Origin) (err error) {
 	case source.Standby != nil:
 		field = "spec.source.standby"
 		origin.Standby, err = s.wantedStandby()
+		// What has been promoted is not followed again after a disaster.
+		if origin.Standby.IsRepository() && origin.RestoreIfPresent {
+			origin.Restore, origin.Standby = &protocol.Restore{Repository: origin.Standby.Repository}, nil
+		}
 	case source.Import != nil:
 		field = "spec.source.import"
 		origin.Import, err = s.importOf(source.Import)
@@ -111,7 +115,7 @@ func (s Source) importOf(wanted *v1.ImportSource) (*protocol.ImportSource, error
 }
 
 func (s Source) restoreOf(wanted *v1.BackupSource) (restore *protocol.Restore, err error) {
-	restore = &protocol.Restore{Backup: wanted.Target.Backup}
+	restore = &protocol.Restore{Target: protocol.Target{Backup: wanted.Target.Backup, LSN: wanted.Target.LSN}}
 	if wanted.Target.Time != "" {
 		if restore.Time, err = time.Parse(time.RFC3339Nano, strings.ToUpper(wanted.Target.Time)); err != nil {
 			return nil, fmt.Errorf("target.time: %w", err)
@@ -156,7 +160,7 @@ func (s Source) Creation() string {
 	case source.Backup != nil:
 		return "restores the backup"
 	case source.Standby != nil:
-		return "copies " + source.Standby.Host
+		return "copies " + s.Followed()
 	case source.Import != nil:
 		return "imports from " + source.Import.Host
 	case s.Resource.Spec.Backup != nil && s.Resource.Spec.Backup.RestoreIfPresent:

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/patroni"
@@ -50,6 +52,11 @@ func (s Source) standbySpec() *v1.StandbySource {
 	return cmp.Or(s.Resource.Spec.Source, &v1.Source{}).Standby
 }
 
+// Followed names what a standby follows.
+func (s Source) Followed() string {
+	return cmp.Or(cmp.Or(s.standbySpec(), &v1.StandbySource{}).Host, "the repository")
+}
+
 func (s Source) wantsToFollow() bool { return s.standbySpec() != nil && !s.standbySpec().Promote }
 
 func (s Standby) waitsForPromotion() bool {
@@ -64,6 +71,9 @@ func (s Standby) FirstPhase() Phase {
 	switch {
 	case s.wantsToFollow() || mustCatchUp:
 		return Following
+	case spec != nil && spec.Repository != nil:
+		// Its copy is only a backup, and has all the archive yet to replay.
+		return map[bool]Phase{false: Following, true: NoStandby}[backup != nil && backup.RestoreIfPresent]
 	case spec != nil && s.Login() != nil:
 		return Promoting
 	}
@@ -99,6 +109,13 @@ func (s Source) wantedStandby() (*protocol.StandbySource, error) {
 	if source == nil {
 		return nil, errors.New("it is not given")
 	}
+	if source.Repository != nil {
+		repository, err := backups.Repository(*source.Repository, s.Resource, s.Secrets)
+		if err != nil {
+			return nil, fmt.Errorf("repository: %w", err)
+		}
+		return &protocol.StandbySource{Repository: repository}, nil
+	}
 	login, err := s.login(source.RemoteServer)
 	if err != nil {
 		return nil, err
@@ -123,7 +140,7 @@ func (s Standby) Login() *protocol.StandbySource {
 
 // LoginFact is the Login as the rules need it, or nil.
 func (s Standby) LoginFact() *StandbyLogin {
-	if login := s.Login(); login != nil {
+	if login := s.Login(); login != nil && !login.IsRepository() {
 		return &StandbyLogin{Username: login.Username, SSLMode: login.SSLMode, CA: strings.Join(pki.Split(login.CA), "")}
 	}
 	return nil
@@ -152,14 +169,17 @@ func (s Standby) Verdict() engine.Verdict {
 		if !streaming {
 			silence = "; no WAL arrives, and its log says why"
 		}
-		return engine.Reconciling(v1.ReasonPromoting, "%s takes writes once it has replayed all that %s has, or that has not answered for 30 s%s. "+
-			"To give up what it lacks, run: %s", s.Leader.Name, s.standbySpec().Host, silence, startup.AcceptCommand(s.Resource, s.PromotionToken()))
+		if s.standbySpec().Repository == nil {
+			silence = ", or that has not answered for 30 s" + silence
+		}
+		return engine.Reconciling(v1.ReasonPromoting, "%s takes writes once it has replayed all that %s has%s. "+
+			"To give up what it lacks, run: %s", s.Leader.Name, s.Followed(), silence, startup.AcceptCommand(s.Resource, s.PromotionToken()))
 	case !s.wantsToFollow():
 		return engine.Reconciling(v1.ReasonPromoting, "%s takes writes once it has replayed all that it has got", s.Leader.Name)
 	case err != nil:
 		return engine.Stalled(v1.ReasonSourceUnavailable, "spec.source.standby: %v; the last good login stays in use", err)
 	case !streaming:
-		return engine.Reconciling(v1.ReasonNotStreaming, "no WAL arrives from %s; the log of %s says why", s.standbySpec().Host, s.Leader.Name)
+		return engine.Reconciling(v1.ReasonNotStreaming, "no WAL arrives from %s; the log of %s says why", s.Followed(), s.Leader.Name)
 	}
 	return engine.Verdict{}
 }

@@ -167,14 +167,17 @@ func (m Member) isEmpty() bool { return m.has(protocol.VolumeEmpty) || m.Report 
 func (m Member) isOutdated() bool { return m.has(protocol.VolumeOutdated) }
 
 // MembersOf describes the first count members. The volumes from the ordinal counted on were retired by a scale-down.
-func MembersOf(set members.Set, claims volumes.Claims, count, counted int) (all []Member) {
+// During a restore in place, only the reports with its stamp count.
+func MembersOf(set members.Set, claims volumes.Claims, count, counted int, stamp string) (all []Member) {
 	for ordinal := range count {
 		member := Member{
 			Name: set.Name(ordinal), ClaimUID: claims.UID(ordinal), Blank: volumes.IsBlank(claims[ordinal]),
 			Retired: ordinal >= counted, Leading: set.IsLeading(ordinal),
 		}
 		if pod := set.Pods[ordinal]; pod != nil && !set.IsOfOldVersion(pod) {
-			member.Report = protocol.VolumeReportIn(pod.Annotations)
+			if report := protocol.VolumeReportIn(pod.Annotations); report != nil && (stamp == "" || report.Restore.Stamp == stamp || report.Content == protocol.VolumeUnreadable) {
+				member.Report = report
+			}
 			member.Retired = member.Retired || member.isOutdated()
 		}
 		all = append(all, member)

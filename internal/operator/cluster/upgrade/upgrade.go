@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/jobs"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
@@ -57,13 +58,13 @@ type Upgrade struct {
 
 	Rollout rollout.Rollout
 	Claims  volumes.Claims
-	Jobs    Jobs
+	Jobs    jobs.Jobs
 	// Volume is the choice of the start-up check, were all members to start now.
 	Volume startup.Decision
 	// Busy is true if the planner has a step for the members.
 	Busy bool
-	// Unarchived is true if the cluster keeps backups, and its WAL does not reach the repository.
-	Unarchived bool
+	// Unrestorable is true if the cluster keeps backups, and they would not give its present state back.
+	Unrestorable bool
 }
 
 // Attempt names all of a spec that the outcome of an upgrade depends on.
@@ -75,9 +76,9 @@ func (u Upgrade) wantedVersion() int { return u.Resource.Spec.Version.IntValue()
 
 func (u Upgrade) isWanted() bool { return u.Possible && u.wantedVersion() > u.Version }
 
-func (u Upgrade) check() jobState { return u.Jobs.find("check", Attempt(&u.Resource.Spec)) }
+func (u Upgrade) check() jobs.State { return u.Jobs.Find("check", Attempt(&u.Resource.Spec)) }
 
-func (u Upgrade) conversion() jobState { return u.Jobs.find("upgrade", u.State.Attempt) }
+func (u Upgrade) conversion() jobs.State { return u.Jobs.Find("upgrade", u.State.Attempt) }
 
 // Phase says how far the upgrade is.
 func (u Upgrade) Phase() Phase {
@@ -101,8 +102,8 @@ func (u Upgrade) Next() Upgrade {
 		u.State = new(*u.State)
 	}
 	switch state := u.State; {
-	case phase == Checking && u.check().succeeded && u.obstacle() == "":
-		u.State = &State{Attempt: attempt, Version: u.wantedVersion(), Image: u.check().image}
+	case phase == Checking && u.check().Succeeded && u.obstacle() == "":
+		u.State = &State{Attempt: attempt, Version: u.wantedVersion(), Image: u.check().Image}
 	case (phase == Stopping || phase == Failed) && state.Attempt != attempt:
 		u.State = nil
 	case phase == Stopping && u.Volume.Allowed.State == protocol.StartLead:
@@ -110,10 +111,10 @@ func (u Upgrade) Next() Upgrade {
 	case phase != Converting:
 	case state.Claim != cmp.Or(u.Claims.UID(set.Ordinal(state.Member)), state.Claim):
 		state.Refusal = "the volume of " + state.Member + " was removed during the upgrade"
-	case u.conversion().succeeded:
+	case u.conversion().Succeeded:
 		u.Version, u.Image, u.State = state.Version, state.Image, nil
-	case u.conversion().refused:
-		state.Refusal = u.conversion().problem
+	case u.conversion().Refused:
+		state.Refusal = u.conversion().Problem
 	}
 	return u
 }
@@ -126,10 +127,10 @@ func (u Upgrade) obstacle() string {
 		return "not all members serve"
 	case set.Cordoned[primary.Spec.NodeName]:
 		return "the upgrade has to run on the node " + primary.Spec.NodeName + ", which takes no new pods"
-	case check.node != "" && check.node != primary.Spec.NodeName:
-		return "the primary has moved since, so it is repeated on its node within ten minutes, or when you delete the Job " + check.name
-	case u.Unarchived:
-		return "the WAL of the old version has to be archived first"
+	case check.Node != "" && check.Node != primary.Spec.NodeName:
+		return "the primary has moved since, so it is repeated on its node within ten minutes, or when you delete the Job " + check.Name
+	case u.Unrestorable:
+		return "the old version has to be restorable first, with a backup and all its WAL archived; see the condition BackedUp"
 	case !u.Rollout.IsAutomatic() && !u.Rollout.IsInWindow():
 		return "spec.rollout.policy holds it until a window opens, or it is Automatic"
 	}

@@ -17,10 +17,10 @@ func (u Upgrade) Verdict() engine.Verdict {
 		return startup.Blocked(u.Volume, u.Resource, u.Rollout.Members)
 	case phase == Stopping:
 		return engine.Reconciling(v1.ReasonUpgrading, "the members are stopping, for the upgrade to %d%s", u.State.Version, u.stillRunning())
-	case phase == Converting && u.conversion().problem != "" && !u.conversion().refused:
-		return engine.Reconciling(v1.ReasonUpgrading, "the upgrade of %s is tried again, after: %s", u.State.Member, u.conversion().problem)
+	case phase == Converting && u.conversion().Problem != "" && !u.conversion().Refused:
+		return engine.Reconciling(v1.ReasonUpgrading, "the upgrade of %s is tried again, after: %s", u.State.Member, u.conversion().Problem)
 	case phase == Converting:
-		return engine.Reconciling(v1.ReasonUpgrading, "the volume of %s is being upgraded to %d%s", u.State.Member, u.State.Version, u.conversion().waiting)
+		return engine.Reconciling(v1.ReasonUpgrading, "the volume of %s is being upgraded to %d%s", u.State.Member, u.State.Version, u.conversion().Waiting)
 	case u.wantedVersion() != u.Version && !u.isWanted():
 		return engine.Stalled(v1.ReasonVersionMismatch, "the cluster has PostgreSQL %d and cannot change to %d; set spec.version to %[1]d", u.Version, u.wantedVersion())
 	}
@@ -49,13 +49,13 @@ func (u Upgrade) Pending() engine.Verdict {
 	switch check := u.check(); {
 	case u.State != nil:
 		return engine.Stalled(v1.ReasonUpgradeFailed, "%s; that was undone, and %s. %s before another try", u.State.Refusal, serves, undo)
-	case check.failed:
+	case check.Failed:
 		return engine.Stalled(v1.ReasonUpgradeRefused, "%s; %s. %s, or remove the cause: the check is repeated every ten minutes, "+
-			"and when you delete the Job %s", check.problem, serves, undo, check.name)
-	case check.succeeded:
+			"and when you delete the Job %s", check.Problem, serves, undo, check.Name)
+	case check.Succeeded:
 		wait, _ := u.Rollout.NextWindow()
 		return engine.Reconciling(v1.ReasonUpgradeWaiting, "the check for %d has passed; %s", u.wantedVersion(), cmp.Or(u.obstacle(), "the members stop next")).After(wait)
 	default:
-		return engine.Reconciling(v1.ReasonCheckingUpgrade, "the upgrade to %d is being rehearsed, and %s%s", u.wantedVersion(), serves, check.waiting)
+		return engine.Reconciling(v1.ReasonCheckingUpgrade, "the upgrade to %d is being rehearsed, and %s%s", u.wantedVersion(), serves, check.Waiting)
 	}
 }

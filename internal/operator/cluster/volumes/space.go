@@ -53,7 +53,7 @@ func Warning(set members.Set) (reason, message string) {
 				"so the primary gave up that WAL; a member is rebuilt when it is back"}
 		}
 		if status.Kept != "" {
-			found[v1.ReasonOldDataKept] = append(found[v1.ReasonOldDataKept], fmt.Sprintf("%s was rebuilt, and %s may hold commits that the primary lacks; "+
+			found[v1.ReasonOldDataKept] = append(found[v1.ReasonOldDataKept], fmt.Sprintf("%s was rebuilt or restored, and %s may hold commits that the primary lacks; "+
 				"remove it when you no longer need it", pod.Name, status.Kept))
 		}
 		if status.Diverged != "" {

@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: data}
-spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 4Gi}}}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 16Gi}}}
 ---
 apiVersion: v1
 kind: Pod
@@ -25,5 +25,5 @@ spec:
         - sh
         - -ec
         - |
-          pgbackrest --config=/files/pgbackrest.conf --stanza=pgsteady --pg1-path=/data/17 --repo1-storage-ca-file=/keys/ca.crt restore
+          pgbackrest --config=/files/pgbackrest.conf --stanza=pgsteady --pg1-path=/data/17 --repo1-storage-ca-file=/keys/ca.crt --process-max=4 restore
           exec postgres -D /data/17 --ssl=off --archive_mode=off -k /tmp --hba_file=/data/17/pg_hba.conf --ident_file=/data/17/pg_ident.conf
