@@ -80,11 +80,11 @@ func TestHelmUpgradesTheCRDsAndUninstallsOnlyTheOperator(t *testing.T) {
 	values := fileWith(t, fmt.Sprintf(`
 namespaces: [%s]
 adminSecretNamespaces: [kube-public]
-extraRights: [{apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}]
+extraRights: [{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [create]}]
 monitoring: {dashboard: true}`, s.Name))
 	helmOn(s, "upgrade", "pgsteady", "chart", "--values", values)
 	require.Equal(t, "pgs", shortNames())
-	require.True(t, operatorMay(s, s.Name, "create", "networkpolicies"))
+	require.True(t, operatorMay(s, s.Name, "create", "ingresses"))
 	require.True(t, operatorMay(s, "kube-public", "get", "secrets"))
 	require.False(t, operatorMay(s, "kube-public", "list", "secrets"))
 	require.False(t, operatorMay(s, "default", "get", "secrets"))

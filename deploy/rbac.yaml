@@ -35,6 +35,9 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [podmonitors]
     verbs: *rendered
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: *rendered
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: *rendered

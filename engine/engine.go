@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/lru"
@@ -38,6 +39,9 @@ type Options struct {
 	Reconcile func(context.Context, *Pass) (Verdict, error)
 	// OwnersOfOwners has, for a kind that owns resources, the kinds that own it in turn. Spared asks about those too.
 	OwnersOfOwners map[schema.GroupKind][]schema.GroupKind
+	// FinalizeWhenPruned selects the children that get the finalizer just before they are pruned. Their own
+	// reconciler can then tell that from the deletion of the whole resource, which waits for nobody.
+	FinalizeWhenPruned func(child *unstructured.Unstructured) bool
 	// Timeout ends the context of a pass. The default is a minute.
 	Timeout time.Duration
 	// Workers is how many passes can run at once. The default is 16.

@@ -29,11 +29,7 @@ func fieldsWhere(object metav1.Object, matches func(metav1.ManagedFieldsEntry) b
 }
 
 // Owners returns the managed fields entries that own the field at a path.
-func Owners(object *unstructured.Unstructured, path ...string) []metav1.ManagedFieldsEntry {
-	field := make(fieldpath.Path, len(path))
-	for i := range path {
-		field[i].FieldName = &path[i]
-	}
+func Owners(object *unstructured.Unstructured, field fieldpath.Path) []metav1.ManagedFieldsEntry {
 	return slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return !fieldsOf(entry).Has(field) })
 }
 

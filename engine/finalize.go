@@ -28,21 +28,26 @@ func (p *Pass) HasFinalizer() bool { return slices.Contains(p.Resource.GetFinali
 
 // SetFinalizer adds or removes the finalizer. It patches, because an apply would revive a deleted resource.
 func (p *Pass) SetFinalizer(ctx context.Context, wanted bool) error {
-	if wanted == p.HasFinalizer() {
-		return nil
+	changed, err := p.setFinalizerOf(ctx, p.Resource, wanted)
+	p.confirmed = p.confirmed || changed
+	return err
+}
+
+func (p *Pass) setFinalizerOf(ctx context.Context, object *unstructured.Unstructured, wanted bool) (changed bool, err error) {
+	finalizers := object.GetFinalizers()
+	if wanted == slices.Contains(finalizers, finalizer) {
+		return false, nil
 	}
-	finalizers := p.Resource.GetFinalizers()
-	steps := []operation{test("/metadata/resourceVersion", p.Resource.GetResourceVersion())}
+	steps := []operation{test("/metadata/resourceVersion", object.GetResourceVersion())}
 	if wanted {
 		steps = append(steps, set("/metadata/finalizers", append(finalizers, finalizer)))
 	} else {
 		steps = append(steps, remove("/metadata/finalizers/"+strconv.Itoa(slices.Index(finalizers, finalizer))))
 	}
-	if err := p.engine.client.Patch(ctx, p.Resource, jsonPatch(steps...)); err != nil {
-		return staleIfTestFailed(fmt.Errorf("changing the finalizer of %s: %w", identify(p.Resource), err))
+	if err := p.engine.client.Patch(ctx, object, jsonPatch(steps...)); err != nil {
+		return false, staleIfTestFailed(fmt.Errorf("changing the finalizer of %s: %w", identify(object), err))
 	}
-	p.confirmed = true
-	return nil
+	return true, nil
 }
 
 // SetFinalizerAfter applies an object that the resource owns, and only then adds the finalizer. An orphaning

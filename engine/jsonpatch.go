@@ -21,14 +21,18 @@ func test(path, value string) operation    { return operation{"test", path, valu
 func set(path string, value any) operation { return operation{"add", path, value} }
 func remove(path string) operation         { return operation{Op: "remove", Path: path} }
 
-// RemoveField takes a field, given as a JSON pointer, out of the resource as this pass saw it. A resource
+// RemoveFields takes fields, given as JSON pointers, out of the resource as this pass saw it. A resource
 // that has changed meanwhile stays as it is, without an error: that change brings another pass.
-func (p *Pass) RemoveField(ctx context.Context, pointer string) error {
-	err := p.engine.client.Patch(ctx, p.Resource, jsonPatch(test("/metadata/resourceVersion", p.Resource.GetResourceVersion()), remove(pointer)))
+func (p *Pass) RemoveFields(ctx context.Context, pointers ...string) error {
+	steps := []operation{test("/metadata/resourceVersion", p.Resource.GetResourceVersion())}
+	for _, pointer := range pointers {
+		steps = append(steps, remove(pointer))
+	}
+	err := p.engine.client.Patch(ctx, p.Resource, jsonPatch(steps...))
 	if err == nil {
 		p.confirmed = true
 	} else if !errors.Is(staleIfTestFailed(err), errStale) {
-		return fmt.Errorf("removing %s from %s: %w", pointer, identify(p.Resource), err)
+		return fmt.Errorf("removing %s from %s: %w", pointers, identify(p.Resource), err)
 	}
 	return nil
 }

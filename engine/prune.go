@@ -36,6 +36,17 @@ func (p *Pass) prune(ctx context.Context, desired map[identity]bool) error {
 			}
 		}
 	}
+	for at, live := range surplus {
+		if p.engine.FinalizeWhenPruned != nil && !isDying(live) && p.engine.FinalizeWhenPruned(live) {
+			surplus[at] = live.DeepCopy()
+			if err := p.Confirm(ctx); err != nil {
+				return err
+			}
+			if _, err := p.setFinalizerOf(ctx, surplus[at], true); err != nil {
+				return err
+			}
+		}
+	}
 	if err := p.remove(ctx, pruned, surplus); err != nil {
 		return err
 	}

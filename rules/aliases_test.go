@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,7 +21,11 @@ func TestAnAliasLeadsWhereItsOriginalDoes(t *testing.T) {
 	require.Equal(t, "b", exposed.Labels["a"])
 
 	copied := find[corev1.Secret](objects, "Secret", "admin")
-	require.Equal(t, find[corev1.Secret](objects, "Secret", "shop-superuser").Data, copied.Data)
+	original := find[corev1.Secret](objects, "Secret", "shop-superuser").Data
+	for key, value := range original {
+		original[key] = bytes.ReplaceAll(value, []byte("/shop-superuser/ca.crt"), []byte("/admin/ca.crt"))
+	}
+	require.Equal(t, original, copied.Data)
 	require.NotContains(t, copied.Labels, "pgsteady.io/data")
 }
 

@@ -64,7 +64,7 @@ func TestHugePagesAreOffUnlessThePodHasALimitForThem(t *testing.T) {
 // withWALDefaults adds what a volume of 1Gi gets, and the defaults of every cluster.
 func withWALDefaults(parameters map[string]string) map[string]string {
 	maps.Copy(parameters, map[string]string{"max_slot_wal_keep_size": "256MB", "max_wal_senders": "70", "max_replication_slots": "70", "max_wal_size": "256MB", "min_wal_size": "80MB", "wal_keep_size": "128MB"})
-	maps.Copy(parameters, map[string]string{"wal_sender_timeout": "15s", "wal_receiver_timeout": "15s", "huge_pages": "off"})
+	maps.Copy(parameters, map[string]string{"wal_sender_timeout": "15s", "wal_receiver_timeout": "15s", "huge_pages": "off", "superuser_reserved_connections": "10"})
 	return parameters
 }
 

@@ -30,6 +30,8 @@ var ErrRefused = errors.New("refused")
 type Settings struct {
 	// AgentImage is the operator's own image, which puts pgsteady into each member.
 	AgentImage string `json:"agentImage,omitempty"`
+	// OperatorNamespace is where the operator's pods run, for network policies.
+	OperatorNamespace string `json:"operatorNamespace,omitempty"`
 	// Images are the default PostgreSQL images, by major version.
 	Images map[string]string `json:"images,omitempty"`
 }

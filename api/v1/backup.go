@@ -39,8 +39,8 @@ type Backup struct {
 	// +optional
 	RestoreIfPresent bool `json:"restoreIfPresent,omitempty"`
 
-	// The other namespaces whose clusters may name this one in source.backup.cluster. They get all of
-	// the data, and the repository's keys.
+	// The other namespaces whose clusters may name this one in source.backup.cluster. They get all of the data,
+	// through this cluster's members, and no key to the store.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64

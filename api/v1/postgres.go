@@ -160,6 +160,14 @@ type PostgresSpec struct {
 	// +optional
 	SuperuserAlias *SecretAlias `json:"superuserAlias,omitempty"`
 
+	// The password of the superuser.
+	// +optional
+	SuperuserPassword SuperuserPassword `json:"superuserPassword,omitzero"`
+
+	// NetworkPolicies that close members and poolers to all who do not need them. Without it there are none.
+	// +optional
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+
 	// PgBouncer in front of the cluster, as the Service NAME-pooler. Without it there is none.
 	// +optional
 	Pooler *Pooler `json:"pooler,omitempty"`
@@ -187,7 +195,7 @@ type PostgresSpec struct {
 	Roles []InlineRole `json:"roles,omitempty"`
 
 	// The other namespaces that may declare databases and roles here. The default is none. The
-	// cluster's own namespace always may, and is privileged.
+	// cluster's own namespace always may, and is privileged. The logins of one that leaves are turned off.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
@@ -295,6 +303,14 @@ type PostgresStatus struct {
 	// In the marks on its databases and roles, this tells the cluster from the one that its data came from.
 	// +optional
 	Installation string `json:"installation,omitempty"`
+
+	// True once spec.tenants has had an entry. From then on, the logins on the server are compared with it.
+	// +optional
+	HadTenants bool `json:"hadTenants,omitempty"`
+
+	// The rotation of the superuser's password.
+	// +optional
+	Rotation *RotationStatus `json:"rotation,omitempty"`
 
 	// The certificates in use.
 	// +optional

@@ -51,7 +51,8 @@ type PostgresRoleSpec struct {
 	RoleSettings `json:",inline"`
 
 	// Delete drops the role and removes its Secret when this resource is deleted; its tables pass
-	// to the owner of their database. Retain keeps both. The default is Delete, unless the role is adopted.
+	// to the owner of their database. Retain keeps both, and the login goes on working. The default is
+	// Delete, except that an adopted role only loses its login, its groups and its Secret.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
@@ -63,10 +64,8 @@ type InlineRole struct {
 
 	RoleSettings `json:",inline"`
 
-	// Retain keeps the role and its Secret when it leaves this list. Delete removes both; its
-	// tables pass to the owner of their database.
+	// What happens when the role leaves this list, as for a PostgresRole. By default its access ends.
 	// +optional
-	// +kubebuilder:default=Retain
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
@@ -113,7 +112,7 @@ type RoleSettings struct {
 	// +kubebuilder:validation:MaxProperties=128
 	Parameters map[string]apiextensionsv1.JSON `json:"parameters,omitempty"`
 
-	// Where the password comes from. The default is to generate it once.
+	// Where the password comes from, and when it changes. The default is to generate it once.
 	// +optional
 	Password *PasswordSource `json:"password,omitempty"`
 
@@ -142,10 +141,17 @@ type Access struct {
 	Level string `json:"level"`
 }
 
-// PasswordSource is a password of the user's choice.
+// PasswordSource is a password of the user's choice, or the rotation of a generated one.
+// +kubebuilder:validation:XValidation:rule="!has(self.secretKeyRef) || !has(self.rotation)",fieldPath=".rotation",message="needs a generated password: remove it, or secretKeyRef"
 type PasswordSource struct {
-	// A key of a Secret in the role's namespace. The role follows it when it changes.
-	SecretKeyRef SecretKeyReference `json:"secretKeyRef"`
+	// A key of a Secret in the role's namespace. The role follows it when it changes. The Secret must name
+	// a PostgresRole in its annotation pgsteady.io/allow-roles; a cluster's own list needs no such consent.
+	// +optional
+	SecretKeyRef SecretKeyReference `json:"secretKeyRef,omitzero"`
+
+	// When a generated password is replaced. Without it, that happens only with pgsteady rotate.
+	// +optional
+	Rotation *Rotation `json:"rotation,omitempty"`
 }
 
 // SecretKeyReference names one value of a Secret.
@@ -161,7 +167,7 @@ type SecretKeyReference struct {
 }
 
 // RoleSecret describes a Secret with the keys username, password, host, port, dbname, uri, jdbc-uri and ca.crt,
-// and pooler-uri if the cluster has a pooler.
+// and pooler-uri if the cluster has a pooler. Each URI is also there with the prefix verified-.
 type RoleSecret struct {
 	// The default is the name of the PostgresRole.
 	// +optional
@@ -172,6 +178,12 @@ type RoleSecret struct {
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[-._A-Za-z0-9]{1,253}$`
 	PasswordKey string `json:"passwordKey,omitempty"`
+
+	// Where the application mounts this Secret. The verified URIs expect ca.crt there. The default is /etc/pgsteady/NAME.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^(/[-._A-Za-z0-9]+)+/?$`
+	// +kubebuilder:validation:MaxLength=512
+	MountPath string `json:"mountPath,omitempty"`
 
 	// Further labels.
 	// +optional
@@ -203,4 +215,8 @@ type PostgresRoleStatus struct {
 	// The Secret that an application logs in with.
 	// +optional
 	SecretName string `json:"secretName,omitempty"`
+
+	// The rotation of the password.
+	// +optional
+	Rotation *RotationStatus `json:"rotation,omitempty"`
 }

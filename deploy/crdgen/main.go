@@ -80,7 +80,9 @@ func amend(path string, node *schema) {
 		node.Required = slices.DeleteFunc(node.Required, func(name string) bool { return name == "containers" })
 	case strings.Contains(path, ".sidecars[].") || strings.Contains(path, ".podTemplate.spec."):
 		amendPodField(path, node)
-	case strings.Contains(path, ".resources."):
+	case strings.Contains(path, "Selector.") || strings.Contains(path, ".ipBlock."):
+		node.Description = "" // Everybody knows these, and they would stand here a dozen times.
+	case strings.Contains(path, ".resources.") || strings.Contains(path, ".networkPolicy.") && strings.Contains(path, "[]"):
 		shorten(node)
 	}
 }

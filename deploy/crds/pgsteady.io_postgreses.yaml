@@ -75,8 +75,8 @@ spec:
                 properties:
                   allowRestore:
                     description: |-
-                      The other namespaces whose clusters may name this one in source.backup.cluster. They get all of
-                      the data, and the repository's keys.
+                      The other namespaces whose clusters may name this one in source.backup.cluster. They get all of the data,
+                      through this cluster's members, and no key to the store.
                     items:
                       description: Namespaces are some namespaces.
                       properties:
@@ -85,28 +85,13 @@ spec:
                             admits all.
                           properties:
                             matchExpressions:
-                              description: matchExpressions is a list of label selector
-                                requirements. The requirements are ANDed.
                               items:
-                                description: |-
-                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                  relates the key and values.
                                 properties:
                                   key:
-                                    description: key is the label key that the selector
-                                      applies to.
                                     type: string
                                   operator:
-                                    description: |-
-                                      operator represents a key's relationship to a set of values.
-                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                     type: string
                                   values:
-                                    description: |-
-                                      values is an array of string values. If the operator is In or NotIn,
-                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                      the values array must be empty. This array is replaced during a strategic
-                                      merge patch.
                                     items:
                                       type: string
                                     type: array
@@ -120,10 +105,6 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 type: string
-                              description: |-
-                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
@@ -602,6 +583,173 @@ spec:
                         are set by pgsteady
                       rule: self.all(key, !key.startsWith('pgsteady.io/') && key !=
                         'app.kubernetes.io/managed-by')
+                type: object
+              networkPolicy:
+                description: NetworkPolicies that close members and poolers to all
+                  who do not need them. Without it there are none.
+                properties:
+                  clients:
+                    description: |-
+                      Who may connect to PostgreSQL, the poolers and the ports of sidecars, as the peers of a NetworkPolicy.
+                      The default is nobody.
+                    items:
+                      description: NetworkPolicyPeer describes a peer to allow traffic
+                        to/from
+                      properties:
+                        ipBlock:
+                          description: ipBlock defines policy on a particular IPBlock
+                          properties:
+                            cidr:
+                              type: string
+                            except:
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: namespaceSelector selects namespaces using
+                            cluster-scoped labels
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: podSelector is a label selector which selects
+                            pods
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  monitoring:
+                    description: |-
+                      Who may read the metrics and the ports of sidecars. The default is the pods with the label
+                      app.kubernetes.io/name=prometheus, in any namespace.
+                    items:
+                      description: NetworkPolicyPeer describes a peer to allow traffic
+                        to/from
+                      properties:
+                        ipBlock:
+                          description: ipBlock defines policy on a particular IPBlock
+                          properties:
+                            cidr:
+                              type: string
+                            except:
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: namespaceSelector selects namespaces using
+                            cluster-scoped labels
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: podSelector is a label selector which selects
+                            pods
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               parameters:
                 additionalProperties:
@@ -7140,10 +7288,8 @@ spec:
                       minimum: -1
                       type: integer
                     deletionPolicy:
-                      default: Retain
-                      description: |-
-                        Retain keeps the role and its Secret when it leaves this list. Delete removes both; its
-                        tables pass to the owner of their database.
+                      description: What happens when the role leaves this list, as
+                        for a PostgresRole. By default its access ends.
                       enum:
                       - Retain
                       - Delete
@@ -7191,12 +7337,35 @@ spec:
                       maxProperties: 128
                       type: object
                     password:
-                      description: Where the password comes from. The default is to
-                        generate it once.
+                      description: Where the password comes from, and when it changes.
+                        The default is to generate it once.
                       properties:
+                        rotation:
+                          description: When a generated password is replaced. Without
+                            it, that happens only with pgsteady rotate.
+                          properties:
+                            every:
+                              description: The time between two rotations, such as
+                                30d. Without it, there is one only on request.
+                              maxLength: 20
+                              pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be more than zero
+                                rule: self.matches('[1-9]')
+                            grace:
+                              default: 24h
+                              description: |-
+                                For how long the former username and password go on working. The next rotation waits for that.
+                                With 0s the username stays, and the former password fails at once.
+                              maxLength: 20
+                              pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                              type: string
+                          type: object
                         secretKeyRef:
-                          description: A key of a Secret in the role's namespace.
-                            The role follows it when it changes.
+                          description: |-
+                            A key of a Secret in the role's namespace. The role follows it when it changes. The Secret must name
+                            a PostgresRole in its annotation pgsteady.io/allow-roles; a cluster's own list needs no such consent.
                           properties:
                             key:
                               default: password
@@ -7211,9 +7380,11 @@ spec:
                           required:
                           - name
                           type: object
-                      required:
-                      - secretKeyRef
                       type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .rotation
+                        message: 'needs a generated password: remove it, or secretKeyRef'
+                        rule: '!has(self.secretKeyRef) || !has(self.rotation)'
                     secret:
                       description: The Secret that an application logs in with.
                       properties:
@@ -7229,6 +7400,12 @@ spec:
                           description: Further labels.
                           maxProperties: 64
                           type: object
+                        mountPath:
+                          description: Where the application mounts this Secret. The
+                            verified URIs expect ca.crt there. The default is /etc/pgsteady/NAME.
+                          maxLength: 512
+                          pattern: ^(/[-._A-Za-z0-9]+)+/?$
+                          type: string
                         name:
                           description: The default is the name of the PostgresRole.
                           maxLength: 253
@@ -9242,10 +9419,36 @@ spec:
                 required:
                 - name
                 type: object
+              superuserPassword:
+                description: The password of the superuser.
+                properties:
+                  rotation:
+                    description: When it is replaced. Without it, that happens only
+                      with pgsteady rotate.
+                    properties:
+                      every:
+                        description: The time between two rotations, such as 30d.
+                          Without it, there is one only on request.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be more than zero
+                          rule: self.matches('[1-9]')
+                      grace:
+                        default: 24h
+                        description: |-
+                          For how long the former username and password go on working. The next rotation waits for that.
+                          With 0s the username stays, and the former password fails at once.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                        type: string
+                    type: object
+                type: object
               tenants:
                 description: |-
                   The other namespaces that may declare databases and roles here. The default is none. The
-                  cluster's own namespace always may, and is privileged.
+                  cluster's own namespace always may, and is privileged. The logins of one that leaves are turned off.
                 items:
                   description: Tenant admits namespaces to a server.
                   properties:
@@ -9254,28 +9457,13 @@ spec:
                         admits all.
                       properties:
                         matchExpressions:
-                          description: matchExpressions is a list of label selector
-                            requirements. The requirements are ANDed.
                           items:
-                            description: |-
-                              A label selector requirement is a selector that contains values, a key, and an operator that
-                              relates the key and values.
                             properties:
                               key:
-                                description: key is the label key that the selector
-                                  applies to.
                                 type: string
                               operator:
-                                description: |-
-                                  operator represents a key's relationship to a set of values.
-                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                 type: string
                               values:
-                                description: |-
-                                  values is an array of string values. If the operator is In or NotIn,
-                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                  the values array must be empty. This array is replaced during a strategic
-                                  merge patch.
                                 items:
                                   type: string
                                 type: array
@@ -9289,10 +9477,6 @@ spec:
                         matchLabels:
                           additionalProperties:
                             type: string
-                          description: |-
-                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
@@ -9554,6 +9738,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hadTenants:
+                description: True once spec.tenants has had an entry. From then on,
+                  the logins on the server are compared with it.
+                type: boolean
               initialized:
                 description: True once the volumes hold a database.
                 type: boolean
@@ -9661,6 +9849,25 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                type: object
+              rotation:
+                description: The rotation of the superuser's password.
+                properties:
+                  last:
+                    description: The last rotation.
+                    format: date-time
+                    type: string
+                  next:
+                    description: The next rotation.
+                    format: date-time
+                    type: string
+                  previousUntil:
+                    description: Present while the former username and password work.
+                    format: date-time
+                    type: string
+                  request:
+                    description: The last request that was met.
+                    type: string
                 type: object
               selector:
                 description: Selects the members' pods.

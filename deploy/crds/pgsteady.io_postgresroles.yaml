@@ -126,7 +126,8 @@ spec:
               deletionPolicy:
                 description: |-
                   Delete drops the role and removes its Secret when this resource is deleted; its tables pass
-                  to the owner of their database. Retain keeps both. The default is Delete, unless the role is adopted.
+                  to the owner of their database. Retain keeps both, and the login goes on working. The default is
+                  Delete, except that an adopted role only loses its login, its groups and its Secret.
                 enum:
                 - Retain
                 - Delete
@@ -174,12 +175,35 @@ spec:
                 maxProperties: 128
                 type: object
               password:
-                description: Where the password comes from. The default is to generate
-                  it once.
+                description: Where the password comes from, and when it changes. The
+                  default is to generate it once.
                 properties:
+                  rotation:
+                    description: When a generated password is replaced. Without it,
+                      that happens only with pgsteady rotate.
+                    properties:
+                      every:
+                        description: The time between two rotations, such as 30d.
+                          Without it, there is one only on request.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be more than zero
+                          rule: self.matches('[1-9]')
+                      grace:
+                        default: 24h
+                        description: |-
+                          For how long the former username and password go on working. The next rotation waits for that.
+                          With 0s the username stays, and the former password fails at once.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                        type: string
+                    type: object
                   secretKeyRef:
-                    description: A key of a Secret in the role's namespace. The role
-                      follows it when it changes.
+                    description: |-
+                      A key of a Secret in the role's namespace. The role follows it when it changes. The Secret must name
+                      a PostgresRole in its annotation pgsteady.io/allow-roles; a cluster's own list needs no such consent.
                     properties:
                       key:
                         default: password
@@ -194,9 +218,11 @@ spec:
                     required:
                     - name
                     type: object
-                required:
-                - secretKeyRef
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .rotation
+                  message: 'needs a generated password: remove it, or secretKeyRef'
+                  rule: '!has(self.secretKeyRef) || !has(self.rotation)'
               secret:
                 description: The Secret that an application logs in with.
                 properties:
@@ -212,6 +238,12 @@ spec:
                     description: Further labels.
                     maxProperties: 64
                     type: object
+                  mountPath:
+                    description: Where the application mounts this Secret. The verified
+                      URIs expect ca.crt there. The default is /etc/pgsteady/NAME.
+                    maxLength: 512
+                    pattern: ^(/[-._A-Za-z0-9]+)+/?$
+                    type: string
                   name:
                     description: The default is the name of the PostgresRole.
                     maxLength: 253
@@ -385,6 +417,25 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              rotation:
+                description: The rotation of the password.
+                properties:
+                  last:
+                    description: The last rotation.
+                    format: date-time
+                    type: string
+                  next:
+                    description: The next rotation.
+                    format: date-time
+                    type: string
+                  previousUntil:
+                    description: Present while the former username and password work.
+                    format: date-time
+                    type: string
+                  request:
+                    description: The last request that was met.
+                    type: string
+                type: object
               secretName:
                 description: The Secret that an application logs in with.
                 type: string

@@ -43,6 +43,10 @@ func newStage(t *testing.T, instances int, spec ...string) *stage {
 		s.Merge(&corev1.PersistentVolumeClaim{}, "pgsteady-"+s.members[ordinal], "spec: {volumeName: "+s.members[ordinal]+"}")
 	}
 	s.lead("shop-0")
+	if slices.Contains(spec, someBackup) {
+		const at = `"2026-01-31T12:00:00Z"`
+		s.post("shop-0", `{"backups": {"surveyed": true, "from": `+at+`, "last": {"label": "F", "type": "full", "start": `+at+`, "stop": `+at+`}}}`)
+	}
 	s.awaitReady()
 	return s
 }

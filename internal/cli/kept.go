@@ -124,7 +124,13 @@ func writeKept(out io.Writer, all []kept.Data) error {
 		fmt.Fprintf(columns, "%s\t%s\t%d\t%s\t%d\t%d\t%s\n", data.Namespace, data.Resource,
 			count["PersistentVolumeClaim"], &size, count["Secret"], count["ConfigMap"], cmp.Or(data.InUse, "no"))
 	}
-	return columns.Flush()
+	err := columns.Flush()
+	for _, data := range all {
+		if data.Usable {
+			fmt.Fprintf(out, "%s in %s was not revoked, and can still log in. To end that, apply it again without Retain, and then delete it.\n", data.Resource, data.Namespace)
+		}
+	}
+	return err
 }
 
 func (f *keptFlags) remove(command *cobra.Command, store kept.Store, namespace string, args []string) error {

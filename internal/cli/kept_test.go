@@ -63,10 +63,10 @@ func typeIn(t *testing.T, keyboard *os.File, line string) {
 func TestKeptDataStaysWhileAnythingNeedsIt(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, 1)
-	s.leave("of-a-removed-entry", engine.FieldManager, "PostgresRole/shop-app", "Postgres/shop")
 	require.Equal(t, result{stderr: "Nothing is kept in the namespace " + s.Name + ".\n"}, s.start("kept").end())
+	s.leave("of-a-removed-entry", engine.FieldManager, "PostgresRole/shop-app", "Postgres/shop")
+	require.Contains(t, s.start("kept").succeeds(), "PostgresRole/shop-app in "+s.Name+" was not revoked")
 	s.start("kept", "remove", "shop", "--yes").fails("Postgres/shop exists")
-	s.start("kept", "remove", "shop-app", "--yes").fails("nothing is kept of shop-app")
 
 	s.Kubectl("delete", "pgs/shop", "--cascade=orphan")
 	s.start("kept", "remove", "shop", "--yes").fails("StatefulSet shop is still there")
@@ -104,6 +104,7 @@ func TestKeptRemovesOnlyWhatWasConfirmed(t *testing.T) {
 \S+ +Login.other.example/billing +0 +0 +1 +0 +no
 \S+ +Postgres/shop +2 +2Gi +3 +5 +no
 \S+ +PostgresRole/billing +0 +0 +1 +0 +no
+PostgresRole/billing in \S+ was not revoked, and can still log in.*
 \z`, s.start("kept", s.asReader("list secrets", "get postgresroles")).succeeds())
 	var listed []kept.Data
 	require.NoError(t, json.Unmarshal([]byte(s.start("kept", "-A", "-o", "json").succeeds()), &listed))

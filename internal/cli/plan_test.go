@@ -100,7 +100,7 @@ func TestPlanSaysWhatItLacksAndEndsAboveOne(t *testing.T) {
 	requireError("no Kubernetes cluster: none is configured", fileWith(t, "empty", ""), good, "-f", "-")
 	requireError("CRDs are not installed", bare.Kubeconfig, good, "-f", "-")
 	requireError("too few rights: Postgres "+s.Name+"/shop: listing PostgresDatabase: postgresdatabases.pgsteady.io is forbidden", accountOf(s, s.Name, "viewer"), good, "-f", "-")
-	requireError("--rules:", planner, good, "-f", "-", "--rules", t.TempDir())
+	requireError("holds no *.cue file", planner, good, "-f", "-", "--rules", t.TempDir())
 	for cause, args := range map[string][]string{
 		"give a manifest": {}, "unknown flag": {"--colour"}, "unknown command": {"shop"}, "neither -f nor --delete": {"--all", "--delete"},
 		"choose restart or data-loss": {"--all", "--fail-on=reload"}, "--output": {"--all", "-o", "yaml"},

@@ -97,6 +97,7 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 			return err
 		}
 	}
+	options.Settings.OperatorNamespace = os.Getenv("POD_NAMESPACE")
 	extra, err := rules.ReadExtra(options.RulesDir)
 	if err != nil {
 		return err

@@ -39,6 +39,8 @@ type Options struct {
 	Instance string
 	// Workers is how many processes copy at once. The default is 2.
 	Workers int
+	// RelayToken gives the present token for a repository with a Relay.
+	RelayToken func() string
 	// BesideLiveData is for a restore in a member whose cluster goes on serving and archiving.
 	BesideLiveData bool
 
@@ -75,7 +77,7 @@ func New(repository Repository, options Options) (*Client, error) {
 	options.Settle = cmp.Or(options.Settle, 3*time.Second)
 	options.Timeout = max(cmp.Or(options.Timeout, 5*time.Second), time.Second)
 	options.Workers = cmp.Or(options.Workers, 2)
-	gateway, err := gatewayTo(repository)
+	gateway, err := gatewayTo(repository, options.RelayToken)
 	if err != nil {
 		return nil, err
 	}

@@ -101,6 +101,9 @@ func (c *Client) s3() []setting {
 func (c *Client) gcs() []setting {
 	r := c.repository
 	settings := []setting{{"repo1-gcs-bucket", r.Bucket}, {"repo1-gcs-endpoint", r.endpoint()}}
+	if r.Relay != "" {
+		return append(settings, setting{"repo1-gcs-key-type", "token"}, setting{"repo1-gcs-key", "Bearer " + c.gateway.secret})
+	}
 	if r.Identity == IdentityKeys {
 		return append(settings, setting{"repo1-gcs-key", c.sideFile(r.SecretKey)})
 	}

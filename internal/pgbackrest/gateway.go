@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"strings"
@@ -35,11 +36,11 @@ var gateways = struct {
 }{byRoute: map[Repository]*gateway{}}
 
 func (r Repository) borrowsIdentity() bool {
-	return r.Identity == IdentityWebIdentity && r.Store != StoreGCS
+	return r.Identity == IdentityWebIdentity && (r.Store != StoreGCS || r.Relay != "")
 }
 
 // gatewayTo returns nil for a store that pgBackRest reaches by itself.
-func gatewayTo(r Repository) (*gateway, error) {
+func gatewayTo(r Repository, relayToken func() string) (*gateway, error) {
 	if !r.PlainHTTP && !r.borrowsIdentity() {
 		return nil, nil
 	}
@@ -62,31 +63,52 @@ func gatewayTo(r Repository) (*gateway, error) {
 		return nil, err
 	}
 	g := &gateway{address: listener.Addr().String(), secret: rand.Text()}
-	server := &http.Server{Handler: g.handler(r), ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)}
+	server := &http.Server{Handler: g.handler(r, relayToken), ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)}
 	go func() { _ = server.Serve(listener) }()
 	gateways.byRoute[r] = g
 	return g, nil
 }
 
-func (g *gateway) handler(r Repository) http.Handler {
+// transportTo trusts the repository's authority, if it has one.
+func transportTo(r Repository) *http.Transport {
 	transport := &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 15 * time.Second, TLSClientConfig: &tls.Config{}}
 	if r.CA != "" {
 		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(r.CA))
 	}
-	proxy := &httputil.ReverseProxy{
-		Transport: transport,
+	return transport
+}
+
+// proxyTo passes on requests as they are.
+func proxyTo(r Repository) *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{
+		Transport: transportTo(r),
 		Rewrite:   func(*httputil.ProxyRequest) {},
 		ErrorHandler: func(response http.ResponseWriter, _ *http.Request, err error) {
 			refuse(response, http.StatusBadGateway, err)
 		},
 	}
-	authorize := identityFor(r)
+}
+
+// origin is the scheme and the host of requests for the repository.
+func (r Repository) origin() (scheme, host string) {
+	scheme = map[bool]string{false: "https", true: "http"}[r.PlainHTTP]
+	switch {
+	case r.Relay != "":
+		return "https", net.JoinHostPort(r.Relay, relayPort)
+	case r.Addressing == AddressingHost:
+		return scheme, cmp.Or(r.Account, r.Bucket) + "." + r.endpoint()
+	}
+	return scheme, r.endpoint()
+}
+
+func (g *gateway) handler(r Repository, relayToken func() string) http.Handler {
+	proxy, authorize := proxyTo(r), identityFor(r)
+	if r.Relay != "" {
+		authorize = showToken(relayToken)
+	}
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		request.URL.Scheme, request.URL.Host = map[bool]string{false: "https", true: "http"}[r.PlainHTTP], r.endpoint()
-		if r.Addressing == AddressingHost {
-			request.URL.Host = cmp.Or(r.Account, r.Bucket) + "." + r.endpoint()
-		}
+		request.URL.Scheme, request.URL.Host = r.origin()
 		if authorize != nil {
 			if !g.admits(request) {
 				refuse(response, http.StatusForbidden, errors.New("the gateway serves only this member's pgBackRest"))
@@ -106,7 +128,8 @@ func (g *gateway) handler(r Repository) http.Handler {
 func (g *gateway) admits(request *http.Request) bool {
 	_, credential, _ := strings.Cut(request.Header.Get("Authorization"), "Credential=")
 	accessKey, _, _ := strings.Cut(credential, "/")
-	return subtle.ConstantTimeCompare([]byte(cmp.Or(accessKey, request.URL.Query().Get("sig"))), []byte(g.secret)) == 1
+	token := strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")
+	return subtle.ConstantTimeCompare([]byte(cmp.Or(accessKey, request.URL.Query().Get("sig"), token)), []byte(g.secret)) == 1
 }
 
 // refuse answers as a store would.

@@ -31,7 +31,11 @@ func identityFor(r Repository) func(*http.Request) error {
 	case r.Store == StoreAzure:
 		return azureIdentity(r)
 	}
-	credentials := aws.NewCredentialsCache(awsCredentials(r.Region), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
+	return signForS3(r, awsCredentials(r.Region))
+}
+
+func signForS3(r Repository, provider aws.CredentialsProvider) func(*http.Request) error {
+	credentials := aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
 	signing := signer.NewSigner(func(o *signer.SignerOptions) { o.DisableURIPathEscaping = true })
 	return func(request *http.Request) error {
 		keys, err := credentials.Retrieve(request.Context())
@@ -72,6 +76,8 @@ func tokenIn(variable string) (string, error) {
 	return strings.TrimSpace(string(token)), nil
 }
 
+const azureVersion = "2021-06-08"
+
 // azureIdentity serves Workload ID: https://learn.microsoft.com/en-us/azure/aks/workload-identity-overview.
 func azureIdentity(r Repository) func(*http.Request) error {
 	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, federatedToken{}, 5*time.Minute)
@@ -87,7 +93,7 @@ func azureIdentity(r Repository) func(*http.Request) error {
 			request.URL.Path, request.URL.RawPath = strings.TrimPrefix(request.URL.Path, "/"+r.Account), ""
 		}
 		token.SetAuthHeader(request)
-		request.Header.Set("X-Ms-Version", "2021-06-08")
+		request.Header.Set("X-Ms-Version", azureVersion)
 		request.Header.Set("X-Ms-Date", time.Now().UTC().Format(http.TimeFormat))
 		return nil
 	}

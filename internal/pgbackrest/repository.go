@@ -54,6 +54,8 @@ type Repository struct {
 	CA string
 	// Passphrase turns encryption on. A repository keeps the one it began with.
 	Passphrase string
+	// Relay is a host that reads the store in our place, and CA is then its authority. See Through.
+	Relay string
 }
 
 // String shows no secret.

@@ -61,6 +61,16 @@ func Setting(ctx context.Context, what, key string) Row {
 	return nil
 }
 
+// Settings has the value of each setting, by its name.
+func Settings(ctx context.Context) (Row, error) {
+	rows, err := Show(ctx, "CONFIG")
+	settings := Row{}
+	for _, row := range rows {
+		settings[row["key"]] = row["value"]
+	}
+	return settings, err
+}
+
 func IsPaused(ctx context.Context) bool { return Setting(ctx, "STATE", "paused")["value"] == "yes" }
 
 // Obsolete lists the connections to servers that were there at the last RECONNECT.

@@ -23,11 +23,23 @@ const (
 // ConfigSecretName is the name of a cluster's Secret.
 func ConfigSecretName(cluster string) string { return cluster + "-members-backup" }
 
+// The superuser's passwords are in the Secret with the members' certificates. A login whose file is empty or absent has none.
+const (
+	SuperuserPasswordFile = "superuser-password"
+	// AlternatePasswordFile is for AlternateSuperuser, with which postgres takes turns in a rotation.
+	AlternatePasswordFile = "alternate-password"
+	AlternateSuperuser    = "pgsteady_superuser"
+	// LoginsStampFile is there while the operator waits to hear that the passwords are in effect.
+	LoginsStampFile = "logins"
+)
+
 // BackupConfig says where the primary archives, and when it backs up.
 type BackupConfig struct {
 	Repository Repository `json:"repository"`
 	Schedule   Schedule   `json:"schedule"`
 	Retention  Retention  `json:"retention"`
+	// RelayKey signs the tokens of those who may read the repository through the members. It is empty if nobody may.
+	RelayKey string `json:"relayKey,omitempty"`
 	// KeepFull is all that the agent of the last release knows of retention. It gets a number that expires nothing.
 	KeepFull int `json:"keepFull"`
 }
@@ -56,6 +68,8 @@ type Origin struct {
 // Restore is a state in a repository.
 type Restore struct {
 	Repository Repository `json:"repository"`
+	// RelayToken is for a Repository with a Relay. It is renewed under the same Origin.Stamp.
+	RelayToken string `json:"relayToken,omitempty"`
 
 	Target
 }
@@ -109,6 +123,7 @@ type Repository struct {
 	SessionToken string `json:"sessionToken"`
 	CA           string `json:"ca"`
 	Passphrase   string `json:"passphrase"`
+	Relay        string `json:"relay,omitempty"`
 }
 
 // String keeps the keys out of logs.

@@ -49,3 +49,11 @@ type BackupRequest struct {
 func BackupRequestsIn(data map[string]string) []BackupRequest {
 	return DecodeOrZero[[]BackupRequest](data[BackupRequestsKey])
 }
+
+// The keys of a pooler's ConfigMap, beside pgbouncer.ini and MonitoringKey.
+const (
+	// PeersKey is the name under which DNS lists the cluster's poolers.
+	PeersKey = "peers"
+	// ConnectionsKey is how many connections one pod may have to the server. It is absent if the user has set the limits.
+	ConnectionsKey = "connections"
+)

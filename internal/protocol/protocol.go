@@ -25,6 +25,9 @@ const FencingVersion = 2
 // RestoreVersion is the first whose agent restores in place, and reaches every kind of store.
 const RestoreVersion = 2
 
+// RotationVersion is the first whose agent has a second login for the superuser.
+const RotationVersion = 2
+
 // Decode returns nil for text that holds no T.
 func Decode[T any](text []byte) *T {
 	var value *T

@@ -27,6 +27,8 @@ type InstanceStatus struct {
 	Unfenced bool `json:"unfenced,omitempty"`
 	// Account is the uid of the ServiceAccount that its token is for.
 	Account string `json:"account,omitempty"`
+	// Logins is the text of the LoginsStampFile that came with the passwords which its server has.
+	Logins string `json:"logins,omitempty"`
 	// Lock is from a running replica that has seen no renewal for some seconds beyond ttl.
 	Lock LockProblem `json:"lock,omitempty"`
 

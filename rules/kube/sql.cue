@@ -36,10 +36,14 @@ import (
 	memberOf?: [...string]
 	connectionLimit?: int
 	parameters?: [string]: string | number | bool
-	password?: secretKeyRef: {name!: string, key: *"password" | string}
+	password?: {
+		secretKeyRef?: {name!: string, key: *"password" | string}
+		rotation?: #Rotation
+	}
 	secret?: {
 		name?:        string
 		passwordKey?: string
+		mountPath?:   string
 		labels?: [string]:      string
 		annotations?: [string]: string
 		templates?: [string]:   string
@@ -47,6 +51,8 @@ import (
 	adopt?:             bool
 	keepManualChanges?: bool
 }
+
+#Rotation: {every?: string, grace: *"24h" | string}
 
 // #Slug turns any text into a part of an object's name. Only words joined by underscores keep
 // their plain form, so that a_b, a-b and A_b never meet, whichever of them exist.

@@ -53,11 +53,13 @@ resource: #Postgres
 		services: #Services
 		roleLabel?: {key!: string, primary: *"primary" | string, replica: *"replica" | string}
 		superuserAlias?: {name!: string, labels?: [string]: string}
+		superuserPassword?: rotation?: kube.#Rotation
+		networkPolicy?: {clients?: [...{...}], monitoring?: [...{...}]}
 		pooler?: #Pooler
 		tls?: {secretName?: string, authorityLifetime?: string, certificateLifetime?: string}
 		monitoring?: {enabled?: bool, labels?: [string]: string}
 		databases?: [...{name!: string, kube.#DatabaseSettings}]
-		roles?: [...{name!: string, deletionPolicy: *"Retain" | "Delete", kube.#RoleSettings}]
+		roles?: [...{name!: string, deletionPolicy?: "Retain" | "Delete", kube.#RoleSettings}]
 		tenants?: [...{namespaceSelector!: {...}, privileged?: bool}]
 		backup?:             #Backup
 		source?:             #Source
@@ -211,6 +213,15 @@ facts: #Facts
 	// True where the platform assigns user ids, as OpenShift does.
 	assignedIDs: *false | bool
 
+	// See Superuser in internal/operator/cluster/credentials.
+	superuser: {
+		alternate: *false | bool
+		other:     *"" | string
+		staged:    *"" | string
+		rotation:  *"" | string
+		verify:    *"verify-full" | string
+	}
+
 	password:  *"GENERATED" | string
 	authority: #KeyPair
 	member:    #KeyPair
@@ -242,6 +253,9 @@ settings: #Settings
 #Settings: {
 	agentImage: *"localhost/pgsteady:dev" | string
 	images:     kube.#Images
+
+	// Where the operator's pods run.
+	operatorNamespace: *"pgsteady-system" | string
 
 	// The user and group of members, unless the platform assigns them.
 	uid: *999 | int

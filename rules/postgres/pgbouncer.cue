@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"list"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,10 @@ _pgbouncerConfig: {
 	let chosen = {
 		for name, value in _poolerDefaults[_role] if _userPoolerParameters[name] == _|_ {(name): value}
 		_userPoolerParameters
+		if _userPoolerParameters.max_db_connections == _|_ {max_db_connections: "\(list.Max([div(_poolerBudget*3, 4), 1]))"}
+
+		// One database's clients leave room for those of the others.
+		if _userPoolerParameters.max_client_conn == _|_ && _userPoolerParameters.max_db_client_connections == _|_ {max_db_client_connections: "5000"}
 	}
 	out: """
 		[databases]
@@ -42,6 +47,14 @@ _pgbouncerConfig: {
 		"""
 }
 
+// The connections that one pod may have. A quarter of the server's is left for direct clients, and for pods in a rollout.
+_poolerBudget: [
+	if resource.spec.pooler != _|_ {list.Max([div((_maxConnections-_reservedConnections)*3, 4*resource.spec.pooler.instances), 2])},
+	0,
+][0]
+_maxConnections: [if _chosenParameters.max_connections != _|_ if _chosenParameters.max_connections =~ "^[0-9]{1,9}$" {strconv.Atoi(_chosenParameters.max_connections)}, 100][0]
+_reservedConnections: [if _chosenParameters.superuser_reserved_connections =~ "^[0-9]{1,9}$" {strconv.Atoi(_chosenParameters.superuser_reserved_connections)}, 0][0]
+
 // A role that is refused gets a password that nobody knows. With no row, PgBouncer would take the empty
 // one for any name that it has met, and so for its own auth_user.
 _authQuery: "SELECT rolname::text, coalesce((SELECT verifier FROM pgsteady.pooler_login(rolname)), gen_random_uuid()::text) " +
@@ -49,7 +62,7 @@ _authQuery: "SELECT rolname::text, coalesce((SELECT verifier FROM pgsteady.poole
 
 _poolerDefaults: {
 	primary: {
-		max_client_conn:         "1000"
+		max_client_conn:         "10000"
 		max_prepared_statements: "200"
 
 		// The JDBC driver sends it.

@@ -47,6 +47,8 @@ for name, role in _poolers {
 	objects: ConfigMap: (name): {
 		apiVersion: "v1"
 		data: "pgbouncer.ini": (_pgbouncerConfig & {_role: role, _wanted: wanted}).out
+		data: peers: "\(_poolerPeers).\(cluster.namespace).svc"
+		if _userPoolerParameters.max_db_connections == _|_ {data: connections: "\(_poolerBudget)"}
 		if _monitored {data: monitoring: "true"}
 	}
 }
@@ -54,4 +56,19 @@ for name, role in _poolers {
 // Its certificate logs in as pgsteady_pooler. It never has the members' key.
 if resource.spec.pooler != _|_ {
 	objects: Secret: (_poolerSecret): (_certificates & {_own: facts.pooler, _more: {}}).out
+}
+
+// The poolers find each other here, to pass on the cancellation of a query.
+_poolerPeers: "\(cluster.name)-poolers"
+
+if resource.spec.pooler != _|_ {
+	objects: Service: (_poolerPeers): {
+		apiVersion: "v1"
+		spec: {
+			clusterIP:                "None"
+			publishNotReadyAddresses: true
+			selector: {"pgsteady.io/cluster": cluster.name, "pgsteady.io/component": "pooler"}
+			ports: [_postgresPort]
+		}
+	}
 }

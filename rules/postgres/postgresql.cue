@@ -42,6 +42,9 @@ parameters: {
 	max_wal_senders:       *"70" | string
 	max_replication_slots: *"70" | string
 
+	// For Patroni, the agent, backups and the operator, when clients have taken all others.
+	superuser_reserved_connections: *"10" | string
+
 	// Commits wait this long for a synchronous replica that hangs.
 	wal_sender_timeout:   *_replicationTimeout | string
 	wal_receiver_timeout: *_replicationTimeout | string

@@ -52,7 +52,7 @@ _aliases: [
 	},
 ]
 
-_ownServices: [for suffix in ["rw", "ro", "members", "metrics", "pooler", "pooler-ro"] {"\(cluster.name)-\(suffix)"}]
+_ownServices: [for suffix in ["rw", "ro", "members", "metrics", "pooler", "pooler-ro", "poolers"] {"\(cluster.name)-\(suffix)"}]
 
 for alias in _aliases {
 	let namesakes = [for other in _aliases if other.wanted.name == alias.wanted.name {other.path}]

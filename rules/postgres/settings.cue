@@ -30,7 +30,7 @@ _isProposed: [
 ][0]
 
 // The defaults that the last release lacked need no check either. Its agent would run one with the server's full memory.
-_newDefaults: {huge_pages: true, wal_receiver_timeout: true, wal_sender_timeout: true}
+_newDefaults: {huge_pages: true, superuser_reserved_connections: true, wal_receiver_timeout: true, wal_sender_timeout: true}
 _untried: [
 	if facts.settingsInEffect != _|_ if facts.settingsInEffect != _proposedText
 	let old = (_decoded & {_text: facts.settingsInEffect}).out

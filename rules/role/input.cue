@@ -25,8 +25,9 @@ facts: #Facts
 #Facts: {
 	password: *"GENERATED" | string
 
-	// True if the role existed before its resource did.
-	adopted: *false | bool
+	// The second login, while a rotation has put that into the Secret, and the state of the rotation.
+	username?: string
+	rotation?: string
 
 	// Values, in base64, that an adopted Secret keeps in place of those that it would get.
 	kept: [string]: string | null
@@ -41,6 +42,7 @@ facts: #Facts
 		sslmode:  *"require" | string
 		database: *"postgres" | string
 		ca:       *"GENERATED" | string
+		verify:   *"verify-full" | string
 		pooler?:  string
 	}
 }

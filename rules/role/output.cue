@@ -11,14 +11,10 @@ objects: [Kind=string]: [Name=string]: {
 	metadata: kube.#Marks & subject & {name: Name, namespace: resource.metadata.namespace}
 }
 
-_deletionPolicy: [
-	if resource.spec.deletionPolicy != _|_ {resource.spec.deletionPolicy},
-	if facts.adopted {"Retain"},
-	if resource.spec.adopt != _|_ if resource.spec.adopt {"Retain"},
-	"Delete",
-][0]
+// A cluster's own role has no finalizer, unless it asks for Delete.
+_hasFinalizer: [if resource.spec.deletionPolicy != _|_ {resource.spec.deletionPolicy == "Delete"}, facts.cluster == _|_][0]
 
-if _deletionPolicy == "Delete" let witness = (kube.#Witness & subject) {
+if _hasFinalizer let witness = (kube.#Witness & subject) {
 	objects: ConfigMap: (witness.name): {witness.object, ...}
 }
 

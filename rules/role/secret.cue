@@ -4,12 +4,14 @@ import "pgsteady.io/rules/kube"
 
 // What an application logs in with. Extra rules can use it too.
 login: {
-	username: [if resource.spec.name != _|_ {resource.spec.name}, resource.metadata.name][0]
+	username: [if facts.username != _|_ {facts.username}, if resource.spec.name != _|_ {resource.spec.name}, resource.metadata.name][0]
 	password: facts.password
 	host:     facts.endpoint.host
 	port:     facts.endpoint.port
 	sslmode:  facts.endpoint.sslmode
 	ca:       facts.endpoint.ca
+	verify:   facts.endpoint.verify
+	mountPath: [if _wanted.mountPath != _|_ {_wanted.mountPath}, "\(kube.MountRoot)/\(_wanted.name)"][0]
 	if facts.endpoint.pooler != _|_ {pooler: facts.endpoint.pooler}
 	dbname: [if resource.spec.access != _|_ for access in resource.spec.access {access.database}, facts.endpoint.database][0]
 }
@@ -31,6 +33,7 @@ if resource.spec.login {
 			}
 		}
 		if facts.cluster != _|_ {metadata: labels: "pgsteady.io/cluster": facts.cluster}
+		if facts.rotation != _|_ {metadata: annotations: "pgsteady.io/rotation": facts.rotation}
 		type: "Opaque"
 		if _wanted.passwordKey != _|_ {metadata: annotations: "pgsteady.io/password-key": _wanted.passwordKey}
 		let encoded = kube.#Encoded & {text: {
@@ -56,6 +59,6 @@ for field in ["labels", "annotations"] for key, _ in _wanted[field] if key =~ ku
 	refusals: "spec.secret.\(field).\(key)": "is set by pgsteady"
 }
 
-if resource.spec.password != _|_ if resource.spec.password.secretKeyRef.name == _wanted.name {
+if resource.spec.password.secretKeyRef != _|_ if resource.spec.password.secretKeyRef.name == _wanted.name {
 	refusals: "spec.password.secretKeyRef.name": "is the Secret that this role writes; set spec.secret.name to another"
 }

@@ -23,11 +23,14 @@ postgres: superuserAlias: {"name": _superuserSecret, "labels": labels}
 
 _skippedUsers: ["postgres", "standby", "admin", "cron_admin"]
 
+_createRoleIsSuperuser: _version =~ "^1[0-5]$"
+
 // The settings of each of spec.users that becomes a role of its own.
 _users: {
 	for user, written in given.users if !list.Contains(_skippedUsers, user) && _preparedGroups[user] == _|_ {
 		let flags = [for flag in written {strings.ToLower(flag)}]
-		let powers = [for power in ["superuser", "createdb", "createrole", "replication", "bypassrls"] if list.Contains(flags, power) {power}]
+		let powers = [for power in ["superuser", "createdb", "createrole", "replication", "bypassrls"] if list.Contains(flags, power)
+			if power != "createrole" || !_createRoleIsSuperuser || list.Contains(flags, "superuser") {power}]
 		(user): {
 			login: !list.Contains(flags, "nologin")
 			if len(powers) > 0 {attributes: powers}
@@ -42,6 +45,9 @@ for user, written in given.users {
 	let remarks = [
 		if user != "postgres" && list.Contains(_skippedUsers, user) {"is left out, as Zalando's operator also skips it; choose another name"},
 		if _preparedGroups[user] != _|_ {"is a group of a prepared database, and gets no login or flags; use defaultUsers"},
+		if _createRoleIsSuperuser && list.Contains(flags, "createrole") && !list.Contains(flags, "superuser") {
+			"createrole is left out, as before PostgreSQL 16 it is as good as superuser; add that if it is meant"
+		},
 		if list.Contains(flags, "noinherit") {"noinherit is left out, as every role inherits; remove it"},
 		if strings.Contains(user, ".") {"its Secret is in the cluster's own namespace; for another, declare a PostgresRole there"},
 	]
@@ -49,8 +55,22 @@ for user, written in given.users {
 	if len(contradicted) > 0 {refusals: (path): "has both \(contradicted[0]) and no\(contradicted[0])"}
 }
 
-for field in ["usersWithSecretRotation", "usersWithInPlaceSecretRotation"] if len(given[field]) > 0 {
-	warnings: "spec.\(field)": "is left out, as no password is changed on a schedule; delete a Secret to get a new one"
+// Zalando's operator rotates every 90 days by default, and drops a login 180 days after it made it.
+_rotationOf: {
+	for user in given.usersWithInPlaceSecretRotation if !list.Contains(given.usersIgnoringSecretRotation, user) {
+		(user): {every: "90d", grace: "0s"}
+	}
+	for user in given.usersWithSecretRotation
+	if !list.Contains(given.usersIgnoringSecretRotation, user) && !list.Contains(given.usersWithInPlaceSecretRotation, user) {
+		(user): {every: "90d", grace: "89d"}
+	}
+}
+
+_logins: {for role in _roles if role.secret != _|_ {(role.name): true}}
+
+for field in ["usersWithSecretRotation", "usersWithInPlaceSecretRotation"]
+let strangers = [for user in given[field] if _logins[user] == _|_ {user}] if len(strangers) > 0 {
+	warnings: "spec.\(field)": "has \(strings.Join(strangers, ", ")), for which there is no login to rotate; for the superuser, set superuserPassword.rotation"
 }
 
 _ownedBy: {for database, owner in _ownerOf {(owner): (database): "Owner"}}
@@ -68,6 +88,7 @@ _roles: [
 		adopt:  true
 		if !own.login {login: false}
 		if own.login {secret: {"name": (_secretOf & {user: role}).out, "labels": labels}}
+		if own.login && _rotationOf[role] != _|_ {password: rotation: _rotationOf[role]}
 		if own.attributes != _|_ {attributes: own.attributes}
 		if prepared.memberOf != _|_ {memberOf: prepared.memberOf}
 		if prepared.searchPath != _|_ {parameters: search_path: prepared.searchPath}

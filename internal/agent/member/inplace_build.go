@@ -188,6 +188,9 @@ func (b *builder) restore(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			if err := dir.keepRevoked(ctx); err != nil {
+				return err
+			}
 			disabled, err := dir.disableJobs(ctx, false)
 			return cmp.Or(err, dir.mark(restoredFile, protocol.Encode(&protocol.RestoreResult{
 				Backup: restored.Label, Size: int64(dir.size()), Timeline: restored.Timeline, LastCommit: restored.LastCommit, Disabled: disabled,

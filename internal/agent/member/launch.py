@@ -1,8 +1,8 @@
 """Runs Patroni's own script, which is the first argument, with the corrections below.
 
 They close the ways in which Patroni 4.0 can run two primaries, promote a member that lacks an
-acknowledged commit, or stop a healthy primary. docs/architecture.md lists them. Where they do not fit
-the installed Patroni it runs as it is, and the agent reports the member as unfenced.
+acknowledged commit, stop a healthy primary, or obey a pooler. docs/architecture.md lists them. Where
+they do not fit the installed Patroni it runs as it is, and the agent reports the member as unfenced.
 """
 
 import json
@@ -189,6 +189,18 @@ def check_who_answers():
         return status if status.data.get("patroni", {}).get("name", member.name) == member.name else status.unknown(member)
 
 
+def admit_only_members():
+    """Patroni takes every certificate of the cluster's authority, and so a pooler's too."""
+    from patroni.api import RestApiServer
+
+    @wrap(RestApiServer, "check_access")
+    def check_access(check, server, handler, *args, **kwargs):
+        subject = (handler.request.getpeercert() or {}).get("subject")
+        if subject and subject != ((("commonName", "pgsteady_replication"),),):
+            return handler.write_response(403, "only a member may ask")
+        return check(server, handler, *args, **kwargs)
+
+
 def guard_quorum():
     from patroni import global_config
     from patroni.ha import Ha
@@ -246,6 +258,7 @@ def guard_quorum():
 
 
 try:
+    admit_only_members()
     outlast_refusals()
     guard_elections()
     check_who_answers()

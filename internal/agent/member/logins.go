@@ -10,9 +10,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/scram"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // The agent, not the operator, sets up logins: it needs no password and no route to the pod.
@@ -30,6 +33,7 @@ var ownRoles string
 
 const readLogins = `
 SELECT pg_is_in_recovery(), coalesce(rolpassword, ''),
+	coalesce((SELECT rolpassword FROM pg_authid WHERE rolname = '` + protocol.AlternateSuperuser + `'), ''),
 	(SELECT count(*) = 4 FROM pg_authid WHERE rolcanlogin AND CASE rolname
 		WHEN 'pgsteady' THEN rolsuper
 		WHEN 'pgsteady_replication' THEN rolreplication
@@ -38,23 +42,45 @@ SELECT pg_is_in_recovery(), coalesce(rolpassword, ''),
 	END)
 FROM pg_authid WHERE rolname = 'postgres'`
 
-// keepLogins makes the mounted password that of the superuser, whichever of the two has changed.
+//go:embed alternate.sql
+var alternateSuperuser string
+
+// Passwords are those of postgres and of its second login. An empty one is none.
+type Passwords struct{ Own, Alternate string }
+
+// mountedPasswords reads the stamp first, so that it is never newer than they are.
+func mountedPasswords() (stamp string, passwords Passwords, err error) {
+	read := func(name string) (string, error) {
+		text, err := os.ReadFile(filepath.Join(inpod.SecretsDir, name))
+		return string(text), err
+	}
+	stamp, _ = read(protocol.LoginsStampFile)
+	passwords.Alternate, _ = read(protocol.AlternatePasswordFile)
+	passwords.Own, err = read(protocol.SuperuserPasswordFile)
+	return stamp, passwords, err
+}
+
+// keepLogins makes the mounted passwords those of the superuser, whichever side has changed.
 func (a *agent) keepLogins(ctx context.Context) {
-	var working, complaint string
+	var working Passwords
+	var complaint string
 	var checked time.Time
 	for ; ctx.Err() == nil; inpod.Pause(ctx, loginsPeriod) {
-		password, err := os.ReadFile(filepath.Join(inpod.SecretsDir, "superuser-password"))
-		if err == nil && string(password) == working && time.Since(checked) < loginsRecheck {
+		stamp, passwords, err := mountedPasswords()
+		if err == nil && passwords == working && stamp == a.status.read().Logins && time.Since(checked) < loginsRecheck {
 			continue
 		}
 		if status, statusErr := a.health.patroni.Status(ctx); statusErr != nil || !status.Running() {
 			continue
 		}
 		if err == nil {
-			err = SetUpLogins(ctx, localServer, string(password))
+			err = SetUpLogins(ctx, localServer, passwords)
 		}
 		if err == nil {
-			working, checked = string(password), time.Now()
+			endFormerSessions(ctx, "postgres", working.Own, passwords.Own)
+			endFormerSessions(ctx, protocol.AlternateSuperuser, working.Alternate, passwords.Alternate)
+			working, checked = passwords, time.Now()
+			a.status.update(func(b *protocol.InstanceStatus) { b.Logins = stamp })
 			a.health.loginsWork.Store(true)
 		} else if !errors.Is(err, errReplica) && err.Error() != complaint {
 			complaint = err.Error()
@@ -63,8 +89,15 @@ func (a *agent) keepLogins(ctx context.Context) {
 	}
 }
 
-// SetUpLogins creates pgsteady's roles and sets the superuser's password, as far as they differ.
-func SetUpLogins(ctx context.Context, server, password string) error {
+// endFormerSessions ends those that came over the network, once a login's grace is over.
+func endFormerSessions(ctx context.Context, role, before, now string) {
+	if before != "" && now == "" {
+		_ = query(ctx, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE client_addr IS NOT NULL AND usename = "+postgres.Literal(role), new(int))
+	}
+}
+
+// SetUpLogins creates pgsteady's roles and sets the superuser's passwords, as far as they differ.
+func SetUpLogins(ctx context.Context, server string, passwords Passwords) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// A verifier in the log would let its readers test guesses.
@@ -76,12 +109,12 @@ func SetUpLogins(ctx context.Context, server, password string) error {
 	defer func() { _ = connection.Close(ctx) }()
 
 	var replica, haveRoles bool
-	var verifier string
-	if err := connection.QueryRow(ctx, readLogins).Scan(&replica, &verifier, &haveRoles); err != nil {
+	var own, alternate string
+	if err := connection.QueryRow(ctx, readLogins).Scan(&replica, &own, &alternate, &haveRoles); err != nil {
 		return fmt.Errorf("reading the roles: %w", err)
 	}
-	havePassword := scram.Matches(verifier, password)
-	if replica && (!haveRoles || !havePassword) {
+	haveOwn, haveAlternate := isVerifierOf(own, passwords.Own), isVerifierOf(alternate, passwords.Alternate)
+	if replica && (!haveRoles || !haveOwn || !haveAlternate) {
 		return errReplica
 	}
 	if !haveRoles {
@@ -89,14 +122,32 @@ func SetUpLogins(ctx context.Context, server, password string) error {
 			return fmt.Errorf("creating pgsteady's roles: %w", err)
 		}
 	}
-	if havePassword {
-		return nil
+	if !haveAlternate {
+		if _, err = connection.Exec(ctx, alternateSuperuser); err == nil {
+			err = setPassword(ctx, connection, protocol.AlternateSuperuser, passwords.Alternate)
+		}
 	}
-	if verifier, err = scram.Verifier(password); err == nil {
-		_, err = connection.Exec(ctx, "ALTER ROLE postgres PASSWORD $1", verifier)
+	if !haveOwn && err == nil {
+		err = setPassword(ctx, connection, "postgres", passwords.Own)
 	}
 	if err != nil {
 		return fmt.Errorf("setting the superuser's password: %w", err)
 	}
 	return nil
+}
+
+func isVerifierOf(verifier, password string) bool {
+	return verifier == "" && password == "" || password != "" && scram.Matches(verifier, password)
+}
+
+func setPassword(ctx context.Context, connection *pgx.Conn, role, password string) error {
+	if password == "" {
+		_, err := connection.Exec(ctx, "ALTER ROLE "+role+" PASSWORD NULL")
+		return err
+	}
+	verifier, err := scram.Verifier(password)
+	if err == nil {
+		_, err = connection.Exec(ctx, "ALTER ROLE "+role+" LOGIN PASSWORD $1", verifier)
+	}
+	return err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *server) setUpLogins(password string) error {
-	return SetUpLogins(s.Context(), s.address("postgres", "postgres"), password)
+	return SetUpLogins(s.Context(), s.address("postgres", "postgres"), Passwords{Own: password})
 }
 
 func TestLoginsFollowTheSecret(t *testing.T) {

@@ -73,7 +73,7 @@ func Run(ctx context.Context) error {
 	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
 	a.status.update(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
 	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.watchAccess,
-		a.offerRepository, followRepository, a.buildRestores)
+		a.offerRepository, relayRepository, followRepository, a.buildRestores)
 	defer func() {
 		if ctx.Err() != nil {
 			a.leaveRepository(ctx)

@@ -31,6 +31,7 @@ const (
 // open makes a client of a repository, which the caller closes.
 func open(repository protocol.Repository, options pgbackrest.Options) (*pgbackrest.Client, error) {
 	options.Dir, options.Socket, options.Workers = backupWork, os.Getenv("PGHOST"), workers()
+	options.RelayToken = relayToken
 	return pgbackrest.New(pgbackrest.Repository(repository), options)
 }
 

@@ -2,13 +2,11 @@ package pgimport
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
+	"io"
 	"os/exec"
-	"regexp"
 	"strings"
 
+	"github.com/pgsteady/pgsteady/internal/agent/pgrestore"
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
@@ -16,24 +14,32 @@ import (
 func (t target) stream(ctx context.Context, from remote, d database) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	dump, restore := from.dump(ctx, d), t.restore(ctx, d)
-	var dumpSaid, restoreSaid strings.Builder
-	dump.Stderr, restore.Stderr = &dumpSaid, &restoreSaid
-	if err := startPiped(dump, restore); err != nil {
+	dump := from.dump(ctx, d)
+	var said strings.Builder
+	dump.Stderr = &said
+	archive, err := dump.StdoutPipe()
+	if err == nil {
+		err = dump.Start()
+	}
+	if err != nil {
 		return err
 	}
-	restoreErr := restore.Wait()
+	restore := pgrestore.Restore{
+		Program: "pg_restore", Server: postgres.With(t.address, "dbname", "template1"), Lobby: lobby,
+		Database: d.name, Replace: d.name == "postgres", Trust: d.trust, Dir: from.home,
+	}
+	restoreErr := restore.Run(ctx, archive)
+	if restoreErr == nil {
+		_, restoreErr = io.Copy(io.Discard, archive)
+	}
 	if restoreErr != nil {
 		cancel()
 	}
 	// A failed dump makes the restore fail too. A failed restore ends the dump without a word.
-	if err := dump.Wait(); err != nil && (restoreErr == nil || complaint.MatchString(dumpSaid.String())) {
-		return failure("pg_dump", err, dumpSaid.String())
+	if err := dump.Wait(); err != nil && (restoreErr == nil || strings.Contains(said.String(), "pg_dump: error: ")) {
+		return pgrestore.Failure("pg_dump", err, said.String())
 	}
-	if restoreErr != nil {
-		return failure("pg_restore", restoreErr, restoreSaid.String())
-	}
-	return nil
+	return restoreErr
 }
 
 func (r remote) dump(ctx context.Context, d database) *exec.Cmd {
@@ -45,44 +51,4 @@ func (r remote) dump(ctx context.Context, d database) *exec.Cmd {
 	}
 	dump.Env = append(postgres.WithoutLibpqSettings(dump.Env), "PGPASSWORD="+r.password, "PGGSSENCMODE=disable", "HOME="+r.home)
 	return dump
-}
-
-func (t target) restore(ctx context.Context, d database) *exec.Cmd {
-	restore := postgres.Command(ctx, "pg_restore", "--create", "--exit-on-error", "--no-tablespaces", "--dbname="+postgres.With(t.address, "dbname", lobby))
-	if d.name == "postgres" {
-		restore.Args = append(restore.Args, "--clean")
-	}
-	restore.Env = append(postgres.WithoutLibpqSettings(restore.Env), "PGOPTIONS="+t.options())
-	return restore
-}
-
-// startPiped keeps neither end of the pipe, so that each program notices the end of the other.
-func startPiped(writer, reader *exec.Cmd) error {
-	out, in, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = out.Close(), in.Close() }()
-	writer.Stdout, reader.Stdin = in, out
-	if err := writer.Start(); err != nil {
-		return err
-	}
-	if err := reader.Start(); err != nil {
-		return errors.Join(err, writer.Process.Kill(), writer.Wait())
-	}
-	return nil
-}
-
-// The lines that follow these quote statements and rows, which may hold secrets.
-var complaint = regexp.MustCompile(`(?m)^pg_\w+: (?:error: |detail: Error message from server: )(.*)`)
-
-func failure(program string, err error, said string) error {
-	var causes []string
-	for _, line := range complaint.FindAllStringSubmatch(said, 2) {
-		causes = append(causes, line[1])
-	}
-	if causes == nil {
-		return postgres.Failure(program, err, said)
-	}
-	return fmt.Errorf("%s: %s", program, strings.Join(causes, " "))
 }

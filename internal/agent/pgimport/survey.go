@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/agent/pgrestore"
 )
 
 // inventory is what will be copied.
@@ -17,6 +19,7 @@ type database struct {
 	name string
 	// hostedCatalog means that a hosted service has put its own grants on pg_catalog.
 	hostedCatalog bool
+	trust         pgrestore.Trust
 }
 
 // survey looks at every database first, so that a missing right does not show only after hours of copying.
@@ -74,6 +77,8 @@ func inspect(ctx context.Context, conn *pgx.Conn, name string, major int) (datab
 		err = fmt.Errorf("%q must be a member of the owners or of pg_read_all_data: it cannot read %s", conn.Config().User, unreadable)
 	case filtered != "":
 		err = fmt.Errorf("%q needs BYPASSRLS: row security would hide rows of %s", conn.Config().User, filtered)
+	default:
+		found.trust, err = pgrestore.ReadTrust(ctx, conn)
 	}
 	return found, err
 }

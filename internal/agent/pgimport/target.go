@@ -31,9 +31,9 @@ func openTarget(ctx context.Context, address string) (target, error) {
 	return t, err
 }
 
-// options keep an imported database's settings and login triggers out of our sessions.
+// options keep an imported database's settings and event triggers out of our sessions.
 func (t target) options() string {
-	options := "-c role=none -c default_transaction_read_only=off -c lock_timeout=0"
+	options := "-c role=none -c default_transaction_read_only=off -c lock_timeout=0 -c session_replication_role=replica"
 	if t.major >= 17 {
 		options += " -c event_triggers=off -c transaction_timeout=0"
 	}
@@ -53,6 +53,7 @@ func (t target) createRoles(ctx context.Context, set roleSet) error {
 		if !isOrdinary(r.Name) && slices.Contains(existing, r.Name) {
 			continue
 		}
+		r.CreateRole = r.CreateRole && t.major >= 16 // Before that, it is as good as SUPERUSER.
 		if err := execute(ctx, t.admin, r.statements()...); err != nil {
 			return fmt.Errorf("role %q: %w", r.Name, err)
 		}
@@ -130,7 +131,7 @@ func (t target) powers(ctx context.Context) ([]string, error) {
 	return postgres.Column[string](t.admin.Query(ctx, powersQuery))
 }
 
-// requirePowers catches the plainest abuse of the restore, in which checks and generated columns run as the superuser.
+// requirePowers catches one owner's code that has used the rights of another in the same database.
 func (t target) requirePowers(ctx context.Context, before []string) error {
 	after, err := t.powers(ctx)
 	slices.Sort(before)

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgsteady/pgsteady/internal/agent/pgrestore"
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
@@ -81,7 +84,7 @@ func (r rehearsal) copySchema(ctx context.Context, data string) error {
 				return fmt.Errorf("copying the schema of database %q: %w", database, err)
 			}
 		}
-		return nil
+		return refuseOwnersCode(ctx, replica, r.live.databases)
 	})
 }
 
@@ -106,19 +109,26 @@ func (r rehearsal) copyDatabase(ctx context.Context, replica, database string) e
 	if err != nil {
 		return err
 	}
-	args := []string{"--create", "--exit-on-error"}
-	if database == "postgres" || database == "template1" {
-		args = append(args, "--clean")
+	restore := pgrestore.Restore{
+		Program: r.from.path("pg_restore"), Server: replica, Lobby: "postgres", Dir: r.dir,
+		Database: database, Replace: database == "postgres" || database == "template1",
 	}
 	if database == "postgres" {
-		replica = postgres.With(replica, "dbname", "template1")
+		restore.Lobby = "template1"
 	}
-	_, err = postgres.Run(r.from.local(ctx, "pg_restore", append(args, "--dbname="+replica, file)...), "")
-	if err = refuseIfFailed(ctx, err); errors.Is(err, ErrRefused) {
-		cause, _, _ := strings.Cut(err.Error(), " Command was:") // A user mapping has a password in it.
-		return refuse("%s", cause)
+	err = inDatabase(ctx, r.server, database, func(conn *pgx.Conn) (err error) {
+		restore.Trust, err = pgrestore.ReadTrust(ctx, conn)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	archive, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }()
+	return refuseIfFailed(ctx, restore.Run(ctx, archive))
 }
 
 // serve runs a private server for as long as use takes.

@@ -135,6 +135,9 @@ func (u upgrade) shutDownCleanly(ctx context.Context) (old cluster, alterations 
 		if old, err = inspect(ctx, server, u.from.major); err == nil {
 			alterations, err = readAlterations(ctx, server)
 		}
+		if err == nil {
+			err = refuseOwnersCode(ctx, server, old.databases)
+		}
 		return err
 	})
 	// A configuration that cannot be read outside its pod only means that nothing is preloaded.

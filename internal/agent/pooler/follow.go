@@ -11,12 +11,15 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/pgbouncer"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
 // Incarnation is an expression whose value differs for each start of each server.
 const Incarnation = "extract(epoch FROM pg_postmaster_start_time())::text"
 
 const (
+	authUser = "pgsteady_pooler"
+
 	heartbeat        = time.Second
 	heartbeatTimeout = 5 * time.Second
 )
@@ -33,7 +36,7 @@ type server struct {
 func (a *agent) logIn(ctx context.Context, dialTimeout time.Duration) (s server, err error) {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
-	config, err := pgx.ParseConfig("host=" + a.service + " user=pgsteady_pooler dbname=postgres application_name=pgsteady " + inpod.Login)
+	config, err := pgx.ParseConfig("host=" + a.service + " user=" + authUser + " dbname=postgres application_name=pgsteady " + inpod.Login)
 	if err != nil {
 		return s, err
 	}
@@ -48,7 +51,7 @@ func (a *agent) logIn(ctx context.Context, dialTimeout time.Duration) (s server,
 	return s, err
 }
 
-// follow logs in once, and then watches the primary. One on a lost node closes no connection, and
+// follow watches the server behind the Service. A primary on a lost node closes no connection, and
 // the kernel would let PgBouncer wait on each for a quarter of an hour.
 func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
 	var known, complaint string
@@ -63,8 +66,8 @@ func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
 		}
 		a.loggedIn.Store(true)
 		if !isOfPrimary {
-			_ = current.Close(ctx)
-			return
+			current.watch(ctx)
+			continue
 		}
 		if current.inRecovery { // The Service still lists a former primary.
 			_ = current.Close(ctx)
@@ -79,18 +82,40 @@ func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
 	}
 }
 
-// watch returns when the server no longer answers.
+// watch disconnects revoked logins, and returns when the server no longer answers.
 func (s server) watch(ctx context.Context) {
 	for err := error(nil); err == nil; inpod.Pause(ctx, heartbeat/10) {
 		idle, stop := context.WithTimeout(ctx, heartbeat)
 		_ = s.PgConn().WaitForNotification(idle) // It returns at once if the server hangs up.
 		stop()
 		asking, stop := context.WithTimeout(ctx, heartbeatTimeout)
-		if err = s.Ping(asking); err != nil {
+		if err = s.dismissRevoked(asking); err != nil {
 			_ = s.Close(asking)
 		}
 		stop()
 	}
+}
+
+// dismissRevoked disconnects the clients whose login no longer works. Between transactions they have
+// no session that the server could end, and they would join the pool of a later role of that name.
+func (s server) dismissRevoked(ctx context.Context) error {
+	var users []string
+	pools, _ := pgbouncer.Show(ctx, "POOLS")
+	for _, pool := range pools {
+		if pool["database"] != pgbouncer.ConsoleName && pool["user"] != authUser && pool.Number("cl_active")+pool.Number("cl_waiting") > 0 {
+			users = append(users, pool["user"])
+		}
+	}
+	revoked, err := postgres.Column[string](s.Query(ctx, "SELECT login FROM unnest($1::text[]) login WHERE NOT EXISTS (SELECT FROM pgsteady.pooler_login(login))", users))
+	if len(revoked) > 0 {
+		clients, _ := pgbouncer.Show(ctx, "CLIENTS")
+		for _, client := range clients {
+			if client["database"] != pgbouncer.ConsoleName && slices.Contains(revoked, client["user"]) {
+				_ = pgbouncer.Command(ctx, "KILL_CLIENT "+client["id"])
+			}
+		}
+	}
+	return err
 }
 
 // abandon disconnects the clients that still wait for the former primary.

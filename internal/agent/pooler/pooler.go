@@ -1,5 +1,6 @@
 // Package pooler is the agent inside a pooler's pod. It runs PgBouncer, reloads it, pauses it while
-// the primary changes, drains it before it stops, and serves its metrics. It needs no API server.
+// the primary changes, shares out its connections, drains it before it stops, and serves its metrics.
+// It needs no API server.
 package pooler
 
 import (
@@ -48,7 +49,11 @@ func Run(stopping context.Context, role, service string) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stopping))
 	defer cancel()
 	files := inpod.Loading(configFile)
-	process := exec.CommandContext(ctx, "pgbouncer", configFile)
+	openFiles, err := raiseOpenFiles()
+	if err := errors.Join(err, writeConfig(ctx, nil)); err != nil {
+		return err
+	}
+	process := exec.CommandContext(ctx, "pgbouncer", fullConfigFile)
 	process.Stdout, process.Stderr = os.Stdout, os.Stderr
 	if err := process.Start(); err != nil {
 		return fmt.Errorf("the image must have pgbouncer on its PATH: %w", err)
@@ -58,19 +63,26 @@ func Run(stopping context.Context, role, service string) error {
 	if err := errors.Join(status.Serve(ctx), a.serveControl(ctx)); err != nil {
 		return err
 	}
-	go files.ReloadOnChange(ctx, func(ctx context.Context) error {
-		awaitLogins(ctx)
-		return pgbouncer.Command(ctx, "RELOAD")
-	})
+	go files.ReloadOnChange(ctx, reload)
+	go followPeers(ctx)
+	go keepLimits(ctx, openFiles)
 	go a.follow(ctx, role == patroni.Primary)
 	defer context.AfterFunc(stopping, func() { a.drain(ctx) })()
 	return process.Wait()
 }
 
-func isMonitored() bool {
-	_, err := os.Stat(filepath.Join(inpod.ConfigDir, protocol.MonitoringKey))
-	return err == nil
+func reload(ctx context.Context) error {
+	awaitLogins(ctx)
+	return pgbouncer.Command(ctx, "RELOAD")
 }
+
+// setting is the value of a key of the pooler's ConfigMap, or "".
+func setting(key string) string {
+	text, _ := os.ReadFile(filepath.Join(inpod.ConfigDir, key))
+	return string(text)
+}
+
+func isMonitored() bool { return setting(protocol.MonitoringKey) != "" }
 
 func answers(ctx context.Context) error { return pgbouncer.Command(ctx, "SHOW VERSION") }
 

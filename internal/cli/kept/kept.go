@@ -36,6 +36,9 @@ type Data struct {
 	// InUse says why it cannot be removed, although its resource has gone.
 	InUse string `json:"inUse,omitempty"`
 
+	// Usable is true for a role that was not revoked, and whose Secret still logs in.
+	Usable bool `json:"usable,omitempty"`
+
 	// keepers are all the resources that one of the objects names.
 	keepers []string
 }
@@ -116,14 +119,24 @@ func (s Store) Remove(ctx context.Context, data Data, removed func(Object)) erro
 
 // all includes the data of resources that exist.
 func (s Store) all(ctx context.Context, namespace string) ([]Data, error) {
-	found := map[string]Data{}
+	found, guard := map[string]Data{}, s.newGuard()
+	// The Secret of an inline role is a part of its cluster's data, unless the role alone has gone.
+	hasLeftAlone := func(stored metav1.Object) (bool, error) {
+		resource, parent := engine.Keepers(stored)
+		if !strings.HasPrefix(parent, v1.PostgresKind.Kind+"/") {
+			return false, nil
+		}
+		hasCluster, clusterErr := guard.exists(ctx, stored.GetNamespace(), parent)
+		hasRole, roleErr := guard.exists(ctx, stored.GetNamespace(), resource)
+		return hasCluster && !hasRole, cmp.Or(clusterErr, roleErr)
+	}
 	where := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels{engine.DataLabel: "true"}}
 	var claims corev1.PersistentVolumeClaimList
 	if err := s.Client.List(ctx, &claims, where...); err != nil {
 		return nil, fmt.Errorf("listing %s: %w", claimKind, err)
 	}
 	for _, claim := range claims.Items {
-		file(found, &claim, Object{Kind: claimKind, Size: claim.Spec.Resources.Requests.Storage()})
+		file(found, &claim, Object{Kind: claimKind, Size: claim.Spec.Resources.Requests.Storage()}, false)
 	}
 	for _, kind := range []string{secretKind, configMapKind} {
 		list := &metav1.PartialObjectMetadataList{} // No password is fetched.
@@ -132,7 +145,11 @@ func (s Store) all(ctx context.Context, namespace string) ([]Data, error) {
 			return nil, fmt.Errorf("listing %s: %w", kind, err)
 		}
 		for _, object := range list.Items {
-			file(found, &object, Object{Kind: kind})
+			alone, err := hasLeftAlone(&object)
+			if err != nil {
+				return nil, err
+			}
+			file(found, &object, Object{Kind: kind}, alone)
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b Data) int {
@@ -140,13 +157,15 @@ func (s Store) all(ctx context.Context, namespace string) ([]Data, error) {
 	}), nil
 }
 
-// file puts the Secret of an inline role with the data of its cluster.
-func file(found map[string]Data, stored metav1.Object, object Object) {
+func file(found map[string]Data, stored metav1.Object, object Object, withoutParent bool) {
 	resource, parent := engine.Keepers(stored)
 	if resource == "" || stored.GetDeletionTimestamp() != nil {
 		return
 	}
 	under := resource
+	if withoutParent {
+		parent = ""
+	}
 	if strings.HasPrefix(parent, v1.PostgresKind.Kind+"/") {
 		under = parent
 	}
@@ -154,6 +173,7 @@ func file(found map[string]Data, stored metav1.Object, object Object) {
 	data := found[key]
 	object.Name, object.UID = stored.GetName(), stored.GetUID()
 	data.Namespace, data.Resource, data.Objects = stored.GetNamespace(), under, append(data.Objects, object)
+	data.Usable = strings.HasPrefix(under, v1.RoleKind.Kind+"/")
 	for _, keeper := range []string{under, resource, parent} {
 		if keeper != "" && !slices.Contains(data.keepers, keeper) {
 			data.keepers = append(data.keepers, keeper)

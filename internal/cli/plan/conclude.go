@@ -176,6 +176,9 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		}
 	}
 	if r.Action != Delete {
+		if s.revoked && len(r.Objects) > 0 {
+			r.Revoked = append(r.Revoked, fmt.Sprintf("the role %q, until its namespace is a tenant again", desired.Name(before)))
+		}
 		return nil
 	}
 	switch name := desired.Name(before); {
@@ -190,8 +193,12 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 	// One that has to wait for its server is dropped all the same, only later.
 	case s.key.Kind == v1.DatabaseKind && (s.dropped || s.last.Failed):
 		r.DataLoss = append(r.DataLoss, fmt.Sprintf("the database %q is dropped", name))
+	case s.key.Kind == v1.RoleKind && (s.revoked || s.last.Failed && desired.IsOnlyRevoked(before)):
+		r.Revoked = append(r.Revoked, fmt.Sprintf("the role %q", name))
 	case s.key.Kind == v1.RoleKind && (s.dropped || s.last.Failed):
 		r.Dropped = append(r.Dropped, fmt.Sprintf("the role %q", name))
+	case s.key.Kind == v1.RoleKind && !desired.EndsOnDeletion(before) && !p.losesServer(before):
+		r.Kept = append(r.Kept, fmt.Sprintf("the role %q, which stays usable, as its deletionPolicy is Retain", name))
 	case s.key.Kind == v1.DatabaseKind && !p.losesServer(before):
 		r.Kept = append(r.Kept, fmt.Sprintf("the database %q", name))
 	}

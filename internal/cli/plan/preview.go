@@ -34,8 +34,8 @@ type outcome struct {
 	// Failed is true if the verdict is why the pass could not do its work.
 	Failed bool
 	Step   planner.Step
-	// Dropped is true if the resource's database or role was.
-	Dropped bool
+	// Dropped is true if the resource's database or role was, and Revoked if a role only lost its login.
+	Dropped, Revoked bool
 }
 
 // Pass runs one pass over a cluster, a database or a role.
@@ -46,7 +46,7 @@ func (p preview) Pass(ctx context.Context, kind schema.GroupVersionKind, name cl
 	directory := &servers.Directory{Cache: p.Client, Live: p.Client, Secrets: secrets.Unwatched(p.Client), Namespaces: p.Namespaces}
 	defer directory.Close()
 	var did outcome
-	for _, options := range (&sql.Reconciler{Rules: p.Rules, Servers: directory}).DryRun(func() { did.Dropped = true }) {
+	for _, options := range (&sql.Reconciler{Rules: p.Rules, Servers: directory}).DryRun(func() { did.Dropped = true }, func() { did.Revoked = true }) {
 		if options.Kind == kind {
 			verdict, err := engine.RunOnce(ctx, p.Client, options, name)
 			did.Verdict, did.Failed = verdict, verdict.Reason != v1.ReasonReady

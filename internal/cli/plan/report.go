@@ -64,7 +64,9 @@ type Resource struct {
 	// Held says what waits for a window or a person.
 	Held []string `json:"held,omitempty"`
 	// Dropped are roles. Databases and volumes are in DataLoss, or else in Kept.
-	Dropped  []string `json:"dropped,omitempty"`
+	Dropped []string `json:"dropped,omitempty"`
+	// Revoked are roles that stay, and can no longer log in.
+	Revoked  []string `json:"revoked,omitempty"`
 	Kept     []string `json:"kept,omitempty"`
 	DataLoss []string `json:"dataLoss,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`

@@ -57,6 +57,9 @@ func TestDatabasesAndRolesOnARealServerGoAsPlanned(t *testing.T) {
 	report = s.planWith(strings.Replace(server, "sslMode: disable", "sslMode: prefer", 1), plan.Options{})
 	require.Equal(t, []string{"change Secret renamed"}, plantest.Predicted(report, "shop"), "a role follows its server")
 
+	report = s.planWith(strings.Replace(server, "tenants: [{namespaceSelector: {}}]", "tenants: []", 1), plan.Options{})
+	require.Equal(t, []string{`the role "app", until its namespace is a tenant again`}, named(t, report, "app").Revoked)
+
 	report = carryOut(databases+sql("PostgresRole", "app", on), plan.Options{Delete: true}, func(manifests string) {
 		_, err := s.Try(manifests, "delete", "--filename=-")
 		require.NoError(t, err)
@@ -87,4 +90,21 @@ func TestAnInlineDatabaseIsFollowedToItsDrop(t *testing.T) {
 	report = s.planWith(kubetest.Cluster("shop"), plan.Options{Delete: true})
 	require.Equal(t, plan.Delete, named(t, report, "shop-scratch").Action)
 	require.False(t, report.DataLoss, "it stays on the volumes")
+}
+
+func TestAnInlineRoleThatLeavesIsRevokedUnlessItIsRetained(t *testing.T) {
+	const roles = "roles: [{name: plain}, {name: older, adopt: true}, {name: retained, deletionPolicy: Retain}]"
+	s := runningShop(t, roles)
+	// No server runs here, so none has reached it.
+	s.operator.Stop()
+	for _, name := range []string{"plain", "older", "retained"} {
+		s.Kubectl("patch", "pgrole/shop-"+name, "--subresource=status", "--type=merge", `--patch={"status": {"appliedGeneration": 1}}`)
+	}
+	report := s.plan()
+	require.Equal(t, []string{`the role "plain"`}, named(t, report, "shop-plain").Dropped)
+	require.Equal(t, []string{`the role "older"`}, named(t, report, "shop-older").Revoked)
+	require.Contains(t, named(t, report, "shop-retained").Kept[0], "stays usable")
+
+	report = s.planWith(kubetest.Cluster("shop"), plan.Options{Delete: true})
+	require.Empty(t, named(t, report, "shop-plain").Dropped, "a whole cluster keeps everything")
 }

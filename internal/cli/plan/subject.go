@@ -30,9 +30,9 @@ type subject struct {
 	asked  bool
 	source string
 
-	members *simulation.Cluster
-	last    outcome
-	dropped bool
+	members          *simulation.Cluster
+	last             outcome
+	dropped, revoked bool
 	// assumed are members that do not serve now, and that the plan has let recover.
 	assumed   []string
 	collected bool
@@ -83,7 +83,7 @@ func (p *planning) pass(ctx context.Context, preview *preview, s *subject) error
 		err = p.collectGarbage(ctx, s)
 	default:
 		s.last, err = preview.Pass(ctx, s.key.Kind, s.key.ObjectKey)
-		s.dropped = s.dropped || s.last.Dropped
+		s.dropped, s.revoked = s.dropped || s.last.Dropped, s.revoked || s.last.Revoked
 	}
 	if err != nil || s.members == nil {
 		return err

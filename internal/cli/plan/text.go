@@ -72,6 +72,7 @@ func (p *printer) resource(r Resource) {
 	p.steps(r)
 	p.each(p.Yellow("Held"), r.Held)
 	p.each(p.Yellow("Dropped"), r.Dropped)
+	p.each(p.Yellow("Revoked"), r.Revoked)
 	p.each("Kept", r.Kept)
 	p.each(p.Yellow("Warning"), r.Warnings)
 	if r.Error != "" {

@@ -10,14 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
 // annotate puts a request on this very resource.
-func (r Requester) annotate(ctx context.Context, resource *v1.Postgres, annotation, request string) error {
-	asked := metav1.ObjectMeta{UID: resource.UID, Annotations: map[string]string{annotation: request}}
-	err := patch(ctx, r.Client, resource.DeepCopy(), types.MergePatchType, map[string]metav1.ObjectMeta{"metadata": asked}, annotator)
+func (r Requester) annotate(ctx context.Context, resource client.Object, annotation, request string) error {
+	asked := metav1.ObjectMeta{UID: resource.GetUID(), Annotations: map[string]string{annotation: request}}
+	err := patch(ctx, r.Client, resource.DeepCopyObject().(client.Object), types.MergePatchType, map[string]metav1.ObjectMeta{"metadata": asked}, annotator)
 	if err != nil && ctx.Err() != nil {
 		_ = r.withdraw(ctx, resource, annotation, request) // It may have arrived all the same.
 	}
@@ -25,11 +23,11 @@ func (r Requester) annotate(ctx context.Context, resource *v1.Postgres, annotati
 }
 
 // withdraw leaves a request that somebody else has made meanwhile.
-func (r Requester) withdraw(ctx context.Context, resource *v1.Postgres, annotation, request string) error {
+func (r Requester) withdraw(ctx context.Context, resource client.Object, annotation, request string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	path := "/metadata/annotations/" + strings.ReplaceAll(annotation, "/", "~1")
-	err := patch(ctx, r.Client, resource.DeepCopy(), types.JSONPatchType, []map[string]string{
+	err := patch(ctx, r.Client, resource.DeepCopyObject().(client.Object), types.JSONPatchType, []map[string]string{
 		{"op": "test", "path": path, "value": request},
 		{"op": "remove", "path": path},
 	}, annotator)

@@ -42,8 +42,12 @@ type Requester struct {
 type look func(context.Context, cluster.State) (text string, done bool, err error)
 
 func (r Requester) follow(ctx context.Context, first cluster.State, look look) (string, error) {
+	return r.poll(ctx, func() (string, bool, error) { return r.lookOnce(ctx, first, look) })
+}
+
+func (r Requester) poll(ctx context.Context, look func() (text string, done bool, err error)) (string, error) {
 	for last := ""; ; {
-		text, done, err := r.lookOnce(ctx, first, look)
+		text, done, err := look()
 		switch {
 		case done:
 			return text, nil

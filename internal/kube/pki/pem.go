@@ -36,3 +36,11 @@ func Split(bundle string) (certificates []string) {
 	}
 	return certificates
 }
+
+// VerifyMode is the strictest sslmode with which a client accepts a certificate for a host. No certificate stands for one of ours.
+func VerifyMode(certificate, host string) string {
+	if chain := parseAll(certificate); len(chain) > 0 && chain[0].VerifyHostname(host) != nil {
+		return "verify-ca"
+	}
+	return "verify-full"
+}

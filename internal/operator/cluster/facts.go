@@ -138,7 +138,10 @@ func (f *Facts) WithoutCredentials() *Facts {
 	const placeholder = "GENERATED"
 	pair := pki.KeyPair{Certificate: placeholder, Key: placeholder}
 	public := *f
-	public.Credentials = credentials.Credentials{Password: placeholder, Authority: pair, Member: pair, Custom: f.Custom}
+	public.Credentials = credentials.Credentials{Password: placeholder, Authority: pair, Member: pair, Custom: f.Custom, Superuser: f.Superuser}
+	if f.Superuser.Other != "" {
+		public.Superuser.Other = placeholder
+	}
 	if f.Custom.Served != nil {
 		public.Custom.Served = &pair
 	}

@@ -46,8 +46,10 @@ func TestAnotherNamespacesRepositoryIsGivenOutOnlyWithConsentAndUntilTheDataIsTh
 		o.Source = source.Cluster{Resource: &v1.Postgres{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "old"}}, AskerLabels: labels.Set{"team": "shop"}}
 		o.Source.Resource.Spec.Backup, o.Source.Secrets = withKeys("theirs")
 		o.Source.Resource.Spec.Backup.AllowRestore = test.allowed
+		o.Source.Authority.Key = "theirs too"
 		told := StateOf(o).agentConfig().Origin
-		require.Equal(t, test.given, strings.Contains(told, `"secretKey":"theirs"`), name)
+		require.NotContains(t, told, "theirs", name)
+		require.Equal(t, test.given, strings.Contains(told, `"relayToken"`), name)
 		require.Equal(t, test.given, strings.Contains(told, `"path":"/prod/old"`), name)
 	}
 }

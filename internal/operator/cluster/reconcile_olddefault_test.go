@@ -106,3 +106,30 @@ func TestAStoredDefaultOfSynchronousIsRemovedOnlyWhereNobodyWroteIt(t *testing.T
 	require.Equal(t, "0", s.Kubectl("get", "pgs/client-side", synchronousPath))
 	require.Empty(t, s.operator.Logs("level=ERROR"))
 }
+
+func TestAStoredRetainOfAnInlineRoleIsRemovedOnlyWhereNobodyWroteIt(t *testing.T) {
+	t.Parallel()
+	space := kubetest.NewSpace(t, kubetest.PrivateControlPlane(t))
+	s := shop{space, space.NewOperator()}
+	const (
+		path     = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/roles/items/properties/deletionPolicy/default"
+		policies = "--output=jsonpath={range .spec.roles[*]}{.name}={.deletionPolicy};{end}"
+	)
+	s.Kubectl("patch", "crd", "postgreses.pgsteady.io", "--type=json", "--patch", "[{op: add, path: "+path+", value: Retain}]")
+	s.setSynchronousDefault(true)
+	for name, command := range map[string]string{"server-side": "apply --server-side", "client-side": "apply", "created": "create"} {
+		manifest := kubetest.Cluster(name, "hibernated: true", "roles: [{name: a}, {name: b, deletionPolicy: Retain}, {name: c}]")
+		stored, err := s.Try(manifest, append(strings.Fields(command), "--filename=-", policies)...)
+		require.NoError(t, err)
+		require.Equal(t, "a=Retain;b=Retain;c=Retain;", stored)
+	}
+	s.Kubectl("patch", "crd", "postgreses.pgsteady.io", "--type=json", "--patch", "[{op: remove, path: "+path+"}]")
+	s.setSynchronousDefault(false)
+	s.operator.Start()
+	for _, name := range []string{"server-side", "client-side"} {
+		kubetest.AwaitObject(s.Space, name, "to lose the default", func(now *v1.Postgres) bool { return now.Spec.Roles[0].DeletionPolicy == "" })
+		require.Equal(t, "a=;b=Retain;c=;", s.Kubectl("get", "pgs/"+name, policies))
+	}
+	kubetest.AwaitObject(s.Space, "created", "to be seen", func(now *v1.Postgres) bool { return now.Status.ObservedGeneration == now.Generation })
+	require.Equal(t, "a=Retain;b=Retain;c=Retain;", s.Kubectl("get", "pgs/created", policies))
+}

@@ -30,7 +30,6 @@ if resource.spec.parameters["extra.fail"] != _|_ {
 func shopWithRules(t *testing.T, rules string, spec ...string) shop {
 	t.Helper()
 	s := newShop(t)
-	s.Grant(networkingv1.GroupName, "networkpolicies")
 	s.operator.SetRules(rules)
 	s.operator.Start()
 	s.run(spec...)
@@ -58,13 +57,14 @@ func TestAnObjectOfAnyKindFromExtraRulesIsAppliedRepairedAndPruned(t *testing.T)
 func TestAKindThatTheOperatorMayNotTouchIsReported(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
-	s.operator.SetRules(fenceRules)
+	s.operator.SetRules(`package postgres
+objects: Ingress: "\(cluster.name)-door": {apiVersion: "networking.k8s.io/v1", spec: defaultBackend: service: {name: "web", port: number: 80}}`)
 	s.operator.Start()
 	s.create(kubetest.Cluster("shop"))
-	require.Contains(t, s.AwaitStalled("shop", "RequestRefused"), "networkpolicies.networking.k8s.io is forbidden")
-	s.Grant(networkingv1.GroupName, "networkpolicies")
+	require.Contains(t, s.AwaitStalled("shop", "RequestRefused"), "ingresses.networking.k8s.io is forbidden")
+	s.Grant(networkingv1.GroupName, "ingresses")
 	s.awaitPod("shop-0")
-	require.True(t, s.exists("networkpolicy/shop-fence"))
+	require.True(t, s.exists("ingress/shop-door"))
 }
 
 func TestWhatWasRemovedWhileRendersFailedIsPrunedAfterwards(t *testing.T) {

@@ -67,8 +67,8 @@ func TestAServedResourceFollowsItsEditsAndThenRests(t *testing.T) {
 	s.operator.AwaitLog("Differences", "spec.enableLogicalBackup")
 	s.awaitPod("shop-0")
 	require.Equal(t, corev1.ServiceTypeLoadBalancer, kubetest.Get[corev1.Service](s.Space, "shop").Spec.Type)
-	require.Equal(t, kubetest.Get[corev1.Secret](s.Space, "shop-superuser").Data,
-		kubetest.Get[corev1.Secret](s.Space, "postgres.shop.credentials.postgresql.acid.zalan.do").Data)
+	require.Equal(t, kubetest.Get[corev1.Secret](s.Space, "shop-superuser").Data["uri"],
+		kubetest.Get[corev1.Secret](s.Space, "postgres.shop.credentials.postgresql.acid.zalan.do").Data["uri"])
 
 	s.Merge(theirs(), "shop", "{spec: {enableMasterLoadBalancer: null}, metadata: {annotations: {pgsteady.io/spec: '{hba: null, initdb: null}'}}}")
 	kubetest.AwaitObject(s.Space, "shop", "to be closed", func(service *corev1.Service) bool { return service.Spec.Type == corev1.ServiceTypeClusterIP })

@@ -18,6 +18,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -44,7 +45,12 @@ type Reconciler struct {
 func (r *Reconciler) connect(cached, live client.Reader, writer client.Client) engine.Options {
 	r.cache, r.live, r.client = cached, live, client.WithFieldOwner(writer, engine.FieldManager)
 	r.lateRefusals = expiring.NewExpiring()
-	return engine.Options{Kind: v1.PostgresKind, Children: Children, Reconcile: r.reconcile}
+	return engine.Options{Kind: v1.PostgresKind, Children: Children, Reconcile: r.reconcile, FinalizeWhenPruned: endsAccess}
+}
+
+// endsAccess is true for a role that is revoked when it leaves the cluster's list.
+func endsAccess(entry *unstructured.Unstructured) bool {
+	return desired.EndsWhenPruned(entry) && desired.HasReachedServer(entry)
 }
 
 // Register adds the reconciler to a manager.
@@ -76,7 +82,7 @@ func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.V
 	if IsPaused(pass.Resource) {
 		return r.reportPaused(ctx, pass)
 	}
-	recheck := r.removeOldDefault(ctx, pass)
+	recheck := r.removeOldDefaults(ctx, pass)
 	result := r.run(ctx, pass, wantedSpec)
 	if refusal, isRefused := wantedSpec.refusal(pass, result.applyErr); isRefused {
 		return engine.Verdict{}, r.keepUp(ctx, pass, refusal.After(recheck))

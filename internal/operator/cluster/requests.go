@@ -100,11 +100,27 @@ func (s State) CanRestore() error {
 	return cmp.Or(s.obstacleToRestore(), s.stalledBy(stoppers))
 }
 
-func (s State) obstacleToRestore() error {
-	hasOldAgent := s.Members.Any(func(pod *corev1.Pod) bool {
+// CanRotate fails if the members would not get to a new password of the superuser.
+func (s State) CanRotate() error {
+	switch err := s.canTakeSteps(); {
+	case err != nil:
+		return err
+	case s.Pins.Standby != "":
+		return errors.New("it is a standby, which has the logins of its source")
+	case s.hasAgentBefore(protocol.RotationVersion):
+		return errors.New("its members have the agent of an earlier release; run pgsteady restart first")
+	}
+	return nil
+}
+
+func (s State) hasAgentBefore(wanted int) bool {
+	return s.Members.Any(func(pod *corev1.Pod) bool {
 		version := protocol.StatusIn(pod.Annotations).Version
-		return version > 0 && version < protocol.RestoreVersion
+		return version > 0 && version < wanted
 	})
+}
+
+func (s State) obstacleToRestore() error {
 	switch err := s.canTakeSteps(); {
 	case s.Resource.Spec.Backup == nil:
 		return errors.New("it has no spec.backup")
@@ -114,7 +130,7 @@ func (s State) obstacleToRestore() error {
 		return errors.New("it is a standby, which takes no backups")
 	case !s.Pins.Initialized:
 		return errors.New("it has no data yet")
-	case hasOldAgent:
+	case s.hasAgentBefore(protocol.RestoreVersion):
 		return errors.New("its members have the agent of an earlier release; run pgsteady restart first, or restore to a copy")
 	}
 	return nil

@@ -63,7 +63,8 @@ func StateOf(o *Observed) State {
 		EquivalentRevision: pins.RevisionWithoutDigest(o.StatefulSet),
 	}
 	s.Secrets = credentials.Secrets{Resource: o.Resource, Now: o.Now, Own: o.secrets, User: o.UserSecrets, InUse: s.Members.Any(members.IsReady)}
-	s.Backups = backups.Of(o.Resource, o.UserSecrets, lastConfig[protocol.BackupConfig](s.Secrets, protocol.BackupsFile), s.Members.Primary())
+	s.Secrets.Confirmed = s.Members.ConfirmedLogins()
+	s.Backups = backups.Of(o.Resource, s.Secrets, lastConfig[protocol.BackupConfig](s.Secrets, protocol.BackupsFile), s.Members.Primary())
 	s.Standby = source.Standby{
 		Source: source.Source{Resource: o.Resource, Secrets: o.UserSecrets, Cluster: o.Source},
 		Phase:  s.Pins.Standby, Leader: s.Members.Primary(), LastLogin: lastConfig[protocol.StandbySource](s.Secrets, protocol.StandbyFile),

@@ -83,6 +83,8 @@ func (s State) Status() *v1.PostgresStatus {
 		Installation:   s.Pins.Installation,
 		StorageSize:    s.storageSize(),
 		Initialized:    s.hasHadData(),
+		HadTenants:     s.Resource.Status.HadTenants || len(s.Resource.Spec.Tenants) > 0,
+		Rotation:       s.Secrets.Rotation().Status(),
 	}
 	if status.Backup != nil {
 		status.Backup.Drill = s.drill().Outcome()
@@ -118,6 +120,7 @@ func (s State) restartPending() (reason, message string, wait time.Duration) {
 // nextLook is when a pass has something to do although no object has changed, or zero.
 func (s State) nextLook() time.Duration {
 	_, wait := s.Secrets.Certificates()
+	wait = engine.Sooner(wait, s.Secrets.Rotation().Wait())
 	for _, pod := range s.Members.Pods {
 		if s.Rollout.Replacement(pod) == rollout.Due {
 			wait = engine.Sooner(wait, s.Members.UntilFailing(pod))

@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -85,7 +86,13 @@ func (r *Reconciler) sourceCluster(ctx context.Context, observed *Observed) (fou
 	if client.IgnoreNotFound(err) != nil {
 		return found, err
 	}
-	found.AskerLabels = asker.GetLabels()
+	authority, err := kube.Get(ctx, r.cache, kube.SecretKind, client.ObjectKey{Namespace: name.Namespace, Name: credentials.AuthoritySecret(name.Name)})
+	if client.IgnoreNotFound(err) != nil {
+		return found, err
+	}
+	keys := kube.Field[map[string][]byte](authority, "data")
+	found.Authority = pki.KeyPair{Certificate: string(keys[corev1.TLSCertKey]), Key: string(keys[corev1.TLSPrivateKeyKey])}
+	found.AskerLabels, found.Now = asker.GetLabels(), observed.Now
 	found.Secrets, err = r.userSecrets(ctx, stored)
 	return found, err
 }

@@ -19,7 +19,7 @@ import (
 
 // DropAbandoned drops what a database or a role would adopt, without the resource ever being created.
 func (r *Reconciler) DropAbandoned(ctx context.Context, pass *engine.Pass, object *unstructured.Unstructured) (kept string, err error) {
-	if adopts, _, _ := unstructured.NestedBool(object.Object, "spec", "adopt"); !adopts || !desired.DropsOnDeletion(object) {
+	if adopts, _, _ := unstructured.NestedBool(object.Object, "spec", "adopt"); !adopts || !desired.EndsOnDeletion(object) || desired.IsOnlyRevoked(object) {
 		return "", nil
 	}
 	// One of that name, such as a converted one, would have the same mark.

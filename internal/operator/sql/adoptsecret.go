@@ -33,7 +33,7 @@ const (
 // adoptSecret takes over the Secret of a login that is being adopted. It returns nil if there is none to take.
 func (r *Reconciler) adoptSecret(ctx context.Context, pass *engine.Pass, resource *v1.PostgresRole, server *visit, role catalog.Role) error {
 	wanted := resource.Spec.Secret
-	if !role.Adopt || !role.Login || wanted == nil || wanted.PasswordKey == "" || resource.Status.SecretName != "" {
+	if !role.Adopt || !role.Login || wanted == nil || wanted.PasswordKey == "" || desired.HasReachedServer(pass.Resource) {
 		return nil
 	}
 	if own, err := pass.List(ctx, kube.SecretKind); err != nil || len(own) > 0 {
@@ -55,19 +55,24 @@ func (r *Reconciler) adoptSecret(ctx context.Context, pass *engine.Pass, resourc
 	if err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("reading Secret %s: %w", name, err))
 	}
-	if owner := metav1.GetControllerOf(live); owner != nil && (owner.Kind != migrate.MovetokubeUserKind.Kind || owner.Name != resource.Name) {
+	// The Secret of the PostgresUser that this role replaces is meant for it.
+	if owner := metav1.GetControllerOf(live); owner == nil {
+		if err := r.requireConsent(ctx, pass, resource, live); err != nil && live.GetAnnotations()[engine.RecordAnnotation] == "" {
+			return err
+		}
+	} else if owner.Kind != migrate.MovetokubeUserKind.Kind || owner.Name != resource.Name {
 		return engine.Stalled(string(catalog.NameConflict), "Secret %s belongs to %s %s; remove its owner reference, or choose another name", name, owner.Kind, owner.Name)
 	}
-	facts := roleFacts{Password: passwordUnder(live, wanted.PasswordKey), Adopted: exists, Endpoint: server.Endpoint}
+	facts := roleFacts{Password: passwordUnder(live, wanted.PasswordKey), Endpoint: server.Endpoint}
 	if facts.Password == "" {
 		return engine.Stalled(v1.ReasonInvalidSecret, "the key %s of Secret %s holds no usable password", wanted.PasswordKey, name)
 	}
-	objects, err := render.Objects(ctx, r.Rules, pass, &facts, &roleFacts{Adopted: exists, Endpoint: server.Endpoint})
+	objects, err := render.Objects(ctx, r.Rules, pass, &facts, &roleFacts{Endpoint: server.Endpoint})
 	if err != nil {
 		return err
 	}
 	// The finalizer comes first, as nothing else would remove the Secret once it has no owner.
-	if err := pass.SetFinalizer(ctx, desired.Drops(pass.Resource, exists)); err != nil {
+	if err := setFinalizer(ctx, pass, nil); err != nil {
 		return err
 	}
 	annotations := map[string]string{passwordKeyAnnotation: wanted.PasswordKey}

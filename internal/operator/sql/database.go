@@ -29,7 +29,7 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	if err := r.followPolicy(ctx, pass, &resource.Status); err != nil {
 		return err
 	}
-	server, err := r.visit(ctx, pass, pass.Confirm)
+	server, err := r.visit(ctx, pass, r.Servers.Find, pass.Confirm)
 	if err != nil {
 		return err
 	}
@@ -50,11 +50,11 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	if err := pass.Apply(ctx, objects); err != nil {
 		return err
 	}
-	if err := pass.SetFinalizer(ctx, desired.DropsOnDeletion(pass.Resource)); err != nil {
+	if err := pass.SetFinalizer(ctx, desired.EndsOnDeletion(pass.Resource)); err != nil {
 		return err
 	}
-	changes, err := r.unlessJustMet(pass, server, nil, func() (catalog.Changes, error) {
+	changes, err := r.unlessJustMet(pass, server, catalog.Role{}, func() (catalog.Changes, error) {
 		return server.SQL.EnsureDatabase(ctx, server.id, database)
 	})
-	return record(ctx, pass, &resource.Status, changes, err)
+	return record(ctx, pass, &resource.Status, changes, false, err)
 }

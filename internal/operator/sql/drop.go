@@ -24,7 +24,7 @@ const letGo = "; to let this resource go without a drop, set spec.deletionPolicy
 // followPolicy sets the finalizer whatever state the server is in, but not on a resource that has
 // yet to reach one: that must not wait for a server that never existed.
 func (r *Reconciler) followPolicy(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus) error {
-	if !desired.DropsOnDeletion(pass.Resource) {
+	if !needsFinalizer(pass.Resource) {
 		return pass.SetFinalizer(ctx, false)
 	}
 	if pass.HasFinalizer() || status.AppliedGeneration == 0 {
@@ -34,11 +34,18 @@ func (r *Reconciler) followPolicy(ctx context.Context, pass *engine.Pass, status
 	if err != nil {
 		return err
 	}
-	return setFinalizer(ctx, pass, true, objects)
+	return setFinalizer(ctx, pass, objects)
+}
+
+// needsFinalizer is false for a role that gets it from its cluster. If this pass takes that away before
+// the cluster has deleted the role, the deletion fails on its precondition and is repeated.
+func needsFinalizer(resource *unstructured.Unstructured) bool {
+	return desired.EndsOnDeletion(resource) && !desired.EndsWhenPruned(resource)
 }
 
 // setFinalizer sets or removes the finalizer. The objects have a #Witness, from rules/kube/sql.cue, whenever it is wanted.
-func setFinalizer(ctx context.Context, pass *engine.Pass, wanted bool, objects []*unstructured.Unstructured) error {
+func setFinalizer(ctx context.Context, pass *engine.Pass, objects []*unstructured.Unstructured) error {
+	wanted := needsFinalizer(pass.Resource)
 	at := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool {
 		return object.GroupVersionKind() == kube.ConfigMapKind && strings.HasSuffix(object.GetName(), "."+strings.ToLower(pass.Resource.GetKind()))
 	})
@@ -51,12 +58,19 @@ func setFinalizer(ctx context.Context, pass *engine.Pass, wanted bool, objects [
 type drop func(sqlServer, context.Context, catalog.Identity, string) (catalog.Changes, error)
 
 func (r *Reconciler) finalize(ctx context.Context, pass *engine.Pass, drop drop) error {
-	if !pass.HasFinalizer() || !desired.DropsOnDeletion(pass.Resource) {
+	if !pass.HasFinalizer() || !desired.EndsOnDeletion(pass.Resource) {
 		return pass.SetFinalizer(ctx, false)
 	}
 	spared, err := pass.Spared(ctx)
 	if err != nil {
 		return err
+	}
+	if desired.EndsWhenPruned(pass.Resource) && spared == "" {
+		if isGone, err := r.Servers.ClusterIsGone(ctx, pass.Resource); err != nil {
+			return err
+		} else if isGone {
+			spared = "its whole cluster is deleted"
+		}
 	}
 	if spared != "" {
 		pass.Event(ctx, corev1.EventTypeWarning, "DataKept", "Nothing is dropped, because "+spared)
@@ -82,7 +96,11 @@ func (r *Reconciler) dropFromServer(ctx context.Context, pass *engine.Pass, drop
 	if gone, err := r.Servers.ClusterIsGone(ctx, pass.Resource); gone || err != nil {
 		return err
 	}
-	server, err := r.visit(ctx, pass, func(ctx context.Context) error { return r.confirmDrop(ctx, pass.Resource) })
+	find := r.Servers.Find
+	if pass.Resource.GroupVersionKind() == v1.RoleKind {
+		find = r.Servers.FindToRevoke
+	}
+	server, err := r.visit(ctx, pass, find, func(ctx context.Context) error { return r.confirmDrop(ctx, pass.Resource) })
 	if err != nil {
 		return err
 	}
@@ -96,7 +114,7 @@ func (r *Reconciler) dropFromServer(ctx context.Context, pass *engine.Pass, drop
 // That change brings the next pass.
 func (r *Reconciler) confirmDrop(ctx context.Context, resource *unstructured.Unstructured) error {
 	live, err := kube.Get(ctx, r.Servers.Live, resource.GroupVersionKind(), client.ObjectKeyFromObject(resource))
-	if apierrors.IsNotFound(err) || err == nil && (live.GetUID() != resource.GetUID() || !desired.DropsOnDeletion(live)) {
+	if apierrors.IsNotFound(err) || err == nil && (live.GetUID() != resource.GetUID() || !desired.EndsOnDeletion(live)) {
 		return engine.ErrPostponed
 	}
 	return err

@@ -12,17 +12,17 @@ import (
 )
 
 // DryRun returns the reconcilers of databases and roles for engine.RunOnce. They send no SQL, and call
-// dropped for each database or role that they would drop.
-func (r *Reconciler) DryRun(dropped func()) []engine.Options {
+// dropped for each database or role that they would drop, and revoked for each role that would only lose its login.
+func (r *Reconciler) DryRun(dropped, revoked func()) []engine.Options {
 	r.Recheck, r.justMet, r.limiter.Limit = time.Minute, cache.NewExpiring(), 1
-	r.simulate = func(server *servers.Server) sqlServer { return simulatedServer{server.Reserved, dropped} }
+	r.simulate = func(server *servers.Server) sqlServer { return simulatedServer{server.Reserved, dropped, revoked} }
 	return r.databasesAndRoles()
 }
 
 // simulatedServer agrees to all that cannot be refused without a connection.
 type simulatedServer struct {
-	reserved catalog.Reserved
-	dropped  func()
+	reserved         catalog.Reserved
+	dropped, revoked func()
 }
 
 func (simulatedServer) Check(context.Context) (int, error) { return 0, nil }
@@ -48,3 +48,15 @@ func (s simulatedServer) DropRole(context.Context, catalog.Identity, string) (ca
 	s.dropped()
 	return nil, nil
 }
+
+func (s simulatedServer) RevokeRole(context.Context, catalog.Identity, string) (catalog.Changes, error) {
+	s.revoked()
+	return nil, nil
+}
+
+func (s simulatedServer) SetSuspended(context.Context, catalog.Identity, bool) (catalog.Changes, error) {
+	s.revoked()
+	return nil, nil
+}
+
+func (simulatedServer) AwaitReplicas(context.Context) {}

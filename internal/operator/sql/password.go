@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +18,8 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/rotation"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
 
@@ -25,6 +29,7 @@ const longestPassword = 1024
 // password is a login's password, and the name of the Secret that is to hold it.
 type password struct {
 	text, secret string
+	rotation     rotation.Rotation
 	// kept are the values that an adopted Secret has in place of ours, while its password is this one.
 	kept map[string]*string
 	// trouble says why the user's choice cannot be followed now. The last password then stays, so
@@ -42,11 +47,17 @@ func (r *Reconciler) choosePassword(ctx context.Context, pass *engine.Pass, reso
 		return password{}, err
 	}
 	// A Secret that is renamed keeps its password.
-	last := cmp.Or(passwordIn(own, chosen.secret), passwordIn(own, resource.Status.SecretName))
-	if resource.Spec.Password == nil {
-		chosen.text = cmp.Or(last, rand.Text())
-	} else {
-		chosen.text, chosen.trouble = r.usersPassword(ctx, resource.Namespace, resource.Spec.Password.SecretKeyRef)
+	var last string
+	var stored metav1.Object = &metav1.ObjectMeta{}
+	for _, name := range []string{resource.Status.SecretName, chosen.secret} {
+		if text := passwordIn(own, name); text != "" {
+			last, stored = text, kube.Find(own, kube.SecretKind, name)
+		}
+	}
+	if source := cmp.Or(resource.Spec.Password, &v1.PasswordSource{}); source.SecretKeyRef.Name == "" {
+		chosen.text, chosen.rotation = cmp.Or(last, rand.Text()), rotation.Of(source.Rotation, resource, stored, time.Now())
+	} else if chosen.text, chosen.trouble = r.usersPassword(ctx, pass, resource, source.SecretKeyRef); chosen.trouble != nil {
+		chosen.rotation = rotation.Of(nil, &metav1.ObjectMeta{}, stored, time.Now()) // The last password may be the second login's.
 	}
 	if chosen.text = cmp.Or(chosen.text, last); chosen.text == "" {
 		return password{}, chosen.trouble
@@ -55,6 +66,14 @@ func (r *Reconciler) choosePassword(ctx context.Context, pass *engine.Pass, reso
 		chosen.kept = keptValues(kube.Find(own, kube.SecretKind, chosen.secret), resource.Spec.Secret, last)
 	}
 	return chosen, nil
+}
+
+func (p password) facts(role string, endpoint servers.Endpoint) roleFacts {
+	facts := roleFacts{Password: p.text, Rotation: p.rotation.Text(), Kept: p.kept, Endpoint: endpoint}
+	if p.rotation.Alternate {
+		facts.Username = catalog.AlternateName(role)
+	}
+	return facts
 }
 
 func secretNameOf(resource *v1.PostgresRole) string {
@@ -76,12 +95,15 @@ func (p password) stored(ctx context.Context, pass *engine.Pass) (*catalog.Passw
 	return stored, err
 }
 
-func (r *Reconciler) usersPassword(ctx context.Context, namespace string, reference v1.SecretKeyReference) (string, error) {
-	secret, err := r.Servers.Secrets.Get(ctx, client.ObjectKey{Namespace: namespace, Name: string(reference.Name)})
+func (r *Reconciler) usersPassword(ctx context.Context, pass *engine.Pass, resource *v1.PostgresRole, reference v1.SecretKeyReference) (string, error) {
+	secret, err := r.Servers.Secrets.Get(ctx, client.ObjectKey{Namespace: resource.Namespace, Name: string(reference.Name)})
 	if apierrors.IsNotFound(err) {
 		return "", engine.Reconciling(v1.ReasonWaitingForSecret, "waiting for Secret %s, which spec.password names", reference.Name)
 	}
 	if err != nil {
+		return "", err
+	}
+	if err := r.requireConsent(ctx, pass, resource, secret); err != nil {
 		return "", err
 	}
 	text := string(secret.Data[reference.Key])

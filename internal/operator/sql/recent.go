@@ -15,18 +15,19 @@ type demand struct {
 	installation string
 	privileged   bool
 	password     catalog.Password
+	inGrace      bool
 }
 
 // unlessJustMet runs ensure, except for a demand that was met less than half a recheck ago. Each
 // write of a pass brings another, and reading a database costs its server a new process.
 // A change in what the resource depends on ends that grace.
-func (r *Reconciler) unlessJustMet(pass *engine.Pass, server *visit, password *catalog.Password, ensure func() (catalog.Changes, error)) (catalog.Changes, error) {
+func (r *Reconciler) unlessJustMet(pass *engine.Pass, server *visit, role catalog.Role, ensure func() (catalog.Changes, error)) (catalog.Changes, error) {
 	key := waiterFor(pass.Resource)
 	now := demand{
 		uid: pass.Resource.GetUID(), generation: pass.Resource.GetGeneration(),
-		pool: server.pool, installation: server.Installation, privileged: server.Privileged,
+		pool: server.pool, installation: server.Installation, privileged: server.Privileged, inGrace: role.KeepPrevious,
 	}
-	if password != nil {
+	if password := role.Password; password != nil {
 		now.password = catalog.Password{SecretUID: password.SecretUID, SecretVersion: password.SecretVersion}
 	}
 	if last, _ := r.justMet.Get(key); last == now {

@@ -5,10 +5,13 @@ package sql
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -18,6 +21,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
+	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 	"github.com/pgsteady/pgsteady/internal/postgres/limiter"
 	"github.com/pgsteady/pgsteady/rules"
@@ -54,6 +58,9 @@ type sqlServer interface {
 	EnsureRole(context.Context, catalog.Identity, catalog.Role) (catalog.Changes, error)
 	DropDatabase(context.Context, catalog.Identity, string) (catalog.Changes, error)
 	DropRole(context.Context, catalog.Identity, string) (catalog.Changes, error)
+	RevokeRole(context.Context, catalog.Identity, string) (catalog.Changes, error)
+	SetSuspended(context.Context, catalog.Identity, bool) (catalog.Changes, error)
+	AwaitReplicas(context.Context)
 }
 
 // Register adds the three reconcilers to a manager.
@@ -73,7 +80,7 @@ func (r *Reconciler) Register(ctx context.Context, mgr manager.Manager) error {
 			return fmt.Errorf("watching what a %s depends on: %w", options.Kind.Kind, err)
 		}
 	}
-	return r.closePools(ctx, mgr)
+	return errors.Join(r.followTenants(ctx, mgr), r.closePools(ctx, mgr))
 }
 
 func (r *Reconciler) databasesAndRoles() []engine.Options {
@@ -94,9 +101,11 @@ type visit struct {
 	end  func()
 }
 
+type finder func(context.Context, *unstructured.Unstructured) (*servers.Server, error)
+
 // visit returns a server that changes nothing unless the guard lets it.
-func (r *Reconciler) visit(ctx context.Context, pass *engine.Pass, guard func(context.Context) error) (*visit, error) {
-	server, err := r.Servers.Find(ctx, pass.Resource)
+func (r *Reconciler) visit(ctx context.Context, pass *engine.Pass, find finder, guard func(context.Context) error) (*visit, error) {
+	server, err := find(ctx, pass.Resource)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +121,10 @@ func (r *Reconciler) visit(ctx context.Context, pass *engine.Pass, guard func(co
 }
 
 func identityOn(server *servers.Server, resource metav1.Object) catalog.Identity {
-	return catalog.Identity{Namespace: resource.GetNamespace(), Name: resource.GetName(), Installation: server.Installation, Inherit: server.Inherit}
+	return catalog.Identity{
+		Namespace: resource.GetNamespace(), Name: resource.GetName(),
+		Installation: server.Installation, Server: server.Name, Inherit: server.Inherit, Exclusive: server.Exclusive,
+	}
 }
 
 // reconcileServer only reports. Databases and roles do not rely on it, but its status wakes them.
@@ -121,12 +133,19 @@ func (r *Reconciler) reconcileServer(ctx context.Context, pass *engine.Pass) (en
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	status := &resource.Status
+	status, ready := &resource.Status, "the administrator can log in, and manage databases and roles"
 	server, err := r.Servers.Outside(ctx, resource)
 	if err == nil {
 		var major int
 		major, err = server.SQL.Check(ctx)
 		status.Installation, status.Version = server.Installation, cmp.Or(int32(major), status.Version)
 	}
-	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, status), err), "the administrator can log in, and manage databases and roles")
+	if err == nil {
+		// They are not pgsteady's to close: it cannot know who needs them.
+		var open []string
+		if open, err = server.SQL.OpenDatabases(ctx); len(open) > 0 {
+			ready += "; every login can connect to these, until CONNECT is revoked from PUBLIC: " + postgres.OneLine(strings.Join(open, ", "), 300)
+		}
+	}
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, status), err), ready)
 }

@@ -19,7 +19,8 @@ import (
 )
 
 // record tells what was changed on a server, and returns the failure that ended those changes, if any.
-func record(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus, changes catalog.Changes, failure error) error {
+// expected says that changes are no repair, although the spec is the same.
+func record(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus, changes catalog.Changes, expected bool, failure error) error {
 	unasked := status.AppliedGeneration == pass.Resource.GetGeneration()
 	lost := changes.Only(catalog.Recreated)
 	for _, change := range changes.Only(catalog.Created) {
@@ -31,7 +32,7 @@ func record(ctx context.Context, pass *engine.Pass, status *v1.SQLStatus, change
 	switch {
 	case len(lost) > 0:
 		reportLoss(ctx, pass, lost)
-	case unasked && !followsSecret(changes):
+	case unasked && !expected && !followsSecret(changes):
 		announce(ctx, pass, corev1.EventTypeWarning, "Repaired", changes)
 	default:
 		announce(ctx, pass, corev1.EventTypeNormal, "Applied", changes)

@@ -18,6 +18,10 @@ type interior struct {
 	former string
 	// grantOnly revokes nothing.
 	grantOnly bool
+	// keepsPublic leaves PUBLIC its routines.
+	keepsPublic bool
+	// hasReaders is also true for one that is about to get its first.
+	hasReaders bool
 	// newcomer is an owner that a dry run has only planned.
 	newcomer *owner
 
@@ -25,6 +29,7 @@ type interior struct {
 	schemas  []liveSchema
 	objects  []objectSet
 	defaults []defaultACL
+	routines []routineSet
 }
 
 // owner is a role whose objects the levels of access cover.
@@ -113,7 +118,7 @@ var (
 		GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`
 
 	selectDefaults = `
-		SELECT CASE defaclobjtype WHEN 'r' THEN 'TABLE' WHEN 'S' THEN 'SEQUENCE' WHEN 'n' THEN 'SCHEMA' ELSE '' END,
+		SELECT CASE defaclobjtype WHEN 'r' THEN 'TABLE' WHEN 'S' THEN 'SEQUENCE' WHEN 'n' THEN 'SCHEMA' WHEN 'f' THEN 'ROUTINE' ELSE '' END,
 		       pg_get_userbyid(defaclrole), ` + selectACL(`defaclacl`, `defaclrole`) + `
 		FROM pg_default_acl WHERE defaclnamespace = 0`
 )
@@ -135,6 +140,8 @@ func (i *interior) read(ctx context.Context, conn *pgx.Conn) (err error) {
 	if i.objects, err = postgres.Rows[objectSet](conn.Query(ctx, selectObjects, i.ownerNames(), i.database.Group(Owner))); err != nil {
 		return err
 	}
-	i.defaults, err = postgres.Rows[defaultACL](conn.Query(ctx, selectDefaults))
-	return err
+	if i.defaults, err = postgres.Rows[defaultACL](conn.Query(ctx, selectDefaults)); err != nil {
+		return err
+	}
+	return i.readRoutines(ctx, conn)
 }

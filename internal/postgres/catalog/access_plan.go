@@ -45,7 +45,7 @@ func (i *interior) covers(role string) bool {
 
 // Default privileges come first, so that new schemas get them.
 func (i *interior) transactions(admin administrator) [][]step {
-	lacking, steps := i.lacking(), i.defaultSteps()
+	lacking, steps := i.lacking(), append(i.defaultSteps(), i.futureRoutineSteps()...)
 	for _, schema := range i.schemas {
 		if i.reclaims(schema) && !schema.CanActAs {
 			lacking = append(lacking, schema.Owner)
@@ -56,6 +56,11 @@ func (i *interior) transactions(admin administrator) [][]step {
 	for _, set := range i.objects {
 		for names := range slices.Chunk(set.Names, tablesPerTransaction) {
 			transactions = append(transactions, admin.borrowing(i.lacking(), i.objectSteps(set, names)))
+		}
+	}
+	for _, set := range i.routines {
+		for names := range slices.Chunk(set.Names, tablesPerTransaction) {
+			transactions = append(transactions, admin.borrowing(i.lacking(), i.routineSteps(set, names)))
 		}
 	}
 	return transactions
@@ -84,18 +89,25 @@ func (i *interior) groupSteps(s securable, objectOwner string) []step {
 	return steps
 }
 
+// future stands for the objects of a kind that a role has yet to make.
+func (i *interior) future(kind, role string) securable {
+	future := securable{
+		kind: kind, object: fmt.Sprintf("future %ss of role %q", strings.ToLower(kind), role),
+		prefix: "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgres.Ident(role) + " ", target: kind + "S",
+	}
+	if at := slices.IndexFunc(i.defaults, func(d defaultACL) bool { return d.Kind == kind && d.Owner == role }); at >= 0 {
+		future.acl = i.defaults[at].ACL
+	} else if kind == "ROUTINE" {
+		future.acl = acl{}.with(everyone, execute...)
+	}
+	return future
+}
+
 func (i *interior) defaultSteps() []step {
 	var steps []step
 	for _, name := range i.ownerNames() {
 		for _, kind := range []string{"SCHEMA", "TABLE", "SEQUENCE"} {
-			future := securable{
-				kind: kind, object: fmt.Sprintf("future %ss of role %q", strings.ToLower(kind), name),
-				prefix: "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgres.Ident(name) + " ", target: kind + "S",
-			}
-			if at := slices.IndexFunc(i.defaults, func(d defaultACL) bool { return d.Kind == kind && d.Owner == name }); at >= 0 {
-				future.acl = i.defaults[at].ACL
-			}
-			steps = append(steps, i.groupSteps(future, name)...)
+			steps = append(steps, i.groupSteps(i.future(kind, name), name)...)
 		}
 	}
 	return steps
@@ -166,10 +178,13 @@ func (i *interior) newSchemaSteps() []step {
 
 // The owner grants, because a tenant can rename a schema until a name leads to somebody else's table.
 func (i *interior) objectSteps(set objectSet, names []string) []step {
-	object := strings.ToLower(set.Kind) + " " + names[0]
+	return actingAs(set.Owner, i.groupSteps(securableSet(set.Kind, names, set.ACL), set.Owner))
+}
+
+func securableSet(kind string, names []string, granted acl) securable {
+	object := strings.ToLower(kind) + " " + names[0]
 	if len(names) > 1 {
 		object += fmt.Sprintf(" and %d more", len(names)-1)
 	}
-	s := securable{kind: set.Kind, object: object, target: set.Kind + " " + strings.Join(names, ", "), acl: set.ACL}
-	return actingAs(set.Owner, i.groupSteps(s, set.Owner))
+	return securable{kind: kind, object: object, target: kind + " " + strings.Join(names, ", "), acl: granted}
 }

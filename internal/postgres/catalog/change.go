@@ -153,6 +153,6 @@ func sortedSet(names []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func without(names, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+func without[Name ~string](names, unwanted []Name) []Name {
+	return slices.DeleteFunc(slices.Clone(names), func(name Name) bool { return slices.Contains(unwanted, name) })
 }

@@ -37,7 +37,7 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 	if err != nil {
 		return err
 	}
-	inside := &interior{database: spec, former: plan.claim.Former, grantOnly: plan.keeps()}
+	inside := &interior{database: spec, former: plan.claim.Former, grantOnly: plan.keeps(), keepsPublic: plan.keeps()}
 	if p.dryRun && (plan.live == nil || !plan.live.Open) {
 		return p.pool.With(ctx, "", func(conn *pgx.Conn) error { return p.previewInterior(ctx, conn, inside) })
 	}

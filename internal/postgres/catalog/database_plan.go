@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -80,6 +81,9 @@ func (p *databasePlan) takeGroup(g *group) error {
 	default:
 		return markedConflict(g.name, old)
 	}
+	if g.mark.Adopted && g.live.canLogIn() {
+		g.mark.Server = cmp.Or(g.mark.Server, p.id.Server)
+	}
 	return nil
 }
 
@@ -151,7 +155,8 @@ func (p *databasePlan) markSteps() []step {
 
 func (p *databasePlan) databaseSteps(live *liveDatabase) []step {
 	name := postgres.Ident(live.Name)
-	database := securable{kind: "DATABASE", object: describe("database", live.Name), target: "DATABASE " + name, acl: live.ACL, grantOnly: p.keeps()}
+	database := securableDatabase(live.Name)
+	database.acl, database.grantOnly = live.ACL, p.keeps()
 	var public []string
 	if p.spec.PublicConnect {
 		public = []string{"CONNECT", "TEMPORARY"}

@@ -47,6 +47,13 @@ func (s *Server) DropRole(ctx context.Context, id Identity, name string) (Change
 		if err != nil || !id.ownsRole(estate.roles[name].mark()) {
 			return err
 		}
+		// Neither login may outlast a drop of the other that is blocked.
+		if err := p.endLogins(ctx, name, estate); err != nil {
+			return err
+		}
+		if err := p.dropAlternate(ctx, name, estate); err != nil {
+			return err
+		}
 		return p.dropRole(ctx, name, estate)
 	})
 }

@@ -21,20 +21,24 @@ func (p *pass) evict(ctx context.Context, conn *pgx.Conn, plan *rolePlan) error 
 		return nil
 	}
 	for _, database := range plan.mark.Evict {
-		if err := p.mayWrite(ctx); err != nil {
+		if err := p.endSessions(ctx, conn, database, plan.spec.Name); err != nil {
 			return err
-		}
-		protected, err := pgsession.End(ctx, conn, database, plan.spec.Name)
-		if err != nil {
-			return err
-		}
-		if len(protected) > 0 {
-			return fail(MissingRight, fmt.Sprintf("process %d of role %q in database %q may still use its former access, "+
-				"and the administrator cannot end it: disconnect it", protected[0].PID, plan.spec.Name, protected[0].Database))
 		}
 	}
 	plan.mark.Evict = nil
 	return p.apply(ctx, conn, "", plan.markSteps()...)
+}
+
+func (p *pass) endSessions(ctx context.Context, conn *pgx.Conn, database, role string) error {
+	if err := p.mayWrite(ctx); err != nil || p.dryRun {
+		return err
+	}
+	protected, err := pgsession.End(ctx, conn, database, role)
+	if len(protected) > 0 {
+		return fail(MissingRight, fmt.Sprintf("process %d of role %q in database %q may still use its former access, "+
+			"and the administrator cannot end it: disconnect it", protected[0].PID, role, protected[0].Database))
+	}
+	return err
 }
 
 // handOver passes what a former owner made to the owner group, or it would stay in command of that.

@@ -17,6 +17,10 @@ type mark struct {
 	Namespace    string `json:"namespace"`
 	Installation string `json:"installation,omitempty"`
 	Adopted      bool   `json:"adopted,omitempty"`
+	// Server is the Identity.Server through which a login was last described.
+	Server string `json:"server,omitempty"`
+	// Suspended is true for a login that is off while its namespace is no tenant.
+	Suspended bool `json:"suspended,omitempty"`
 
 	// A database's group has these.
 	Level     Level   `json:"level,omitempty"`
@@ -25,6 +29,10 @@ type mark struct {
 	// Any other role has these.
 	Resource string `json:"resource,omitempty"`
 	Secret   string `json:"secret,omitempty"`
+	// AlternateOf is the role that this login acts as.
+	AlternateOf string `json:"alternateOf,omitempty"`
+	// Maintenance is true if it was given the maintenance database.
+	Maintenance bool `json:"maintenance,omitempty"`
 	// Owned are the databases where it may own objects, until those have been handed over.
 	Owned []string `json:"owned,omitempty"`
 	// Granted are the groups that were asked for, where other memberships are kept.
@@ -118,6 +126,11 @@ func (id Identity) neighbour(m *mark) bool {
 func (id Identity) grants(m *mark, access Access) bool {
 	_, claimed := m.claimOn(access.Database)
 	return claimed && id.neighbour(m) && m.Level == access.Level
+}
+
+// answersFor reports whether m is that of a login whose tenancy the identity's server decides.
+func (id Identity) answersFor(m *mark) bool {
+	return id.neighbour(m) && (m.Server == id.Server || m.Server == "" && id.ownsRole(m))
 }
 
 func (id Identity) ownsRole(m *mark) bool {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,6 +29,8 @@ func (r *liveRole) mark() *mark {
 	}
 	return parseMark(r.Comment)
 }
+
+func (r *liveRole) canLogIn() bool { return slices.Contains(r.Flags, "login") }
 
 const selectRoles = `
 	SELECT rolname,

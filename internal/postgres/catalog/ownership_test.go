@@ -134,7 +134,7 @@ func TestRestoredServerTakesOverTheMarksOfItsSource(t *testing.T) {
 		clone.id.Installation, clone.id.Inherit = "clone", true
 		n.failsWith(catalog.NameConflict, "shop/@db")(clone.tryDatabase(db))
 
-		db.Privileged, app.Privileged = true, true
+		db.Privileged, app.Privileged, app.Password.Text = true, true, "the clone's own"
 		assert.Empty(t, clone.ensureDatabase(db).Summary())
 		assert.Equal(t, []string{n.Name(`Altered password of role "@app"`)}, clone.ensureRole(app).Summary())
 		n.failsWith(catalog.NameConflict, "clones/@db")(clone.in("late").tryDatabase(db))

@@ -41,16 +41,21 @@ func (p *pass) ensureParameters(ctx context.Context, conn *pgx.Conn, plan *roleP
 			return fmt.Errorf("read parameters: %w", err)
 		}
 	}
-	if err := p.apply(ctx, conn, "", append(plan.sessionRoleSteps(settings), plan.actAsGroupSteps(settings)...)...); err != nil {
+	if err := p.apply(ctx, conn, "", append(plan.sessionRoleSteps(settings), plan.actAsSteps(settings)...)...); err != nil {
 		return err
 	}
-	if err := checkParameterRights(ctx, conn, plan.spec); err != nil {
+	refused, err := refusedParameters(ctx, conn, plan.spec)
+	if err != nil {
 		return err
 	}
 	settings = slices.DeleteFunc(settings, func(s setting) bool {
-		return !plan.spec.sets(s.Name) && (plan.keeps() || plan.spec.ActAsGroup && s.Name == sessionRole)
+		return !plan.spec.sets(s.Name) && (plan.keeps() || plan.spec.actsAsAnother() && s.Name == sessionRole)
 	})
-	err = p.apply(ctx, conn, "", parameterSteps(plan.spec, settings)...)
+	allowed := plan.spec
+	allowed.Parameters = maps.Clone(allowed.Parameters)
+	maps.DeleteFunc(allowed.Parameters, func(name, _ string) bool { return slices.Contains(refused, name) })
+	err = cmp.Or(p.apply(ctx, conn, "", parameterSteps(allowed, settings)...),
+		needsPrivilege(len(refused) > 0, fmt.Sprintf("parameters that are unknown or not for every user to set, here %q", refused)))
 	if pgsession.State(err) == pgsession.UndefinedObject {
 		return fail(InvalidSpec, err.Error()+": correct the parameter")
 	}
@@ -63,18 +68,18 @@ func (r Role) sets(parameter string) bool {
 
 // A tenant gets only what it could SET itself. An unknown name may belong to a library that is yet
 // to be loaded, and would then count as set by the administrator.
-func checkParameterRights(ctx context.Context, conn *pgx.Conn, spec Role) error {
+func refusedParameters(ctx context.Context, conn *pgx.Conn, spec Role) ([]string, error) {
 	if spec.Privileged || len(spec.Parameters) == 0 {
-		return nil
+		return nil, nil
 	}
 	refused, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT wanted FROM unnest($1::text[]) wanted
 		WHERE lower(wanted) NOT IN (SELECT lower(name) FROM pg_settings WHERE context = 'user') ORDER BY 1`,
 		slices.Collect(maps.Keys(spec.Parameters))))
 	if err != nil {
-		return fmt.Errorf("read who may set parameters: %w", err)
+		return nil, fmt.Errorf("read who may set parameters: %w", err)
 	}
-	return needsPrivilege(len(refused) > 0, fmt.Sprintf("parameters that are unknown or not for every user to set, here %q", refused))
+	return refused, nil
 }
 
 func parameterSteps(spec Role, settings []setting) []step {
@@ -158,15 +163,23 @@ func (p *rolePlan) sessionRoleSteps(settings []setting) []step {
 	return steps
 }
 
-// actAsGroupSteps leaves the setting as it is while the group is awaited.
-func (p *rolePlan) actAsGroupSteps(settings []setting) []step {
-	if !p.spec.ActAsGroup {
+func (r Role) actsAsAnother() bool {
+	return r.ActAsGroup || r.alternateOf != "" && !r.sets(sessionRole)
+}
+
+// actAsSteps leaves the setting as it is while the group is awaited.
+func (p *rolePlan) actAsSteps(settings []setting) []step {
+	other, ready := p.spec.alternateOf, p.spec.actsAsAnother()
+	if p.spec.ActAsGroup {
+		other, ready = p.groupFor(p.spec.Access[0])
+	}
+	if !ready || slices.Contains(settings, setting{Name: sessionRole, Value: other}) {
 		return nil
 	}
-	group, ready := p.groupFor(p.spec.Access[0])
-	if !ready || slices.Contains(settings, setting{Name: sessionRole, Value: group}) {
-		return nil
+	steps := []step{do(Altered, fmt.Sprintf("session role of %q", p.spec.Name),
+		"ALTER ROLE "+postgres.Ident(p.spec.Name)+` SET "role" TO `+postgres.Literal(other))}
+	if live := p.roles[other]; !p.spec.ActAsGroup && live != nil && !live.CanActAs {
+		return p.admin.borrowing([]string{other}, steps)
 	}
-	return []step{do(Altered, fmt.Sprintf("session role of %q", p.spec.Name),
-		"ALTER ROLE "+postgres.Ident(p.spec.Name)+` SET "role" TO `+postgres.Literal(group))}
+	return steps
 }

@@ -71,20 +71,21 @@ func TestAttributesMembershipsAndParametersFollowTheDescription(t *testing.T) {
 		n := newTenant(t, e)
 		n.ensureDatabase(n.database("@db"))
 		app := n.login("@app", catalog.Owner, "@db")
-		app.Privileged, app.Attributes, app.MemberOf = true, []catalog.Attribute{catalog.CreateRole}, []string{n.Name("@team")}
+		app.Privileged, app.Attributes, app.MemberOf = true, []catalog.Attribute{catalog.CreateDB}, []string{n.Name("@team")}
 		app.Parameters = map[string]string{
 			"search_path": `"$user", Public,"a,""b"`, "DateStyle": "ISO, DMY", "application_name": "x'\n; DROP ROLE y; --", "temp_tablespaces": "",
 		}
 		n.failsWith(catalog.RoleNotFound, "@team")(n.tryRole(app))
 		n.AsAdmin("CREATE ROLE @team")
 		n.ensureRole(app)
-		session := n.Login("@app", "@db").Exec("CREATE ROLE @made", "SET ROLE @team")
+		session := n.Login("@app", "@db").Exec("CREATE DATABASE @made", "SET ROLE @team")
 		assert.Equal(t, []string{`"$user", public, "a,""b"`}, session.Query("SHOW search_path"))
 		assert.Empty(t, n.ensureRole(app))
 
 		plain := n.login("@app", catalog.Owner, "@db")
 		n.ensureRole(plain)
-		n.Login("@app", "@db").Exec("SET ROLE NONE").Denied("CREATE ROLE @another", "SET ROLE @team")
+		n.Login("@app", "@db").Exec("SET ROLE NONE").Denied("CREATE DATABASE @another", "SET ROLE @team")
+		require.Error(t, session.Try("SELECT"), "the session that had become the group has ended")
 
 		for _, name := range []string{"log_statement", "session_preload_libraries", "role", "pgaudit.log"} {
 			plain.Parameters = map[string]string{name: "none"}

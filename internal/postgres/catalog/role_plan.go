@@ -33,7 +33,7 @@ type rolePlan struct {
 }
 
 func (p *rolePlan) relatedRoles() []string {
-	names := append([]string{p.spec.Name}, p.spec.MemberOf...)
+	names := append([]string{p.spec.Name, cmp.Or(p.spec.alternateOf, AlternateName(p.spec.Name))}, p.spec.MemberOf...)
 	for _, database := range p.databases {
 		marked := p.asMarked(database)
 		names = append(names, database.Owner, marked.Group(Write), marked.Group(Read))
@@ -51,8 +51,16 @@ func (p *rolePlan) asMarked(database *liveDatabase) Database {
 }
 
 func (p *rolePlan) decide() error {
+	// A role that exists loses what it may no longer have. No other is made.
+	if p.unmet != nil && !p.id.ownsRole(p.roles[p.spec.Name].mark()) && p.spec.alternateOf == "" {
+		return p.unmet
+	}
 	if err := p.take(); err != nil {
 		return err
+	}
+	p.mark.Suspended, p.mark.Server, p.mark.AlternateOf = false, p.id.Server, p.spec.alternateOf
+	if p.roles[p.spec.alternateOf] != nil {
+		p.groups = append(p.groups, p.spec.alternateOf)
 	}
 	p.owned = map[string]string{}
 	for _, access := range p.spec.Access {
@@ -99,6 +107,8 @@ func (p *rolePlan) take() error {
 	}
 	p.comment = p.live.Comment
 	switch old := p.live.mark(); {
+	case p.spec.alternateOf != "" && (old == nil || old.AlternateOf != p.spec.alternateOf):
+		return alternateConflict(p.spec.alternateOf)
 	case old == nil && !p.spec.Adopt:
 		return unmarkedConflict(describe("role", p.spec.Name))
 	case old == nil:
@@ -106,7 +116,7 @@ func (p *rolePlan) take() error {
 	case p.id.ownsRole(old):
 		p.mark = old
 	case old.Level == "" && p.id.inherits(old, p.spec.Privileged):
-		p.mark.Adopted, p.mark.Owned = old.Adopted, old.Owned
+		p.mark.Adopted, p.mark.Owned, p.mark.Maintenance = old.Adopted, old.Owned, old.Maintenance
 	default:
 		return markedConflict(p.spec.Name, old)
 	}
@@ -159,19 +169,35 @@ func (p *rolePlan) roleSteps() []step {
 	return []step{do(Created, describe("role", p.spec.Name), strings.Join(words, " "))}
 }
 
-func (p *rolePlan) options(live *liveRole) []string {
-	flags := []string{"inherit"}
+// flags are those that the role is to have.
+func (p *rolePlan) flags(live *liveRole) []string {
+	flags, unwanted := []string{"inherit"}, []string{"login"}
 	if p.spec.Login {
 		flags = append(flags, "login")
 	}
 	for _, attribute := range p.spec.Attributes {
 		flags = append(flags, string(attribute))
 	}
+	for _, attribute := range p.spec.withheld {
+		unwanted = append(unwanted, string(attribute))
+	}
+	if p.keeps() {
+		flags = append(flags, without(live.Flags, unwanted)...)
+	}
+	return flags
+}
+
+// losesPowers is true if the role's sessions began under a login or an attribute that is taken away.
+func (p *rolePlan) losesPowers() bool {
+	return p.live != nil && len(without(p.live.Flags, p.flags(p.live))) > 0
+}
+
+func (p *rolePlan) options(live *liveRole) []string {
 	unasked := int32(-1)
 	if p.keeps() {
-		flags, unasked = append(flags, without(live.Flags, []string{"login"})...), live.ConnectionLimit
+		unasked = live.ConnectionLimit
 	}
-	options := flagOptions(live.Flags, flags)
+	options := flagOptions(live.Flags, p.flags(live))
 	if limit := *cmp.Or(p.spec.ConnectionLimit, &unasked); limit != live.ConnectionLimit {
 		options = append(options, fmt.Sprintf("CONNECTION LIMIT %d", limit))
 	}
@@ -231,8 +257,11 @@ func (p *rolePlan) wants(group string) bool {
 // or open its database from any other.
 func (p *rolePlan) loweredIn(group string) []string {
 	m := p.roles[group].mark()
-	if m == nil || p.wants(group) {
+	if p.wants(group) {
 		return nil
+	}
+	if m == nil || m.Level == "" {
+		return []string{everyDatabase}
 	}
 	var databases []string
 	for _, c := range m.Databases {
@@ -268,15 +297,15 @@ func (p *rolePlan) disowned() []string {
 	})
 }
 
-// interiors returns the databases that the role owns and whose groups are all there. What must be
-// revoked in one, only its own description can say.
-func (p *rolePlan) interiors() []interior {
+// interiors returns those of some databases whose groups are all there. What must be revoked in one,
+// only its own description can say.
+func (p *rolePlan) interiors(names []string) []interior {
 	var interiors []interior
-	for _, name := range slices.Sorted(maps.Keys(p.owned)) {
+	for _, name := range names {
 		_, hasWriter := p.groupFor(Access{name, Write})
-		_, hasReader := p.groupFor(Access{name, Read})
-		if c, _ := p.roles[p.owned[name]].mark().claimOn(name); hasWriter && hasReader {
-			interiors = append(interiors, interior{database: p.asMarked(p.databases[name]), former: c.Former, grantOnly: true})
+		if _, hasReader := p.groupFor(Access{name, Read}); hasWriter && hasReader {
+			c, _ := p.roles[p.databases[name].Owner].mark().claimOn(name)
+			interiors = append(interiors, interior{database: p.asMarked(p.databases[name]), former: c.Former, grantOnly: true, keepsPublic: c.Former != ""})
 		}
 	}
 	return interiors

@@ -8,10 +8,14 @@ type Identity struct {
 	Name      string
 	// Installation tells apart those who share a server.
 	Installation string
+	// Server is the name under which the resource knows the server, if that can have several. Each has tenants of its own.
+	Server string
 	// Inherit says that the server's data came from elsewhere, by a restore or an import, so that
 	// marks of another Installation are the source's and may be taken over: by a privileged resource,
 	// or one of the mark's own namespace. Never set it for a server that others share.
 	Inherit bool
+	// Exclusive says that pgsteady runs the server, and so may close its other databases to PUBLIC.
+	Exclusive bool
 }
 
 // Database describes a database and its three group roles.
@@ -69,12 +73,23 @@ type Role struct {
 	ActAsGroup bool
 	// Password is nil for a role that gets none from us.
 	Password *Password
+	// UseAlternate gives the password to the login AlternateName, which acts as this role.
+	UseAlternate bool
+	// KeepPrevious leaves the other of the two logins its password. Otherwise that cannot log in.
+	KeepPrevious bool
 	// Adopt takes over a role that exists without a mark.
 	Adopt bool
 	// KeepManualChanges leaves an adopted role all that is not described.
 	KeepManualChanges bool
 	// Privileged allows Adopt, Attributes, MemberOf and parameters that need a superuser.
 	Privileged bool
+
+	// alternateOf is the role that an alternate login acts as.
+	alternateOf string
+	// isPrevious leaves the password as it is.
+	isPrevious bool
+	// withheld are attributes that were asked for, and are not allowed.
+	withheld []Attribute
 }
 
 // Access is a level of access to a database, by SQL name, of the role's own namespace.

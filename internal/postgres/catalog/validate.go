@@ -18,6 +18,8 @@ import (
 type Reserved struct {
 	Administrator       string
 	MaintenanceDatabase string
+	// Major is the server's version, or zero if that is not known.
+	Major int
 }
 
 // Those of PostgreSQL, of pgsteady itself, and of the large hosted services.
@@ -58,6 +60,28 @@ func (d Database) Validate(reserved Reserved) error {
 
 // Validate returns an [*Error] for the first thing in r that can be refused without a server.
 func (r Role) Validate(reserved Reserved) error {
+	_, refusal := r.permitted(reserved.Major)
+	return cmp.Or(r.validateText(reserved), refusal)
+}
+
+// permitted returns r without what it may not have, and the first reason for that.
+func (r Role) permitted(major int) (Role, error) {
+	refusal := cmp.Or(
+		needsPrivilege(!r.Privileged && r.Adopt, "adopt"),
+		needsPrivilege(!r.Privileged && len(r.Attributes) > 0, "attributes"),
+		needsPrivilege(!r.Privileged && len(r.MemberOf) > 0, "memberOf"))
+	switch {
+	case refusal != nil:
+		r.withheld, r.Adopt, r.Attributes, r.MemberOf = r.Attributes, false, nil, nil
+	case major != 0 && major < 16 && slices.Contains(r.Attributes, CreateRole) && !slices.Contains(r.Attributes, Superuser):
+		r.withheld, r.Attributes = []Attribute{CreateRole}, without(r.Attributes, []Attribute{CreateRole})
+		refusal = fail(InvalidSpec, fmt.Sprintf("on PostgreSQL %d, createrole lets a role rewrite every other role and its mark, and run programs on the server: "+
+			"remove it, upgrade to 16, or add superuser if that is meant", major))
+	}
+	return r, refusal
+}
+
+func (r Role) validateText(reserved Reserved) error {
 	problems := []error{reserved.checkRole("role", r.Name)}
 	for _, access := range r.Access {
 		problems = append(problems, reserved.checkDatabase(access.Database),
@@ -79,9 +103,6 @@ func (r Role) Validate(reserved Reserved) error {
 		invalidUnless(r.ConnectionLimit == nil || *r.ConnectionLimit >= -1, "connectionLimit must be -1 or more"),
 		invalidUnless(r.Password == nil || r.Password.Text != "" && !strings.ContainsRune(r.Password.Text, 0),
 			"the password is empty or contains a NUL byte: change it in its Secret"),
-		needsPrivilege(!r.Privileged && r.Adopt, "adopt"),
-		needsPrivilege(!r.Privileged && len(r.Attributes) > 0, "attributes"),
-		needsPrivilege(!r.Privileged && len(r.MemberOf) > 0, "memberOf"),
 	)...)
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -119,7 +118,7 @@ func BenchmarkArchiving(b *testing.B) {
 
 // BenchmarkIdleRepository reports the requests of thirty days, from those of some minutes and of each scheduled task.
 func BenchmarkIdleRepository(b *testing.B) {
-	const watched = 200 * time.Second
+	const watched = 10 * time.Minute // The lease is read back once in that time.
 	s := newSite(b)
 	r, requests := s.distantRepository()
 	s.start(r.backup())
@@ -128,16 +127,14 @@ func BenchmarkIdleRepository(b *testing.B) {
 		run()
 		return float64(requests.Load() - before)
 	}
-	// What follows a backup counts too: expiry, a survey, and the commit that ends the recoverable span.
+	// The expiry and the survey that follow a backup count too.
 	backUp := func(kind string) {
-		finished := s.takeBackup(kind, kind).Finished
-		kubetest.AwaitObject(s.Space, shop, "to settle", func(p *v1.Postgres) bool {
-			return p.Status.Backup.RecoverableUntil.After(finished.Add(time.Second))
-		})
+		s.takeBackup(kind, kind)
+		time.Sleep(20 * time.Second)
 	}
 	full, incremental := during(func() { backUp("full") }), during(func() { backUp("incremental") })
 	verification := during(func() { s.shell("shop-0", "pgbackrest verify") })
-	time.Sleep(time.Minute)
+	time.Sleep(2 * time.Minute) // A new holder reads it each time.
 	idle := during(func() { time.Sleep(watched) })
 	b.Log(map[string]float64{"full": full, "incremental": incremental, "verification": verification, "idle": idle})
 	b.ReportMetric(0, "ns/op")

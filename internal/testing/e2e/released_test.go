@@ -80,6 +80,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 
 	// Only the 0 that nobody wrote goes. The released agent has no watchdog, and status says so.
 	require.Nil(t, s.AwaitCondition(shop, v1.ConditionDurable, "False", "Unfenced").Spec.Replication.Synchronous)
+	require.Empty(t, s.awaitReady().Spec.Roles[0].DeletionPolicy, "nobody wrote Retain either")
 	s.awaitAnswer(primary, synchronousStandbys, `ANY 1 ("`+other(primary)+`")`)
 	unchanged := asynchronous.AwaitCondition(shop, v1.ConditionDurable, "False", "Asynchronous")
 	require.Equal(t, new(int32(0)), unchanged.Spec.Replication.Synchronous)

@@ -184,7 +184,7 @@ func TestEachKindOfStoreRestoresToATime(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			store, more := prepare(s)
-			s.start("backup: {retention: {days: 0, full: 1}, repository: {"+store+"}}", more)
+			s.start("backup: {retention: {days: 0, full: 1}, allowRestore: [{namespaceSelector: {}}], repository: {"+store+"}}", more)
 			s.sql("shop-0", note("a"))
 			second := s.takeBackup("second", "full")
 			kubetest.AwaitObject(s.Space, shop, "to have let the first backup expire", func(p *v1.Postgres) bool { return p.Status.Backup.Oldest == second.Label })
@@ -194,6 +194,12 @@ func TestEachKindOfStoreRestoresToATime(t *testing.T) {
 			s.outputOf(s.everyday("restore", shop, "--time="+moment, "--yes"))
 			require.Equal(t, "a b", s.sql("shop-0", allNotes))
 			s.awaitBackedUp()
+			if testenv.Long() {
+				s.archive("shop-0")
+				other := newSite(t)
+				other.start("source: {backup: {cluster: shop, namespace: " + s.Name + "}}")
+				require.Equal(t, "a b", other.sql("shop-0", allNotes), "another namespace reads through the relay")
+			}
 		})
 	}
 }

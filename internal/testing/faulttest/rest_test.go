@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -110,7 +111,7 @@ func (s *site) provokePasses(all objects) (writes []string) {
 	for name, resource := range all {
 		if strings.HasPrefix(name, v1.PostgresKind.Kind+"/") {
 			edited := &v1.Postgres{}
-			s.Merge(edited, resource.GetName(), fmt.Sprintf("spec: {tenants: [{namespaceSelector: {matchLabels: {pass: '%d'}}}]}", resource.GetGeneration()))
+			s.Merge(edited, resource.GetName(), map[bool]string{false: "spec: {tenants: []}", true: "spec: {tenants: null}"}[kube.Field[any](resource, "spec", "tenants") != nil])
 			kubetest.AwaitObject(s.Space, edited.Name, "to be seen", func(now *v1.Postgres) bool { return now.Status.ObservedGeneration >= edited.Generation })
 			writes = append(writes, "patch postgreses/status "+edited.Name)
 		}

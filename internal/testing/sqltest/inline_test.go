@@ -38,7 +38,8 @@ func TestAClustersEntriesBecomeResourcesAndLeaveWithTheList(t *testing.T) {
 	require.NoError(t, w.Client.List(t.Context(), &roles))
 	var names []v1.SQLName
 	for _, role := range roles.Items {
-		require.Equal(t, v1.Retain, role.Spec.DeletionPolicy)
+		require.Empty(t, role.Spec.DeletionPolicy)
+		require.Empty(t, role.Finalizers, "the deletion of a whole cluster waits for nobody")
 		names = append(names, role.Spec.Name)
 	}
 	require.ElementsMatch(t, []v1.SQLName{"a_b", "a-b", "A_b"}, names, "each has a resource, and so a Secret, of its own")

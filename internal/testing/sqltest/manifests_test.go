@@ -84,6 +84,8 @@ func (w *world) secret(name string, data ...string) manifest {
 	for i := 0; i < len(data); i += 2 {
 		text[data[i]] = data[i+1]
 	}
-	secret.Object["stringData"] = text
+	if secret.Object["stringData"] = text; strings.HasPrefix(name, "chosen") {
+		secret.SetAnnotations(map[string]string{"pgsteady.io/allow-roles": "*"})
+	}
 	return secret
 }

@@ -44,10 +44,12 @@ func TestWhatWasMadeByHandIsAConflictUntilItIsAdopted(t *testing.T) {
 		// An adopted role stays by default, also for a later resource that never said adopt.
 		for range 2 {
 			w.establish(database, role)
+			require.Equal(t, "7", w.run("app", "SELECT id FROM orders"))
+			awaitEnd := w.hold("app")
 			w.delete(database, role)
 			w.awaitGone(database, role)
+			awaitEnd()
 			require.Equal(t, shopAndApp, w.pg.Existing())
-			require.Equal(t, "7", w.run("app", "SELECT id FROM orders"))
 		}
 	})
 }

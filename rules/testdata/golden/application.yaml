@@ -25,6 +25,8 @@ data:
   port: "5432"
   uri: postgresql://billing_app:GENERATED@shop-rw.default.svc:5432/billing?sslmode=require
   username: billing_app
+  verified-jdbc-uri: jdbc:postgresql://shop-rw.default.svc:5432/billing?sslmode=verify-full&sslrootcert=/etc/pgsteady/billing-app/ca.crt&user=billing_app&password=GENERATED
+  verified-uri: postgresql://billing_app:GENERATED@shop-rw.default.svc:5432/billing?sslmode=verify-full&sslrootcert=/etc/pgsteady/billing-app/ca.crt
 kind: Secret
 metadata:
   annotations:

@@ -99,6 +99,7 @@ metadata:
             "max_replication_slots": "70",
             "max_slot_wal_keep_size": "2560MB",
             "max_wal_senders": "70",
+            "superuser_reserved_connections": "10",
             "wal_receiver_timeout": "15s",
             "wal_sender_timeout": "15s"
           },
@@ -120,7 +121,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/vault
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"archive_timeout":"60s","huge_pages":"off","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"2560MB","max_wal_senders":"70","superuser_reserved_connections":"10","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: vault
@@ -374,6 +375,8 @@ data:
   port: "5432"
   uri: postgresql://postgres:GENERATED@vault-rw.default.svc:5432/postgres?sslmode=require
   username: postgres
+  verified-jdbc-uri: jdbc:postgresql://vault-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/vault-superuser/ca.crt&user=postgres&password=GENERATED
+  verified-uri: postgresql://postgres:GENERATED@vault-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/vault-superuser/ca.crt
 kind: Secret
 metadata:
   annotations:

@@ -101,6 +101,7 @@ metadata:
             "max_wal_senders": "70",
             "max_wal_size": "256MB",
             "min_wal_size": "80MB",
+            "superuser_reserved_connections": "10",
             "wal_keep_size": "128MB",
             "wal_receiver_timeout": "15s",
             "wal_sender_timeout": "15s"
@@ -123,7 +124,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/shop
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"huge_pages":"off","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"256MB","max_wal_senders":"70","max_wal_size":"256MB","min_wal_size":"80MB","wal_keep_size":"128MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
+      [%p] %q%u@%d ","max_replication_slots":"70","max_slot_wal_keep_size":"256MB","max_wal_senders":"70","max_wal_size":"256MB","min_wal_size":"80MB","superuser_reserved_connections":"10","wal_keep_size":"128MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s"},"memoryMegabytes":0}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: shop
@@ -192,7 +193,9 @@ metadata:
 ---
 apiVersion: v1
 data:
+  connections: "33"
   monitoring: "true"
+  peers: shop-poolers.default.svc
   pgbouncer.ini: |
     [databases]
     * = host=shop-rw port=5432
@@ -217,7 +220,9 @@ data:
     log_connections = 0
     log_disconnections = 0
     log_stats = 0
-    max_client_conn = 1000
+    max_client_conn = 10000
+    max_db_client_connections = 5000
+    max_db_connections = 24
     max_prepared_statements = 200
     server_connect_timeout = 5
     server_login_retry = 1
@@ -463,6 +468,8 @@ data:
   port: "5432"
   uri: postgresql://postgres:GENERATED@shop-rw.default.svc:5432/postgres?sslmode=require
   username: postgres
+  verified-jdbc-uri: jdbc:postgresql://shop-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/shop-superuser/ca.crt&user=postgres&password=GENERATED
+  verified-uri: postgresql://postgres:GENERATED@shop-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/shop-superuser/ca.crt
 kind: Secret
 metadata:
   annotations:
@@ -540,6 +547,28 @@ spec:
     pgsteady.io/component: pooler
     pgsteady.io/pooler: shop-pooler
   type: ClusterIP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    pgsteady.io/resource: Postgres/shop
+  labels:
+    app.kubernetes.io/managed-by: pgsteady
+    pgsteady.io/cluster: shop
+  name: shop-poolers
+  namespace: default
+spec:
+  clusterIP: None
+  ports:
+  - name: postgres
+    port: 5432
+    protocol: TCP
+    targetPort: 5432
+  publishNotReadyAddresses: true
+  selector:
+    pgsteady.io/cluster: shop
+    pgsteady.io/component: pooler
 ---
 apiVersion: v1
 kind: Service

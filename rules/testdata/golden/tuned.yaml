@@ -64,7 +64,7 @@ data:
     watchdog:
       mode: "off"
   settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","huge_pages":"off","jit":"off","log_line_prefix":"%m
-    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
+    [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","superuser_reserved_connections":"10","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
 kind: ConfigMap
 metadata:
   annotations:
@@ -104,6 +104,7 @@ metadata:
             "max_wal_senders": "70",
             "random_page_cost": "1.1",
             "shared_buffers": "2048MB",
+            "superuser_reserved_connections": "10",
             "wal_receiver_timeout": "15s",
             "wal_sender_timeout": "15s",
             "work_mem": "8MB"
@@ -126,7 +127,7 @@ metadata:
       }
     pgsteady.io/resource: Postgres/ledger
     pgsteady.io/settings: '{"hba":["hostssl all all 10.0.0.0/8 scram-sha-256"],"parameters":{"effective_cache_size":"6144MB","huge_pages":"off","jit":"off","log_line_prefix":"%m
-      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
+      [%p] %q%u@%d ","max_connections":"200","max_replication_slots":"70","max_slot_wal_keep_size":"25600MB","max_wal_senders":"70","random_page_cost":"1.1","shared_buffers":"2048MB","superuser_reserved_connections":"10","wal_receiver_timeout":"15s","wal_sender_timeout":"15s","work_mem":"8MB"},"memoryMegabytes":8192}'
   labels:
     app.kubernetes.io/managed-by: pgsteady
     pgsteady.io/cluster: ledger
@@ -285,7 +286,6 @@ spec:
   - database: ledger
     level: Read
   connectionLimit: 5
-  deletionPolicy: Retain
   login: true
   name: auditor
   server:
@@ -306,7 +306,6 @@ spec:
   access:
   - database: ledger
     level: Owner
-  deletionPolicy: Retain
   login: true
   name: ledger_app
   server:
@@ -428,6 +427,8 @@ data:
   port: "5432"
   uri: postgresql://postgres:GENERATED@ledger-rw.default.svc:5432/postgres?sslmode=require
   username: postgres
+  verified-jdbc-uri: jdbc:postgresql://ledger-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/ledger-superuser/ca.crt&user=postgres&password=GENERATED
+  verified-uri: postgresql://postgres:GENERATED@ledger-rw.default.svc:5432/postgres?sslmode=verify-full&sslrootcert=/etc/pgsteady/ledger-superuser/ca.crt
 kind: Secret
 metadata:
   annotations:

@@ -3,6 +3,7 @@
 package backups
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -33,7 +34,7 @@ type Backups struct {
 }
 
 // Of takes the configuration that the members were last given, and the primary. Either may be nil.
-func Of(resource *v1.Postgres, secrets credentials.UserSecrets, last *protocol.BackupConfig, primary *corev1.Pod) Backups {
+func Of(resource *v1.Postgres, secrets credentials.Secrets, last *protocol.BackupConfig, primary *corev1.Pod) Backups {
 	b := Backups{cluster: resource.Name, wanted: resource.Spec.Backup != nil, Before: resource.Status.Backup}
 	if !b.wanted {
 		return b
@@ -42,7 +43,10 @@ func Of(resource *v1.Postgres, secrets credentials.UserSecrets, last *protocol.B
 		status := protocol.StatusIn(primary.Annotations)
 		b.primary, b.Reported, b.hasOldAgent = primary.Name, status.Backups, status.Version > 0 && status.Version < protocol.RestoreVersion
 	}
-	b.Config, b.Invalid = configOf(resource, secrets)
+	b.Config, b.Invalid = configOf(resource, secrets.User)
+	if b.Invalid == nil && len(resource.Spec.Backup.AllowRestore) > 0 {
+		b.Config.RelayKey = RelayKey(secrets.Value(credentials.AuthoritySecret(resource.Name), corev1.TLSPrivateKeyKey))
+	}
 	if b.Invalid == nil && b.hasOldAgent && (b.Config.Repository.Store != "" || b.Config.Repository.PlainHTTP) {
 		b.Invalid = errors.New("spec.backup.repository: the agent in " + b.primary + " is too old for this store; run pgsteady restart")
 	}
@@ -68,6 +72,14 @@ func configOf(resource *v1.Postgres, secrets credentials.UserSecrets) (*protocol
 		}
 	}
 	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, Retention: RetentionOf(wanted), KeepFull: 9999}, nil
+}
+
+// RelayKey follows from the key of a cluster's authority, and so needs no storing.
+func RelayKey(authorityKey string) string {
+	if authorityKey == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte("relay\n"+authorityKey)))
 }
 
 // RetentionOf repeats the CRD's default, for an API server that still has the definition of the last release.

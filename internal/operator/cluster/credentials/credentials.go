@@ -3,7 +3,6 @@ package credentials
 
 import (
 	"cmp"
-	"crypto/rand"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,11 +22,14 @@ type Secrets struct {
 	User UserSecrets
 	// InUse is true if a member serves, and so someone may rely on the present certificate.
 	InUse bool
+	// Confirmed is the Superuser.Staged whose password the members have.
+	Confirmed string
 }
 
 // Credentials are generated once, and read back from their Secrets until they are renewed.
 type Credentials struct {
 	Password  string       `json:"password"`
+	Superuser Superuser    `json:"superuser"`
 	Authority pki.KeyPair  `json:"authority"`
 	Member    pki.KeyPair  `json:"member"`
 	Pooler    *pki.KeyPair `json:"pooler,omitempty"`
@@ -48,7 +50,9 @@ const TrustKey = "server-ca.crt"
 // Ensure returns the stored credentials, with those generated that are missing or due for renewal.
 func (s Secrets) Ensure() (Credentials, error) {
 	name, spec := s.Resource.Name, s.Resource.Spec
-	credentials := Credentials{Password: cmp.Or(s.Value(name+"-superuser", "password"), rand.Text()), Custom: s.custom()}
+	credentials := Credentials{Custom: s.custom()}
+	credentials.Password, credentials.Superuser = s.superuser()
+	credentials.Superuser.Verify = pki.VerifyMode(cmp.Or(credentials.Custom.Served, &pki.KeyPair{}).Certificate, name+"-rw."+s.Resource.Namespace+".svc")
 	var err error
 	credentials.Authority, err = pki.EnsureAuthority(s.keyPair(AuthoritySecret(name)), name,
 		lifetime(spec.TLS.AuthorityLifetime, pki.AuthorityLifetime), s.Now)

@@ -168,3 +168,12 @@ func IsRunning(pod *corev1.Pod) bool {
 
 // HasOrder is true until the agent has finished its last order.
 func HasOrder(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" }
+
+// ConfirmedLogins is the stamp of the superuser's passwords, if the primary and every other member that serves report the same.
+func (s Set) ConfirmedLogins() string {
+	stamp := s.PrimaryStatus().Logins
+	if s.Any(func(pod *corev1.Pod) bool { return IsReady(pod) && protocol.StatusIn(pod.Annotations).Logins != stamp }) {
+		return ""
+	}
+	return stamp
+}

@@ -15,8 +15,10 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/pgbackrest"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -26,6 +28,8 @@ type Cluster struct {
 	Secrets  credentials.UserSecrets
 	// AskerLabels are those of the namespace that is to get its data.
 	AskerLabels labels.Set
+	Authority   pki.KeyPair
+	Now         time.Time
 }
 
 // Source is all that the first data depends on.
@@ -36,7 +40,7 @@ type Source struct {
 }
 
 // Origin tells the members how to make the first data. It is nil while they have to wait for it, and the
-// stamp is empty if they need none. It can hold another namespace's keys, so ask only while it is needed.
+// stamp is empty if they need none. It can give access to another namespace's backups, so ask only while it is needed.
 func (s Source) Origin(own backups.Backups) (origin *protocol.Origin, stamp string) {
 	spec := s.Resource.Spec
 	if spec.Source == nil && spec.Backup == nil {
@@ -129,7 +133,24 @@ func (s Source) restoreOf(wanted *v1.BackupSource) (restore *protocol.Restore, e
 	if err != nil {
 		return nil, err
 	}
+	if wanted.Repository == nil && s.Cluster.Resource.Namespace != s.Resource.Namespace {
+		return restore, s.Cluster.relay(restore)
+	}
 	return restore, nil
+}
+
+// tokenPeriod is how often a token is renewed. It lasts two, so reading ends that long after the consent.
+const tokenPeriod = 10 * time.Minute
+
+// relay takes the keys out of a restore, which then reads through the cluster's members.
+func (c Cluster) relay(restore *protocol.Restore) error {
+	members := fmt.Sprintf("%s-members.%s.svc", c.Resource.Name, c.Resource.Namespace)
+	restore.Repository = protocol.Repository(pgbackrest.Repository(restore.Repository).Through(members, c.Authority.Certificate))
+	if c.Resource.Spec.Hibernated || c.Authority.Key == "" {
+		return fmt.Errorf("the Postgres %s/%s has no members, through which another namespace reads its backups", c.Resource.Namespace, c.Resource.Name)
+	}
+	restore.RelayToken = pgbackrest.RelayToken(backups.RelayKey(c.Authority.Key), c.Now.Truncate(tokenPeriod).Add(2*tokenPeriod))
+	return nil
 }
 
 func (s Source) repositoryOfSource(wanted *v1.BackupSource) (protocol.Repository, error) {

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
@@ -66,17 +68,32 @@ func Name(resource *unstructured.Unstructured) string {
 	return cmp.Or(kube.Field[string](resource, "spec", "name"), resource.GetName())
 }
 
-// DropsOnDeletion gives the deletion policy in effect. Only a role can be without one.
-func DropsOnDeletion(resource *unstructured.Unstructured) bool {
-	return Drops(resource, kube.Field[bool](resource, "status", "adopted"))
+func policyOf(resource *unstructured.Unstructured) v1.DeletionPolicy {
+	return v1.DeletionPolicy(kube.Field[string](resource, "spec", "deletionPolicy"))
 }
 
-// Drops is DropsOnDeletion for a caller who knows more of an adoption than the status does.
-func Drops(resource *unstructured.Unstructured, adopted bool) bool {
-	if policy, given, _ := unstructured.NestedFieldNoCopy(resource.Object, "spec", "deletionPolicy"); given {
-		return policy == string(v1.Delete)
-	}
-	return resource.GroupVersionKind() == v1.RoleKind && !kube.Field[bool](resource, "spec", "adopt") && !adopted
+// EndsOnDeletion is true if a resource's deletion is to reach its server. Only a role can be without a policy.
+func EndsOnDeletion(resource *unstructured.Unstructured) bool {
+	return policyOf(resource) == v1.Delete || policyOf(resource) == "" && resource.GroupVersionKind() == v1.RoleKind
+}
+
+// IsOnlyRevoked is true for a role that was there before its resource, and that nobody has asked to drop.
+func IsOnlyRevoked(role *unstructured.Unstructured) bool {
+	return policyOf(role) == "" && (kube.Field[bool](role, "spec", "adopt") || kube.Field[bool](role, "status", "adopted"))
+}
+
+// EndsWhenPruned is true for a cluster's own role with no policy. It ends when it leaves the list, and stays when the
+// whole cluster is deleted, which must not wait for the operator. So it gets its finalizer from the cluster, at the end.
+func EndsWhenPruned(resource *unstructured.Unstructured) bool {
+	owner := metav1.GetControllerOf(resource)
+	return resource.GroupVersionKind() == v1.RoleKind && policyOf(resource) == "" &&
+		owner != nil && schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind) == v1.PostgresKind
+}
+
+// HasReachedServer is true once something may have been made for a resource.
+func HasReachedServer(resource *unstructured.Unstructured) bool {
+	status := kube.Field[v1.PostgresRoleStatus](resource, "status")
+	return status.AppliedGeneration > 0 || status.SecretName != ""
 }
 
 func setting(value apiextensionsv1.JSON) string {

@@ -35,12 +35,8 @@ type clusterLogin struct {
 	certificate pki.KeyPair
 }
 
-func (d *Directory) findCluster(ctx context.Context, reference Reference, namespace string) (*Server, error) {
+func (d *Directory) openCluster(ctx context.Context, reference Reference) (*Server, error) {
 	resource, err := readServer[v1.Postgres](ctx, d.Cache, reference)
-	if err != nil {
-		return nil, err
-	}
-	privileged, err := d.admit(ctx, reference, resource.Spec.Tenants, namespace)
 	switch {
 	case err != nil:
 		return nil, err
@@ -58,21 +54,40 @@ func (d *Directory) findCluster(ctx context.Context, reference Reference, namesp
 		return nil, err
 	}
 	server := &Server{
-		Endpoint:     endpointOf(resource, config),
-		Reserved:     catalog.Reserved{Administrator: administrator},
-		Privileged:   privileged,
+		Endpoint:     d.endpointOf(ctx, resource, config),
+		Reserved:     catalog.Reserved{Administrator: administrator, Major: int(resource.Status.Version)},
+		Exclusive:    true,
 		Installation: resource.Status.Installation, Inherit: resource.Status.Installation != "",
 	}
 	server.SQL, err = d.pools.Get(reference.String(), config)
 	return server, err
 }
 
-func endpointOf(resource *v1.Postgres, config adminpool.Config) Endpoint {
+func (d *Directory) endpointOf(ctx context.Context, resource *v1.Postgres, config adminpool.Config) Endpoint {
 	endpoint := Endpoint{Host: config.Host, Port: strconv.Itoa(postgresPort), SSLMode: "require", Database: "postgres", CA: config.CA}
 	if resource.Spec.Pooler != nil {
 		endpoint.Pooler = resource.Name + "-pooler." + resource.Namespace + ".svc"
 	}
+	var served string
+	name := client.ObjectKey{Namespace: resource.Namespace, Name: credentials.MembersSecret(resource.Name)}
+	if mounted, err := read[corev1.Secret](ctx, d.Cache, kube.SecretKind, name); err == nil && config.SSLMode != "" {
+		served = string(mounted.Data["server.crt"])
+	}
+	endpoint.Verify = pki.VerifyMode(served, endpoint.Host)
 	return endpoint
+}
+
+// InlineRoles returns the list of a resource's cluster, if that is in its own namespace.
+func (d *Directory) InlineRoles(ctx context.Context, resource *unstructured.Unstructured) ([]v1.InlineRole, error) {
+	reference := ReferenceIn(resource)
+	if reference.Kind != v1.PostgresKind.Kind || reference.Namespace != resource.GetNamespace() {
+		return nil, nil
+	}
+	own, err := readServer[v1.Postgres](ctx, d.Cache, reference)
+	if err != nil {
+		return nil, err
+	}
+	return own.Spec.Roles, nil
 }
 
 // Awaiting returns the endpoint of a role's cluster if that cluster's own pods use the role's Secret, and otherwise nil.
@@ -89,7 +104,7 @@ func (d *Directory) Awaiting(ctx context.Context, role *unstructured.Unstructure
 	if err != nil {
 		return nil, err
 	}
-	return new(endpointOf(resource, config)), nil
+	return new(d.endpointOf(ctx, resource, config)), nil
 }
 
 func (d *Directory) clusterConfig(ctx context.Context, reference Reference, primary string) (adminpool.Config, error) {

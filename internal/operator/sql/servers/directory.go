@@ -5,7 +5,6 @@ package servers
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -48,6 +47,8 @@ type Endpoint struct {
 	SSLMode  string `json:"sslmode"`
 	Database string `json:"database"`
 	CA       string `json:"ca"`
+	// Verify is the sslmode that checks the server's certificate, if one can.
+	Verify string `json:"verify"`
 	// Pooler is the host of the cluster's pooler, if it has one.
 	Pooler string `json:"pooler,omitempty"`
 }
@@ -60,6 +61,10 @@ type Server struct {
 	Installation string
 	// Inherit is true if marks of another installation came with its data.
 	Inherit bool
+	// Name is that of a PostgresServer, of which several can describe one server.
+	Name string
+	// Exclusive is true for one of pgsteady's clusters.
+	Exclusive bool
 	// Privileged is true if the namespace that asked for it is.
 	Privileged bool
 }
@@ -81,28 +86,37 @@ type Directory struct {
 	logins      map[Reference]clusterLogin
 }
 
-// Find returns the server of a database or a role.
+// Find returns the server of a database or a role, if its namespace may use that.
 func (d *Directory) Find(ctx context.Context, resource *unstructured.Unstructured) (*Server, error) {
-	reference := ReferenceIn(resource)
+	privileged, err := d.admit(ctx, ReferenceIn(resource), resource.GetNamespace())
+	if err != nil {
+		return nil, err
+	}
+	server, err := d.Open(ctx, ReferenceIn(resource))
+	if err == nil {
+		server.Privileged = privileged
+	}
+	return server, err
+}
+
+// FindToRevoke is Find for taking access away, which a former tenant needs no consent for.
+func (d *Directory) FindToRevoke(ctx context.Context, resource *unstructured.Unstructured) (*Server, error) {
+	if _, isExcluded := d.Exclusion(ctx, ReferenceIn(resource), resource.GetNamespace()); isExcluded {
+		return d.Open(ctx, ReferenceIn(resource))
+	}
+	return d.Find(ctx, resource)
+}
+
+// Open returns a server, whoever asks.
+func (d *Directory) Open(ctx context.Context, reference Reference) (*Server, error) {
 	if reference.Kind == v1.PostgresKind.Kind {
-		if len(d.Namespaces) > 0 && !slices.Contains(d.Namespaces, reference.Namespace) {
-			return nil, engine.Stalled(v1.ReasonNamespaceNotServed, "%s is in a namespace that this operator does not serve", reference)
-		}
-		return d.findCluster(ctx, reference, resource.GetNamespace())
+		return d.openCluster(ctx, reference)
 	}
 	outside, err := readServer[v1.PostgresServer](ctx, d.Cache, reference)
 	if err != nil {
 		return nil, err
 	}
-	privileged, err := d.admit(ctx, reference, outside.Spec.Tenants, resource.GetNamespace())
-	if err != nil {
-		return nil, err
-	}
-	server, err := d.Outside(ctx, outside)
-	if err == nil {
-		server.Privileged = privileged
-	}
-	return server, err
+	return d.Outside(ctx, outside)
 }
 
 // Forget closes the connections to a server that was deleted.

@@ -35,11 +35,11 @@ func (d *Directory) Outside(ctx context.Context, resource *v1.PostgresServer) (*
 	}
 	server := &Server{
 		Endpoint:     Endpoint{Host: spec.Host, Port: strconv.Itoa(int(spec.Port)), SSLMode: spec.SSLMode, Database: config.MaintenanceDatabase, CA: config.CA},
-		Reserved:     catalog.Reserved{Administrator: config.User, MaintenanceDatabase: config.MaintenanceDatabase},
-		Installation: spec.Installation,
+		Reserved:     catalog.Reserved{Administrator: config.User, MaintenanceDatabase: config.MaintenanceDatabase, Major: int(resource.Status.Version)},
+		Installation: spec.Installation, Name: resource.Name,
 	}
 	if strings.HasPrefix(spec.SSLMode, "verify-") {
-		server.Endpoint.SSLMode = "require" // To verify, libpq wants a file, and a uri must work alone.
+		server.Endpoint.Verify, server.Endpoint.SSLMode = spec.SSLMode, "require" // To verify, libpq wants a file, and a uri must work alone.
 	}
 	if server.Installation == "" {
 		system, err := d.namespace(ctx, metav1.NamespaceSystem)

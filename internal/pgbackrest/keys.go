@@ -1,0 +1,87 @@
+package pgbackrest
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
+)
+
+// anyIdentityFor returns what authorizes a request that has no body, also where pgBackRest would do that itself.
+func anyIdentityFor(r Repository) func(*http.Request) error {
+	switch {
+	case r.Store == StoreGCS:
+		return googleIdentity(r)
+	case r.Store == StoreAzure && r.Identity == IdentityKeys:
+		return azureKeys(r)
+	case r.Store == StoreAzure:
+		return azureIdentity(r)
+	}
+	var provider aws.CredentialsProvider = credentials.NewStaticCredentialsProvider(r.AccessKey, r.SecretKey, r.SessionToken)
+	switch r.Identity {
+	case IdentityWebIdentity:
+		provider = awsCredentials(r.Region)
+	case IdentityInstance:
+		provider = ec2rolecreds.New()
+	}
+	sign := signForS3(r, provider)
+	return func(request *http.Request) error {
+		request.Header.Set("X-Amz-Content-Sha256", fmt.Sprintf("%x", sha256.Sum256(nil)))
+		return sign(request)
+	}
+}
+
+func googleIdentity(r Repository) func(*http.Request) error {
+	const scope = "https://www.googleapis.com/auth/devstorage.read_only"
+	tokens := google.ComputeTokenSource("", scope)
+	if r.Identity == IdentityKeys {
+		key, err := google.JWTConfigFromJSON([]byte(r.SecretKey), scope)
+		if err != nil {
+			return func(*http.Request) error { return err }
+		}
+		tokens = key.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Transport: transportTo(r), Timeout: patience}))
+	}
+	return func(request *http.Request) error {
+		token, err := tokens.Token()
+		if err == nil {
+			token.SetAuthHeader(request)
+		}
+		return err
+	}
+}
+
+// azureKeys follows https://learn.microsoft.com/en-us/rest/api/storageservices/authorize-with-shared-key.
+func azureKeys(r Repository) func(*http.Request) error {
+	key, _ := base64.StdEncoding.DecodeString(r.SecretKey) // Validate has tried that.
+	return func(request *http.Request) error {
+		if r.SessionToken != "" {
+			request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+r.SessionToken, "&")
+			return nil
+		}
+		date, query := time.Now().UTC().Format(http.TimeFormat), request.URL.Query()
+		request.Header.Set("X-Ms-Date", date)
+		request.Header.Set("X-Ms-Version", azureVersion)
+		// Ten standard headers that a read does not have come before Range.
+		lines := slices.Concat([]string{request.Method}, make([]string, 10),
+			[]string{request.Header.Get("Range"), "x-ms-date:" + date, "x-ms-version:" + azureVersion, "/" + r.Account + request.URL.EscapedPath()})
+		for _, name := range slices.Sorted(maps.Keys(query)) {
+			lines = append(lines, name+":"+query.Get(name))
+		}
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(strings.Join(lines, "\n")))
+		request.Header.Set("Authorization", "SharedKey "+r.Account+":"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+		return nil
+	}
+}
