@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"os"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -54,8 +53,11 @@ func (a *agent) keepRepository(ctx context.Context) {
 			a.self.await(term, func(*corev1.Pod) bool { return !reflect.DeepEqual(wanted(), backups) })
 			end()
 		}()
+		a.lastArchived.Store(backups)
 		a.serveTerm(term, *backups)
-		end()
+		if end(); ctx.Err() == nil && patroni.StatusOf(a.self.get()).Role != patroni.Primary {
+			a.lastArchived.Store(nil)
+		}
 	}
 }
 
@@ -148,15 +150,19 @@ func (a *agent) leaveRepository(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
 	config := readConfig[protocol.BackupConfig](protocol.BackupsFile)
-	if config == nil {
+	if config == nil && a.lastArchived.Load() == nil {
 		return
 	}
 	orders, err := a.configMaps.Get(ctx, protocol.ConfigMapName(a.cluster), metav1.GetOptions{})
 	hibernates := err == nil && orders.Data[protocol.HibernatedKey] != ""
-	// The member's rights go with its ConfigMap. A replica leaves the lease to the primary, which may still be archiving.
-	_, notPrimary := os.Stat(archiveConfig)
-	isDeleted := notPrimary == nil && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err))
-	if !hibernates && !isDeleted {
+	// The member's rights go with its ConfigMap, and the kubelet may have emptied the mounted configuration.
+	// A replica leaves the lease to the primary, which may still be archiving.
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || err == nil && orders.DeletionTimestamp != nil {
+		config, hibernates = a.lastArchived.Load(), false
+	} else if !hibernates {
+		return
+	}
+	if config == nil {
 		return
 	}
 	repository, err := open(config.Repository, pgbackrest.Options{Instance: *cmp.Or(a.instance.Load(), new(""))})

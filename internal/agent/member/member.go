@@ -48,6 +48,8 @@ type agent struct {
 	exporter atomic.Pointer[string]
 	// instance is pgbackrest.Options.Instance, once that has been read.
 	instance atomic.Pointer[string]
+	// lastArchived is the configuration under which this member has archived, unless it has stepped down since.
+	lastArchived atomic.Pointer[protocol.BackupConfig]
 	// building is locked while the copy for a restore in place is made or served.
 	building sync.Mutex
 }
