@@ -63,6 +63,16 @@ func TestEveryCRDFitsAClientSideApply(t *testing.T) {
 	})
 }
 
+// The pod's own schema is most of the CRD, and grows with each release of Kubernetes.
+func TestThePodsFieldsLeaveHalfOfThatRoomToOurs(t *testing.T) {
+	eachCRD(t, func(t *testing.T, crd *apiextensionsv1.CustomResourceDefinition) {
+		fields := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
+		text, err := json.Marshal([]any{fields["podTemplate"], fields["sidecars"]})
+		require.NoError(t, err)
+		require.Less(t, len(text), metavalidation.TotalAnnotationSizeLimitB/2)
+	})
+}
+
 func TestEveryKindIsRegisteredAndExplained(t *testing.T) {
 	scheme := runtime.NewScheme()
 	require.NoError(t, v1.AddToScheme(scheme))

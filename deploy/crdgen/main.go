@@ -67,17 +67,17 @@ func walk(path string, node *schema, visit func(path string, node *schema)) {
 	}
 }
 
-// A quantity such as 1e-999999999 would occupy whoever parses it for a very long time.
-const anyExponent, smallExponent = `[eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))`, `[eE](\+|-)?[0-9]{1,2}`
-
 func amend(path string, node *schema) {
-	node.Pattern = strings.Replace(node.Pattern, anyExponent, smallExponent, 1)
+	amendValue(path, node)
 	switch {
-	case strings.HasSuffix(path, ".parameters{}"):
-		oneLineScalar(node)
 	case strings.HasSuffix(path, ".podTemplate.spec"):
 		// The template is partial.
 		node.Required = slices.DeleteFunc(node.Required, func(name string) bool { return name == "containers" })
+	case strings.HasSuffix(path, ".ephemeralContainers"):
+		// A rule refuses the field, and needs no more of it than its name.
+		*node = schema{Type: "array", Description: "Refused, as in a StatefulSet", Items: &apiextensionsv1.JSONSchemaPropsOrArray{
+			Schema: &schema{Type: "object", XPreserveUnknownFields: new(true)},
+		}}
 	case strings.Contains(path, ".sidecars[].") || strings.Contains(path, ".podTemplate.spec."):
 		amendPodField(path, node)
 	case strings.Contains(path, "Selector.") || strings.Contains(path, ".ipBlock."):
@@ -85,15 +85,6 @@ func amend(path string, node *schema) {
 	case strings.Contains(path, ".resources.") || strings.Contains(path, ".networkPolicy.") && strings.Contains(path, "[]"):
 		shorten(node)
 	}
-}
-
-// oneLineScalar admits strings without control characters, numbers and booleans. A structural
-// schema cannot list types, so maps and lists are given bounds that none can meet.
-func oneLineScalar(node *schema) {
-	node.Pattern = `^[^\x00-\x08\x0a-\x1f\x7f]*$`
-	node.MaxLength = new(int64(8192))
-	node.MinProperties, node.MaxProperties = new(int64(1)), new(int64(0))
-	node.MinItems, node.MaxItems = new(int64(1)), new(int64(0))
 }
 
 // The API server accepts a CEL rule only over lists and strings of bounded size.
@@ -117,8 +108,8 @@ func amendPodField(path string, node *schema) {
 	if name != "protocol" && !strings.HasSuffix(path, ".imagePullSecrets[].name") {
 		node.Default = nil
 	}
-	// kubectl explain pod has these, and the same few would stand here dozens of times.
-	if strings.Count(path, ".") > 7 {
+	// kubectl explain pod has these, and they would be a third of the CRD.
+	if parent := path[:strings.LastIndex(path, ".")]; !strings.HasSuffix(parent, ".sidecars[]") && !strings.HasSuffix(parent, ".podTemplate.spec") {
 		node.Description = ""
 	}
 	shorten(node)

@@ -310,7 +310,6 @@ spec:
                         default: 14
                         description: Every moment of so many days stays restorable,
                           however many backups are taken.
-                        format: int32
                         maximum: 36500
                         minimum: 0
                         type: integer
@@ -318,7 +317,6 @@ spec:
                         default: 2
                         description: The least number of full backups, each with the
                           backups and the WAL that follow it.
-                        format: int32
                         maximum: 9999
                         minimum: 1
                         type: integer
@@ -492,13 +490,9 @@ spec:
                 description: When a replica takes over from a primary that is gone.
                 properties:
                   maximumLag:
-                    anyOf:
-                    - type: integer
-                    - type: string
                     default: 1Mi
                     description: While commits wait for no replica, one that is known
                       to lack more WAL than this does not take over.
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size, such as 1Mi
@@ -560,7 +554,6 @@ spec:
               instances:
                 default: 1
                 description: 'The number of members: one primary, and the rest replicas.'
-                format: int32
                 maximum: 32
                 minimum: 1
                 type: integer
@@ -813,21 +806,11 @@ spec:
                         description: If specified, the pod's scheduling constraints
                         properties:
                           nodeAffinity:
-                            description: Describes node affinity scheduling rules
-                              for the pod.
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: The scheduler will prefer to schedule
-                                  pods to nodes that satisfy the affinity expressions
-                                  specified by this field, but it may choose a node
-                                  that violates one or more of the expressions
                                 items:
-                                  description: An empty preferred scheduling term
-                                    matches all objects with implicit weight 0 (i.e
                                   properties:
                                     preference:
-                                      description: A node selector term, associated
-                                        with the corresponding weight.
                                       properties:
                                         matchExpressions:
                                           items:
@@ -868,9 +851,6 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     weight:
-                                      description: Weight associated with matching
-                                        the corresponding nodeSelectorTerm, in the
-                                        range 1-100.
                                       format: int32
                                       type: integer
                                   required:
@@ -880,15 +860,9 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: If the affinity requirements specified
-                                  by this field are not met at scheduling time, the
-                                  pod will not be scheduled onto the node
                                 properties:
                                   nodeSelectorTerms:
-                                    description: Required
                                     items:
-                                      description: A null or empty node selector term
-                                        matches no objects
                                       properties:
                                         matchExpressions:
                                           items:
@@ -936,20 +910,11 @@ spec:
                                 x-kubernetes-map-type: atomic
                             type: object
                           podAffinity:
-                            description: Describes pod affinity scheduling rules (e.g
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: The scheduler will prefer to schedule
-                                  pods to nodes that satisfy the affinity expressions
-                                  specified by this field, but it may choose a node
-                                  that violates one or more of the expressions
                                 items:
-                                  description: The weights of all of the matched WeightedPodAffinityTerm
-                                    fields are added per-node to find the most preferred
-                                    node(s)
                                   properties:
                                     podAffinityTerm:
-                                      description: Required
                                       properties:
                                         labelSelector:
                                           properties:
@@ -1024,9 +989,6 @@ spec:
                                       - topologyKey
                                       type: object
                                     weight:
-                                      description: weight associated with matching
-                                        the corresponding podAffinityTerm, in the
-                                        range 1-100.
                                       format: int32
                                       type: integer
                                   required:
@@ -1036,22 +998,9 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: If the affinity requirements specified
-                                  by this field are not met at scheduling time, the
-                                  pod will not be scheduled onto the node
                                 items:
-                                  description: Defines a set of pods (namely those
-                                    matching the labelSelector relative to the given
-                                    namespace(s)) that this pod should be co-located
-                                    (affinity) or not co-located (anti-affinity) with,
-                                    where co-located is defined as running on a node
-                                    whose value of the label with key <topologyKey>
-                                    matches that of any node on which a pod of the
-                                    set of pods is running
                                   properties:
                                     labelSelector:
-                                      description: A label query over a set of resources,
-                                        in this case pods
                                       properties:
                                         matchExpressions:
                                           items:
@@ -1078,24 +1027,16 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: MatchLabelKeys is a set of pod
-                                        label keys to select which pods will be taken
-                                        into consideration
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: MismatchLabelKeys is a set of pod
-                                        label keys to select which pods will be taken
-                                        into consideration
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: A label query over the set of namespaces
-                                        that the term applies to
                                       properties:
                                         matchExpressions:
                                           items:
@@ -1122,20 +1063,11 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: namespaces specifies a static list
-                                        of namespace names that the term applies to
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: This pod should be co-located (affinity)
-                                        or not co-located (anti-affinity) with the
-                                        pods matching the labelSelector in the specified
-                                        namespaces, where co-located is defined as
-                                        running on a node whose value of the label
-                                        with key topologyKey matches that of any node
-                                        on which any of the selected pods is running
                                       type: string
                                   required:
                                   - topologyKey
@@ -1144,21 +1076,11 @@ spec:
                                 x-kubernetes-list-type: atomic
                             type: object
                           podAntiAffinity:
-                            description: Describes pod anti-affinity scheduling rules
-                              (e.g
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: The scheduler will prefer to schedule
-                                  pods to nodes that satisfy the anti-affinity expressions
-                                  specified by this field, but it may choose a node
-                                  that violates one or more of the expressions
                                 items:
-                                  description: The weights of all of the matched WeightedPodAffinityTerm
-                                    fields are added per-node to find the most preferred
-                                    node(s)
                                   properties:
                                     podAffinityTerm:
-                                      description: Required
                                       properties:
                                         labelSelector:
                                           properties:
@@ -1233,9 +1155,6 @@ spec:
                                       - topologyKey
                                       type: object
                                     weight:
-                                      description: weight associated with matching
-                                        the corresponding podAffinityTerm, in the
-                                        range 1-100.
                                       format: int32
                                       type: integer
                                   required:
@@ -1245,22 +1164,9 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: If the anti-affinity requirements specified
-                                  by this field are not met at scheduling time, the
-                                  pod will not be scheduled onto the node
                                 items:
-                                  description: Defines a set of pods (namely those
-                                    matching the labelSelector relative to the given
-                                    namespace(s)) that this pod should be co-located
-                                    (affinity) or not co-located (anti-affinity) with,
-                                    where co-located is defined as running on a node
-                                    whose value of the label with key <topologyKey>
-                                    matches that of any node on which a pod of the
-                                    set of pods is running
                                   properties:
                                     labelSelector:
-                                      description: A label query over a set of resources,
-                                        in this case pods
                                       properties:
                                         matchExpressions:
                                           items:
@@ -1287,24 +1193,16 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: MatchLabelKeys is a set of pod
-                                        label keys to select which pods will be taken
-                                        into consideration
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: MismatchLabelKeys is a set of pod
-                                        label keys to select which pods will be taken
-                                        into consideration
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: A label query over the set of namespaces
-                                        that the term applies to
                                       properties:
                                         matchExpressions:
                                           items:
@@ -1331,20 +1229,11 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: namespaces specifies a static list
-                                        of namespace names that the term applies to
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: This pod should be co-located (affinity)
-                                        or not co-located (anti-affinity) with the
-                                        pods matching the labelSelector in the specified
-                                        namespaces, where co-located is defined as
-                                        running on a node whose value of the label
-                                        with key topologyKey matches that of any node
-                                        on which any of the selected pods is running
                                       type: string
                                   required:
                                   - topologyKey
@@ -1364,40 +1253,26 @@ spec:
                             to run within a pod.
                           properties:
                             args:
-                              description: Arguments to the entrypoint
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             command:
-                              description: Entrypoint array
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             env:
-                              description: List of environment variables to set in
-                                the container
                               items:
-                                description: EnvVar represents an environment variable
-                                  present in a Container.
                                 properties:
                                   name:
-                                    description: Name of the environment variable
                                     maxLength: 253
                                     type: string
                                   value:
-                                    description: Variable references $(VAR_NAME) are
-                                      expanded using the previously defined environment
-                                      variables in the container and any service environment
-                                      variables
                                     type: string
                                   valueFrom:
-                                    description: Source for the environment variable's
-                                      value
                                     properties:
                                       configMapKeyRef:
-                                        description: Selects a key of a ConfigMap.
                                         properties:
                                           key:
                                             type: string
@@ -1411,11 +1286,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       fieldRef:
-                                        description: 'Selects a field of the pod:
-                                          supports metadata.name, metadata.namespace,
-                                          `metadata.labels[''<KEY>'']`, `metadata.annotations[''<KEY>'']`,
-                                          spec.nodeName, spec.serviceAccountName,
-                                          status.hostIP, status.podIP, status.podIPs.'
                                         properties:
                                           apiVersion:
                                             type: string
@@ -1426,8 +1296,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       fileKeyRef:
-                                        description: FileKeyRef selects a key of the
-                                          env file
                                         properties:
                                           key:
                                             type: string
@@ -1444,20 +1312,20 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       resourceFieldRef:
-                                        description: 'Selects a resource of the container:
-                                          only resources limits and requests (limits.cpu,
-                                          limits.memory, limits.ephemeral-storage,
-                                          requests.cpu, requests.memory and requests.ephemeral-storage)
-                                          are currently supported.'
                                         properties:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
+                                            maxProperties: 0
+                                            minItems: 1
+                                            minProperties: 1
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -1465,8 +1333,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       secretKeyRef:
-                                        description: Selects a key of a secret in
-                                          the pod's namespace
                                         properties:
                                           key:
                                             type: string
@@ -1489,39 +1355,25 @@ spec:
                               - name
                               x-kubernetes-list-type: map
                             envFrom:
-                              description: List of sources to populate environment
-                                variables in the container
                               items:
-                                description: EnvFromSource represents the source of
-                                  a set of ConfigMaps or Secrets
                                 properties:
                                   configMapRef:
-                                    description: The ConfigMap to select from
                                     properties:
                                       name:
-                                        description: Name of the referent
                                         maxLength: 253
                                         type: string
                                       optional:
-                                        description: Specify whether the ConfigMap
-                                          must be defined
                                         type: boolean
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   prefix:
-                                    description: Optional text to prepend to the name
-                                      of each environment variable
                                     type: string
                                   secretRef:
-                                    description: The Secret to select from
                                     properties:
                                       name:
-                                        description: Name of the referent
                                         maxLength: 253
                                         type: string
                                       optional:
-                                        description: Specify whether the Secret must
-                                          be defined
                                         type: boolean
                                     type: object
                                     x-kubernetes-map-type: atomic
@@ -1529,22 +1381,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             image:
-                              description: Container image name
                               type: string
                             imagePullPolicy:
-                              description: Image pull policy
                               type: string
                             lifecycle:
-                              description: Actions that the management system should
-                                take in response to container lifecycle events
                               properties:
                                 postStart:
-                                  description: PostStart is called immediately after
-                                    a container is created
                                   properties:
                                     exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
                                       properties:
                                         command:
                                           items:
@@ -1553,8 +1397,6 @@ spec:
                                           x-kubernetes-list-type: atomic
                                       type: object
                                     httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
                                       properties:
                                         host:
                                           type: string
@@ -1575,9 +1417,6 @@ spec:
                                         path:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                         protocol:
                                           maxLength: 8
@@ -1588,8 +1427,6 @@ spec:
                                       - port
                                       type: object
                                     sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
                                       properties:
                                         seconds:
                                           format: int64
@@ -1598,28 +1435,18 @@ spec:
                                       - seconds
                                       type: object
                                     tcpSocket:
-                                      description: Deprecated
                                       properties:
                                         host:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
                                       type: object
                                   type: object
                                 preStop:
-                                  description: PreStop is called immediately before
-                                    a container is terminated due to an API request
-                                    or management event such as liveness/startup probe
-                                    failure, preemption, resource contention, etc
                                   properties:
                                     exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
                                       properties:
                                         command:
                                           items:
@@ -1628,8 +1455,6 @@ spec:
                                           x-kubernetes-list-type: atomic
                                       type: object
                                     httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
                                       properties:
                                         host:
                                           type: string
@@ -1650,9 +1475,6 @@ spec:
                                         path:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                         protocol:
                                           maxLength: 8
@@ -1663,8 +1485,6 @@ spec:
                                       - port
                                       type: object
                                     sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
                                       properties:
                                         seconds:
                                           format: int64
@@ -1673,78 +1493,49 @@ spec:
                                       - seconds
                                       type: object
                                     tcpSocket:
-                                      description: Deprecated
                                       properties:
                                         host:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
                                       type: object
                                   type: object
                                 stopSignal:
-                                  description: StopSignal defines which signal will
-                                    be sent to a container when it is being stopped
                                   type: string
                               type: object
                             livenessProbe:
-                              description: Periodic probe of container liveness
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -1758,103 +1549,61 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             name:
-                              description: Name of the container specified as a DNS_LABEL
                               maxLength: 253
                               type: string
                             ports:
-                              description: List of ports to expose from the container
                               items:
-                                description: ContainerPort represents a network port
-                                  in a single container.
                                 properties:
                                   containerPort:
-                                    description: Number of port to expose on the pod's
-                                      IP address
                                     format: int32
                                     type: integer
                                   hostIP:
-                                    description: What host IP to bind the external
-                                      port to.
                                     type: string
                                   hostPort:
-                                    description: Number of port to expose on the host
                                     format: int32
                                     type: integer
                                   name:
-                                    description: If specified, this must be an IANA_SVC_NAME
-                                      and unique within the pod
                                     maxLength: 253
                                     type: string
                                   protocol:
                                     default: TCP
-                                    description: Protocol for port
                                     maxLength: 8
                                     type: string
                                 required:
@@ -1867,59 +1616,36 @@ spec:
                               - protocol
                               x-kubernetes-list-type: map
                             readinessProbe:
-                              description: Periodic probe of container service readiness
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -1933,85 +1659,48 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             resizePolicy:
-                              description: Resources resize policy for the container
                               items:
-                                description: ContainerResizePolicy represents resource
-                                  resize policy for the container.
                                 properties:
                                   resourceName:
-                                    description: Name of the resource to which this
-                                      resource resize policy applies
                                     type: string
                                   restartPolicy:
-                                    description: Restart policy to apply when specified
-                                      resource is resized
                                     type: string
                                 required:
                                 - resourceName
@@ -2020,25 +1709,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             resources:
-                              description: Compute Resources required by this container
                               properties:
                                 claims:
-                                  description: Claims lists the names of resources,
-                                    defined in spec.resourceClaims, that are used
-                                    by this container
                                   items:
-                                    description: ResourceClaim references one entry
-                                      in PodSpec.ResourceClaims.
                                     properties:
                                       name:
-                                        description: Name must match the name of one
-                                          entry in pod.spec.resourceClaims of the
-                                          Pod where this field is used
                                         maxLength: 253
                                         type: string
                                       request:
-                                        description: Request is the name chosen for
-                                          a request in the referenced claim
                                         type: string
                                     required:
                                     - name
@@ -2049,53 +1727,43 @@ spec:
                                   x-kubernetes-list-type: map
                                 limits:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    minItems: 1
+                                    minProperties: 1
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Limits describes the maximum amount
-                                    of compute resources allowed
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                                 requests:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    minItems: 1
+                                    minProperties: 1
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Requests describes the minimum amount
-                                    of compute resources required
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
                             restartPolicy:
-                              description: RestartPolicy defines the restart behavior
-                                of individual containers in a pod
                               type: string
                             restartPolicyRules:
-                              description: Represents a list of rules to be checked
-                                to determine if the container should be restarted
-                                on exit
                               items:
-                                description: ContainerRestartRule describes how a
-                                  container exit is handled.
                                 properties:
                                   action:
-                                    description: Specifies the action taken on a container
-                                      exit if the requirements are satisfied
                                     type: string
                                   exitCodes:
-                                    description: Represents the exit codes to check
-                                      on container exits.
                                     properties:
                                       operator:
-                                        description: Represents the relationship between
-                                          the container exit code(s) and the specified
-                                          values
                                         type: string
                                       values:
-                                        description: Specifies the set of values to
-                                          check for container exit codes
                                         items:
                                           format: int32
                                           type: integer
@@ -2110,190 +1778,108 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             securityContext:
-                              description: SecurityContext defines the security options
-                                the container should be run with
                               properties:
                                 allowPrivilegeEscalation:
-                                  description: AllowPrivilegeEscalation controls whether
-                                    a process can gain more privileges than its parent
-                                    process
                                   type: boolean
                                 appArmorProfile:
-                                  description: appArmorProfile is the AppArmor options
-                                    to use by this container
                                   properties:
                                     localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        loaded on the node that should be used
                                       type: string
                                     type:
-                                      description: type indicates which kind of AppArmor
-                                        profile will be applied
                                       type: string
                                   required:
                                   - type
                                   type: object
                                 capabilities:
-                                  description: The capabilities to add/drop when running
-                                    containers
                                   properties:
                                     add:
-                                      description: Added capabilities
                                       items:
-                                        description: Capability represent POSIX capabilities
-                                          type
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     drop:
-                                      description: Removed capabilities
                                       items:
-                                        description: Capability represent POSIX capabilities
-                                          type
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 privileged:
-                                  description: Run container in privileged mode
                                   type: boolean
                                 procMount:
-                                  description: procMount denotes the type of proc
-                                    mount to use for the containers
                                   type: string
                                 readOnlyRootFilesystem:
-                                  description: Whether this container has a read-only
-                                    root filesystem
                                   type: boolean
                                 runAsGroup:
-                                  description: The GID to run the entrypoint of the
-                                    container process
                                   format: int64
                                   type: integer
                                 runAsNonRoot:
-                                  description: Indicates that the container must run
-                                    as a non-root user
                                   type: boolean
                                 runAsUser:
-                                  description: The UID to run the entrypoint of the
-                                    container process
                                   format: int64
                                   type: integer
                                 seLinuxOptions:
-                                  description: The SELinux context to be applied to
-                                    the container
                                   properties:
                                     level:
-                                      description: Level is SELinux level label that
-                                        applies to the container.
                                       type: string
                                     role:
-                                      description: Role is a SELinux role label that
-                                        applies to the container.
                                       type: string
                                     type:
-                                      description: Type is a SELinux type label that
-                                        applies to the container.
                                       type: string
                                     user:
-                                      description: User is a SELinux user label that
-                                        applies to the container.
                                       type: string
                                   type: object
                                 seccompProfile:
-                                  description: The seccomp options to use by this
-                                    container
                                   properties:
                                     localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        defined in a file on the node should be used
                                       type: string
                                     type:
-                                      description: type indicates which kind of seccomp
-                                        profile will be applied
                                       type: string
                                   required:
                                   - type
                                   type: object
                                 windowsOptions:
-                                  description: The Windows specific settings applied
-                                    to all containers
                                   properties:
                                     gmsaCredentialSpec:
-                                      description: GMSACredentialSpec is where the
-                                        GMSA admission webhook (https://github.com/kubernetes-sigs/windows-gmsa)
-                                        inlines the contents of the GMSA credential
-                                        spec named by the GMSACredentialSpecName field.
                                       type: string
                                     gmsaCredentialSpecName:
-                                      description: GMSACredentialSpecName is the name
-                                        of the GMSA credential spec to use.
                                       type: string
                                     hostProcess:
-                                      description: HostProcess determines if a container
-                                        should be run as a 'Host Process' container
                                       type: boolean
                                     runAsUserName:
-                                      description: The UserName in Windows to run
-                                        the entrypoint of the container process
                                       type: string
                                   type: object
                               type: object
                             startupProbe:
-                              description: StartupProbe indicates that the Pod has
-                                successfully initialized
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -2307,109 +1893,58 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             stdin:
-                              description: Whether this container should allocate
-                                a buffer for stdin in the container runtime
                               type: boolean
                             stdinOnce:
-                              description: Whether the container runtime should close
-                                the stdin channel after it has been opened by a single
-                                attach
                               type: boolean
                             terminationMessagePath:
-                              description: 'Optional: Path at which the file to which
-                                the container''s termination message will be written
-                                is mounted into the container''s filesystem'
                               type: string
                             terminationMessagePolicy:
-                              description: Indicate how the termination message should
-                                be populated
                               type: string
                             tty:
-                              description: Whether this container should allocate
-                                a TTY for itself, also requires 'stdin' to be true
                               type: boolean
                             volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
                               items:
-                                description: volumeDevice describes a mapping of a
-                                  raw block device within a container.
                                 properties:
                                   devicePath:
-                                    description: devicePath is the path inside of
-                                      the container that the device will be mapped
-                                      to.
                                     type: string
                                   name:
-                                    description: name must match the name of a persistentVolumeClaim
-                                      in the pod
                                     maxLength: 253
                                     type: string
                                 required:
@@ -2421,49 +1956,28 @@ spec:
                               - devicePath
                               x-kubernetes-list-type: map
                             volumeMounts:
-                              description: Pod volumes to mount into the container's
-                                filesystem
                               items:
-                                description: VolumeMount describes a mounting of a
-                                  Volume within a container.
                                 properties:
                                   bindMountOptions:
-                                    description: bindMountOptions is the list of additional
-                                      bind mount options to apply when mounting this
-                                      volume into the container
                                     items:
                                       type: string
                                     type: array
                                     x-kubernetes-list-type: set
                                   mountPath:
-                                    description: Path within the container at which
-                                      the volume should be mounted.
                                     maxLength: 1024
                                     type: string
                                   mountPropagation:
-                                    description: mountPropagation determines how mounts
-                                      are propagated from the host to container and
-                                      the other way around
                                     type: string
                                   name:
-                                    description: This must match the Name of a Volume.
                                     maxLength: 253
                                     type: string
                                   readOnly:
-                                    description: Mounted read-only if true, read-write
-                                      otherwise (false or unspecified)
                                     type: boolean
                                   recursiveReadOnly:
-                                    description: RecursiveReadOnly specifies whether
-                                      read-only mounts should be handled recursively
                                     type: string
                                   subPath:
-                                    description: Path within the volume from which
-                                      the container's volume should be mounted
                                     type: string
                                   subPathExpr:
-                                    description: Expanded path within the volume from
-                                      which the container's volume should be mounted
                                     type: string
                                 required:
                                 - mountPath
@@ -2475,7 +1989,6 @@ spec:
                               - mountPath
                               x-kubernetes-list-type: map
                             workingDir:
-                              description: Container's working directory
                               type: string
                           required:
                           - name
@@ -2489,32 +2002,22 @@ spec:
                         description: Specifies the DNS parameters of a pod
                         properties:
                           nameservers:
-                            description: A list of DNS name server IP addresses
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           options:
-                            description: A list of DNS resolver options
                             items:
-                              description: PodDNSConfigOption defines DNS resolver
-                                options of a pod.
                               properties:
                                 name:
-                                  description: Name is this DNS resolver option's
-                                    name
                                   maxLength: 253
                                   type: string
                                 value:
-                                  description: Value is this DNS resolver option's
-                                    value.
                                   type: string
                               type: object
                             type: array
                             x-kubernetes-list-type: atomic
                           searches:
-                            description: A list of DNS search domains for host-name
-                              lookup
                             items:
                               type: string
                             type: array
@@ -2529,1139 +2032,11 @@ spec:
                           variables, matching the syntax of Docker links
                         type: boolean
                       ephemeralContainers:
-                        description: List of ephemeral containers run in this pod
+                        description: Refused, as in a StatefulSet
                         items:
-                          description: An EphemeralContainer is a temporary container
-                            that you may add to an existing Pod for user-initiated
-                            activities such as debugging
-                          properties:
-                            args:
-                              description: Arguments to the entrypoint
-                              items:
-                                type: string
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            command:
-                              description: Entrypoint array
-                              items:
-                                type: string
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            env:
-                              description: List of environment variables to set in
-                                the container
-                              items:
-                                description: EnvVar represents an environment variable
-                                  present in a Container.
-                                properties:
-                                  name:
-                                    description: Name of the environment variable
-                                    maxLength: 253
-                                    type: string
-                                  value:
-                                    description: Variable references $(VAR_NAME) are
-                                      expanded using the previously defined environment
-                                      variables in the container and any service environment
-                                      variables
-                                    type: string
-                                  valueFrom:
-                                    description: Source for the environment variable's
-                                      value
-                                    properties:
-                                      configMapKeyRef:
-                                        description: Selects a key of a ConfigMap.
-                                        properties:
-                                          key:
-                                            type: string
-                                          name:
-                                            maxLength: 253
-                                            type: string
-                                          optional:
-                                            type: boolean
-                                        required:
-                                        - key
-                                        type: object
-                                        x-kubernetes-map-type: atomic
-                                      fieldRef:
-                                        description: 'Selects a field of the pod:
-                                          supports metadata.name, metadata.namespace,
-                                          `metadata.labels[''<KEY>'']`, `metadata.annotations[''<KEY>'']`,
-                                          spec.nodeName, spec.serviceAccountName,
-                                          status.hostIP, status.podIP, status.podIPs.'
-                                        properties:
-                                          apiVersion:
-                                            type: string
-                                          fieldPath:
-                                            type: string
-                                        required:
-                                        - fieldPath
-                                        type: object
-                                        x-kubernetes-map-type: atomic
-                                      fileKeyRef:
-                                        description: FileKeyRef selects a key of the
-                                          env file
-                                        properties:
-                                          key:
-                                            type: string
-                                          optional:
-                                            type: boolean
-                                          path:
-                                            type: string
-                                          volumeName:
-                                            type: string
-                                        required:
-                                        - key
-                                        - path
-                                        - volumeName
-                                        type: object
-                                        x-kubernetes-map-type: atomic
-                                      resourceFieldRef:
-                                        description: 'Selects a resource of the container:
-                                          only resources limits and requests (limits.cpu,
-                                          limits.memory, limits.ephemeral-storage,
-                                          requests.cpu, requests.memory and requests.ephemeral-storage)
-                                          are currently supported.'
-                                        properties:
-                                          containerName:
-                                            type: string
-                                          divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
-                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                            x-kubernetes-int-or-string: true
-                                          resource:
-                                            type: string
-                                        required:
-                                        - resource
-                                        type: object
-                                        x-kubernetes-map-type: atomic
-                                      secretKeyRef:
-                                        description: Selects a key of a secret in
-                                          the pod's namespace
-                                        properties:
-                                          key:
-                                            type: string
-                                          name:
-                                            maxLength: 253
-                                            type: string
-                                          optional:
-                                            type: boolean
-                                        required:
-                                        - key
-                                        type: object
-                                        x-kubernetes-map-type: atomic
-                                    type: object
-                                required:
-                                - name
-                                type: object
-                              maxItems: 256
-                              type: array
-                              x-kubernetes-list-map-keys:
-                              - name
-                              x-kubernetes-list-type: map
-                            envFrom:
-                              description: List of sources to populate environment
-                                variables in the container
-                              items:
-                                description: EnvFromSource represents the source of
-                                  a set of ConfigMaps or Secrets
-                                properties:
-                                  configMapRef:
-                                    description: The ConfigMap to select from
-                                    properties:
-                                      name:
-                                        description: Name of the referent
-                                        maxLength: 253
-                                        type: string
-                                      optional:
-                                        description: Specify whether the ConfigMap
-                                          must be defined
-                                        type: boolean
-                                    type: object
-                                    x-kubernetes-map-type: atomic
-                                  prefix:
-                                    description: Optional text to prepend to the name
-                                      of each environment variable
-                                    type: string
-                                  secretRef:
-                                    description: The Secret to select from
-                                    properties:
-                                      name:
-                                        description: Name of the referent
-                                        maxLength: 253
-                                        type: string
-                                      optional:
-                                        description: Specify whether the Secret must
-                                          be defined
-                                        type: boolean
-                                    type: object
-                                    x-kubernetes-map-type: atomic
-                                type: object
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            image:
-                              description: Container image name
-                              type: string
-                            imagePullPolicy:
-                              description: Image pull policy
-                              type: string
-                            lifecycle:
-                              description: Lifecycle is not allowed for ephemeral
-                                containers.
-                              properties:
-                                postStart:
-                                  description: PostStart is called immediately after
-                                    a container is created
-                                  properties:
-                                    exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
-                                      properties:
-                                        command:
-                                          items:
-                                            type: string
-                                          type: array
-                                          x-kubernetes-list-type: atomic
-                                      type: object
-                                    httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
-                                      properties:
-                                        host:
-                                          type: string
-                                        httpHeaders:
-                                          items:
-                                            properties:
-                                              name:
-                                                maxLength: 253
-                                                type: string
-                                              value:
-                                                type: string
-                                            required:
-                                            - name
-                                            - value
-                                            type: object
-                                          type: array
-                                          x-kubernetes-list-type: atomic
-                                        path:
-                                          type: string
-                                        port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
-                                          x-kubernetes-int-or-string: true
-                                        protocol:
-                                          maxLength: 8
-                                          type: string
-                                        scheme:
-                                          type: string
-                                      required:
-                                      - port
-                                      type: object
-                                    sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
-                                      properties:
-                                        seconds:
-                                          format: int64
-                                          type: integer
-                                      required:
-                                      - seconds
-                                      type: object
-                                    tcpSocket:
-                                      description: Deprecated
-                                      properties:
-                                        host:
-                                          type: string
-                                        port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
-                                          x-kubernetes-int-or-string: true
-                                      required:
-                                      - port
-                                      type: object
-                                  type: object
-                                preStop:
-                                  description: PreStop is called immediately before
-                                    a container is terminated due to an API request
-                                    or management event such as liveness/startup probe
-                                    failure, preemption, resource contention, etc
-                                  properties:
-                                    exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
-                                      properties:
-                                        command:
-                                          items:
-                                            type: string
-                                          type: array
-                                          x-kubernetes-list-type: atomic
-                                      type: object
-                                    httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
-                                      properties:
-                                        host:
-                                          type: string
-                                        httpHeaders:
-                                          items:
-                                            properties:
-                                              name:
-                                                maxLength: 253
-                                                type: string
-                                              value:
-                                                type: string
-                                            required:
-                                            - name
-                                            - value
-                                            type: object
-                                          type: array
-                                          x-kubernetes-list-type: atomic
-                                        path:
-                                          type: string
-                                        port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
-                                          x-kubernetes-int-or-string: true
-                                        protocol:
-                                          maxLength: 8
-                                          type: string
-                                        scheme:
-                                          type: string
-                                      required:
-                                      - port
-                                      type: object
-                                    sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
-                                      properties:
-                                        seconds:
-                                          format: int64
-                                          type: integer
-                                      required:
-                                      - seconds
-                                      type: object
-                                    tcpSocket:
-                                      description: Deprecated
-                                      properties:
-                                        host:
-                                          type: string
-                                        port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
-                                          x-kubernetes-int-or-string: true
-                                      required:
-                                      - port
-                                      type: object
-                                  type: object
-                                stopSignal:
-                                  description: StopSignal defines which signal will
-                                    be sent to a container when it is being stopped
-                                  type: string
-                              type: object
-                            livenessProbe:
-                              description: Probes are not allowed for ephemeral containers.
-                              properties:
-                                exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
-                                  properties:
-                                    command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
-                                      items:
-                                        type: string
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                  type: object
-                                failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
-                                  format: int32
-                                  type: integer
-                                grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
-                                  properties:
-                                    mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
-                                      type: string
-                                    port:
-                                      description: Port number of the gRPC service
-                                      format: int32
-                                      type: integer
-                                    service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
-                                  properties:
-                                    host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
-                                      type: string
-                                    httpHeaders:
-                                      description: Custom headers to set in the request
-                                      items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
-                                        properties:
-                                          name:
-                                            maxLength: 253
-                                            type: string
-                                          value:
-                                            type: string
-                                        required:
-                                        - name
-                                        - value
-                                        type: object
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                    path:
-                                      description: Path to access on the HTTP server.
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                    protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
-                                      maxLength: 8
-                                      type: string
-                                    scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
-                                  format: int32
-                                  type: integer
-                                periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
-                                  format: int32
-                                  type: integer
-                                successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
-                                  format: int32
-                                  type: integer
-                                tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
-                                  properties:
-                                    host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                  required:
-                                  - port
-                                  type: object
-                                terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
-                                  format: int64
-                                  type: integer
-                                timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
-                                  format: int32
-                                  type: integer
-                              type: object
-                            name:
-                              description: Name of the ephemeral container specified
-                                as a DNS_LABEL
-                              maxLength: 253
-                              type: string
-                            ports:
-                              description: Ports are not allowed for ephemeral containers.
-                              items:
-                                description: ContainerPort represents a network port
-                                  in a single container.
-                                properties:
-                                  containerPort:
-                                    description: Number of port to expose on the pod's
-                                      IP address
-                                    format: int32
-                                    type: integer
-                                  hostIP:
-                                    description: What host IP to bind the external
-                                      port to.
-                                    type: string
-                                  hostPort:
-                                    description: Number of port to expose on the host
-                                    format: int32
-                                    type: integer
-                                  name:
-                                    description: If specified, this must be an IANA_SVC_NAME
-                                      and unique within the pod
-                                    maxLength: 253
-                                    type: string
-                                  protocol:
-                                    default: TCP
-                                    description: Protocol for port
-                                    maxLength: 8
-                                    type: string
-                                required:
-                                - containerPort
-                                type: object
-                              maxItems: 16
-                              type: array
-                              x-kubernetes-list-map-keys:
-                              - containerPort
-                              - protocol
-                              x-kubernetes-list-type: map
-                            readinessProbe:
-                              description: Probes are not allowed for ephemeral containers.
-                              properties:
-                                exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
-                                  properties:
-                                    command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
-                                      items:
-                                        type: string
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                  type: object
-                                failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
-                                  format: int32
-                                  type: integer
-                                grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
-                                  properties:
-                                    mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
-                                      type: string
-                                    port:
-                                      description: Port number of the gRPC service
-                                      format: int32
-                                      type: integer
-                                    service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
-                                  properties:
-                                    host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
-                                      type: string
-                                    httpHeaders:
-                                      description: Custom headers to set in the request
-                                      items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
-                                        properties:
-                                          name:
-                                            maxLength: 253
-                                            type: string
-                                          value:
-                                            type: string
-                                        required:
-                                        - name
-                                        - value
-                                        type: object
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                    path:
-                                      description: Path to access on the HTTP server.
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                    protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
-                                      maxLength: 8
-                                      type: string
-                                    scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
-                                  format: int32
-                                  type: integer
-                                periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
-                                  format: int32
-                                  type: integer
-                                successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
-                                  format: int32
-                                  type: integer
-                                tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
-                                  properties:
-                                    host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                  required:
-                                  - port
-                                  type: object
-                                terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
-                                  format: int64
-                                  type: integer
-                                timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
-                                  format: int32
-                                  type: integer
-                              type: object
-                            resizePolicy:
-                              description: Resources resize policy for the container.
-                              items:
-                                description: ContainerResizePolicy represents resource
-                                  resize policy for the container.
-                                properties:
-                                  resourceName:
-                                    description: Name of the resource to which this
-                                      resource resize policy applies
-                                    type: string
-                                  restartPolicy:
-                                    description: Restart policy to apply when specified
-                                      resource is resized
-                                    type: string
-                                required:
-                                - resourceName
-                                - restartPolicy
-                                type: object
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            resources:
-                              description: Resources are not allowed for ephemeral
-                                containers
-                              properties:
-                                claims:
-                                  description: Claims lists the names of resources,
-                                    defined in spec.resourceClaims, that are used
-                                    by this container
-                                  items:
-                                    description: ResourceClaim references one entry
-                                      in PodSpec.ResourceClaims.
-                                    properties:
-                                      name:
-                                        description: Name must match the name of one
-                                          entry in pod.spec.resourceClaims of the
-                                          Pod where this field is used
-                                        maxLength: 253
-                                        type: string
-                                      request:
-                                        description: Request is the name chosen for
-                                          a request in the referenced claim
-                                        type: string
-                                    required:
-                                    - name
-                                    type: object
-                                  type: array
-                                  x-kubernetes-list-map-keys:
-                                  - name
-                                  x-kubernetes-list-type: map
-                                limits:
-                                  additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
-                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Limits describes the maximum amount
-                                    of compute resources allowed
-                                  type: object
-                                requests:
-                                  additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
-                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Requests describes the minimum amount
-                                    of compute resources required
-                                  type: object
-                              type: object
-                            restartPolicy:
-                              description: Restart policy for the container to manage
-                                the restart behavior of each container within a pod
-                              type: string
-                            restartPolicyRules:
-                              description: Represents a list of rules to be checked
-                                to determine if the container should be restarted
-                                on exit
-                              items:
-                                description: ContainerRestartRule describes how a
-                                  container exit is handled.
-                                properties:
-                                  action:
-                                    description: Specifies the action taken on a container
-                                      exit if the requirements are satisfied
-                                    type: string
-                                  exitCodes:
-                                    description: Represents the exit codes to check
-                                      on container exits.
-                                    properties:
-                                      operator:
-                                        description: Represents the relationship between
-                                          the container exit code(s) and the specified
-                                          values
-                                        type: string
-                                      values:
-                                        description: Specifies the set of values to
-                                          check for container exit codes
-                                        items:
-                                          format: int32
-                                          type: integer
-                                        type: array
-                                        x-kubernetes-list-type: set
-                                    required:
-                                    - operator
-                                    type: object
-                                required:
-                                - action
-                                type: object
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            securityContext:
-                              description: 'Optional: SecurityContext defines the
-                                security options the ephemeral container should be
-                                run with'
-                              properties:
-                                allowPrivilegeEscalation:
-                                  description: AllowPrivilegeEscalation controls whether
-                                    a process can gain more privileges than its parent
-                                    process
-                                  type: boolean
-                                appArmorProfile:
-                                  description: appArmorProfile is the AppArmor options
-                                    to use by this container
-                                  properties:
-                                    localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        loaded on the node that should be used
-                                      type: string
-                                    type:
-                                      description: type indicates which kind of AppArmor
-                                        profile will be applied
-                                      type: string
-                                  required:
-                                  - type
-                                  type: object
-                                capabilities:
-                                  description: The capabilities to add/drop when running
-                                    containers
-                                  properties:
-                                    add:
-                                      description: Added capabilities
-                                      items:
-                                        description: Capability represent POSIX capabilities
-                                          type
-                                        type: string
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                    drop:
-                                      description: Removed capabilities
-                                      items:
-                                        description: Capability represent POSIX capabilities
-                                          type
-                                        type: string
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                  type: object
-                                privileged:
-                                  description: Run container in privileged mode
-                                  type: boolean
-                                procMount:
-                                  description: procMount denotes the type of proc
-                                    mount to use for the containers
-                                  type: string
-                                readOnlyRootFilesystem:
-                                  description: Whether this container has a read-only
-                                    root filesystem
-                                  type: boolean
-                                runAsGroup:
-                                  description: The GID to run the entrypoint of the
-                                    container process
-                                  format: int64
-                                  type: integer
-                                runAsNonRoot:
-                                  description: Indicates that the container must run
-                                    as a non-root user
-                                  type: boolean
-                                runAsUser:
-                                  description: The UID to run the entrypoint of the
-                                    container process
-                                  format: int64
-                                  type: integer
-                                seLinuxOptions:
-                                  description: The SELinux context to be applied to
-                                    the container
-                                  properties:
-                                    level:
-                                      description: Level is SELinux level label that
-                                        applies to the container.
-                                      type: string
-                                    role:
-                                      description: Role is a SELinux role label that
-                                        applies to the container.
-                                      type: string
-                                    type:
-                                      description: Type is a SELinux type label that
-                                        applies to the container.
-                                      type: string
-                                    user:
-                                      description: User is a SELinux user label that
-                                        applies to the container.
-                                      type: string
-                                  type: object
-                                seccompProfile:
-                                  description: The seccomp options to use by this
-                                    container
-                                  properties:
-                                    localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        defined in a file on the node should be used
-                                      type: string
-                                    type:
-                                      description: type indicates which kind of seccomp
-                                        profile will be applied
-                                      type: string
-                                  required:
-                                  - type
-                                  type: object
-                                windowsOptions:
-                                  description: The Windows specific settings applied
-                                    to all containers
-                                  properties:
-                                    gmsaCredentialSpec:
-                                      description: GMSACredentialSpec is where the
-                                        GMSA admission webhook (https://github.com/kubernetes-sigs/windows-gmsa)
-                                        inlines the contents of the GMSA credential
-                                        spec named by the GMSACredentialSpecName field.
-                                      type: string
-                                    gmsaCredentialSpecName:
-                                      description: GMSACredentialSpecName is the name
-                                        of the GMSA credential spec to use.
-                                      type: string
-                                    hostProcess:
-                                      description: HostProcess determines if a container
-                                        should be run as a 'Host Process' container
-                                      type: boolean
-                                    runAsUserName:
-                                      description: The UserName in Windows to run
-                                        the entrypoint of the container process
-                                      type: string
-                                  type: object
-                              type: object
-                            startupProbe:
-                              description: Probes are not allowed for ephemeral containers.
-                              properties:
-                                exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
-                                  properties:
-                                    command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
-                                      items:
-                                        type: string
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                  type: object
-                                failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
-                                  format: int32
-                                  type: integer
-                                grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
-                                  properties:
-                                    mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
-                                      type: string
-                                    port:
-                                      description: Port number of the gRPC service
-                                      format: int32
-                                      type: integer
-                                    service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
-                                  properties:
-                                    host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
-                                      type: string
-                                    httpHeaders:
-                                      description: Custom headers to set in the request
-                                      items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
-                                        properties:
-                                          name:
-                                            maxLength: 253
-                                            type: string
-                                          value:
-                                            type: string
-                                        required:
-                                        - name
-                                        - value
-                                        type: object
-                                      type: array
-                                      x-kubernetes-list-type: atomic
-                                    path:
-                                      description: Path to access on the HTTP server.
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                    protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
-                                      maxLength: 8
-                                      type: string
-                                    scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
-                                      type: string
-                                  required:
-                                  - port
-                                  type: object
-                                initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
-                                  format: int32
-                                  type: integer
-                                periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
-                                  format: int32
-                                  type: integer
-                                successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
-                                  format: int32
-                                  type: integer
-                                tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
-                                  properties:
-                                    host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
-                                      type: string
-                                    port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
-                                      x-kubernetes-int-or-string: true
-                                  required:
-                                  - port
-                                  type: object
-                                terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
-                                  format: int64
-                                  type: integer
-                                timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
-                                  format: int32
-                                  type: integer
-                              type: object
-                            stdin:
-                              description: Whether this container should allocate
-                                a buffer for stdin in the container runtime
-                              type: boolean
-                            stdinOnce:
-                              description: Whether the container runtime should close
-                                the stdin channel after it has been opened by a single
-                                attach
-                              type: boolean
-                            targetContainerName:
-                              description: If set, the name of the container from
-                                PodSpec that this ephemeral container targets
-                              type: string
-                            terminationMessagePath:
-                              description: 'Optional: Path at which the file to which
-                                the container''s termination message will be written
-                                is mounted into the container''s filesystem'
-                              type: string
-                            terminationMessagePolicy:
-                              description: Indicate how the termination message should
-                                be populated
-                              type: string
-                            tty:
-                              description: Whether this container should allocate
-                                a TTY for itself, also requires 'stdin' to be true
-                              type: boolean
-                            volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
-                              items:
-                                description: volumeDevice describes a mapping of a
-                                  raw block device within a container.
-                                properties:
-                                  devicePath:
-                                    description: devicePath is the path inside of
-                                      the container that the device will be mapped
-                                      to.
-                                    type: string
-                                  name:
-                                    description: name must match the name of a persistentVolumeClaim
-                                      in the pod
-                                    maxLength: 253
-                                    type: string
-                                required:
-                                - devicePath
-                                - name
-                                type: object
-                              type: array
-                              x-kubernetes-list-map-keys:
-                              - devicePath
-                              x-kubernetes-list-type: map
-                            volumeMounts:
-                              description: Pod volumes to mount into the container's
-                                filesystem
-                              items:
-                                description: VolumeMount describes a mounting of a
-                                  Volume within a container.
-                                properties:
-                                  bindMountOptions:
-                                    description: bindMountOptions is the list of additional
-                                      bind mount options to apply when mounting this
-                                      volume into the container
-                                    items:
-                                      type: string
-                                    type: array
-                                    x-kubernetes-list-type: set
-                                  mountPath:
-                                    description: Path within the container at which
-                                      the volume should be mounted.
-                                    maxLength: 1024
-                                    type: string
-                                  mountPropagation:
-                                    description: mountPropagation determines how mounts
-                                      are propagated from the host to container and
-                                      the other way around
-                                    type: string
-                                  name:
-                                    description: This must match the Name of a Volume.
-                                    maxLength: 253
-                                    type: string
-                                  readOnly:
-                                    description: Mounted read-only if true, read-write
-                                      otherwise (false or unspecified)
-                                    type: boolean
-                                  recursiveReadOnly:
-                                    description: RecursiveReadOnly specifies whether
-                                      read-only mounts should be handled recursively
-                                    type: string
-                                  subPath:
-                                    description: Path within the volume from which
-                                      the container's volume should be mounted
-                                    type: string
-                                  subPathExpr:
-                                    description: Expanded path within the volume from
-                                      which the container's volume should be mounted
-                                    type: string
-                                required:
-                                - mountPath
-                                - name
-                                type: object
-                              maxItems: 128
-                              type: array
-                              x-kubernetes-list-map-keys:
-                              - mountPath
-                              x-kubernetes-list-type: map
-                            workingDir:
-                              description: Container's working directory
-                              type: string
-                          required:
-                          - name
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
-                        x-kubernetes-list-map-keys:
-                        - name
-                        x-kubernetes-list-type: map
                       evictionResponders:
                         description: evictionResponders reference responders that
                           react to Evictions based on EvictionRequests
@@ -3670,14 +2045,10 @@ spec:
                             responder reacting to an Eviction
                           properties:
                             name:
-                              description: name allows you to identify the responder
-                                responding to the Eviction
                               maxLength: 253
                               minLength: 1
                               type: string
                             priority:
-                              description: priority for this responder
-                              format: int32
                               maximum: 100000
                               minimum: 0
                               type: integer
@@ -3700,13 +2071,11 @@ spec:
                             hosts file.
                           properties:
                             hostnames:
-                              description: Hostnames for the above IP address.
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             ip:
-                              description: IP address of the host file entry.
                               type: string
                           required:
                           - ip
@@ -3746,7 +2115,6 @@ spec:
                           properties:
                             name:
                               default: ""
-                              description: Name of the referent
                               maxLength: 253
                               type: string
                           type: object
@@ -3763,40 +2131,26 @@ spec:
                             to run within a pod.
                           properties:
                             args:
-                              description: Arguments to the entrypoint
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             command:
-                              description: Entrypoint array
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             env:
-                              description: List of environment variables to set in
-                                the container
                               items:
-                                description: EnvVar represents an environment variable
-                                  present in a Container.
                                 properties:
                                   name:
-                                    description: Name of the environment variable
                                     maxLength: 253
                                     type: string
                                   value:
-                                    description: Variable references $(VAR_NAME) are
-                                      expanded using the previously defined environment
-                                      variables in the container and any service environment
-                                      variables
                                     type: string
                                   valueFrom:
-                                    description: Source for the environment variable's
-                                      value
                                     properties:
                                       configMapKeyRef:
-                                        description: Selects a key of a ConfigMap.
                                         properties:
                                           key:
                                             type: string
@@ -3810,11 +2164,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       fieldRef:
-                                        description: 'Selects a field of the pod:
-                                          supports metadata.name, metadata.namespace,
-                                          `metadata.labels[''<KEY>'']`, `metadata.annotations[''<KEY>'']`,
-                                          spec.nodeName, spec.serviceAccountName,
-                                          status.hostIP, status.podIP, status.podIPs.'
                                         properties:
                                           apiVersion:
                                             type: string
@@ -3825,8 +2174,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       fileKeyRef:
-                                        description: FileKeyRef selects a key of the
-                                          env file
                                         properties:
                                           key:
                                             type: string
@@ -3843,20 +2190,20 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       resourceFieldRef:
-                                        description: 'Selects a resource of the container:
-                                          only resources limits and requests (limits.cpu,
-                                          limits.memory, limits.ephemeral-storage,
-                                          requests.cpu, requests.memory and requests.ephemeral-storage)
-                                          are currently supported.'
                                         properties:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
+                                            maxProperties: 0
+                                            minItems: 1
+                                            minProperties: 1
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -3864,8 +2211,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       secretKeyRef:
-                                        description: Selects a key of a secret in
-                                          the pod's namespace
                                         properties:
                                           key:
                                             type: string
@@ -3888,39 +2233,25 @@ spec:
                               - name
                               x-kubernetes-list-type: map
                             envFrom:
-                              description: List of sources to populate environment
-                                variables in the container
                               items:
-                                description: EnvFromSource represents the source of
-                                  a set of ConfigMaps or Secrets
                                 properties:
                                   configMapRef:
-                                    description: The ConfigMap to select from
                                     properties:
                                       name:
-                                        description: Name of the referent
                                         maxLength: 253
                                         type: string
                                       optional:
-                                        description: Specify whether the ConfigMap
-                                          must be defined
                                         type: boolean
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   prefix:
-                                    description: Optional text to prepend to the name
-                                      of each environment variable
                                     type: string
                                   secretRef:
-                                    description: The Secret to select from
                                     properties:
                                       name:
-                                        description: Name of the referent
                                         maxLength: 253
                                         type: string
                                       optional:
-                                        description: Specify whether the Secret must
-                                          be defined
                                         type: boolean
                                     type: object
                                     x-kubernetes-map-type: atomic
@@ -3928,22 +2259,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             image:
-                              description: Container image name
                               type: string
                             imagePullPolicy:
-                              description: Image pull policy
                               type: string
                             lifecycle:
-                              description: Actions that the management system should
-                                take in response to container lifecycle events
                               properties:
                                 postStart:
-                                  description: PostStart is called immediately after
-                                    a container is created
                                   properties:
                                     exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
                                       properties:
                                         command:
                                           items:
@@ -3952,8 +2275,6 @@ spec:
                                           x-kubernetes-list-type: atomic
                                       type: object
                                     httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
                                       properties:
                                         host:
                                           type: string
@@ -3974,9 +2295,6 @@ spec:
                                         path:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                         protocol:
                                           maxLength: 8
@@ -3987,8 +2305,6 @@ spec:
                                       - port
                                       type: object
                                     sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
                                       properties:
                                         seconds:
                                           format: int64
@@ -3997,28 +2313,18 @@ spec:
                                       - seconds
                                       type: object
                                     tcpSocket:
-                                      description: Deprecated
                                       properties:
                                         host:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
                                       type: object
                                   type: object
                                 preStop:
-                                  description: PreStop is called immediately before
-                                    a container is terminated due to an API request
-                                    or management event such as liveness/startup probe
-                                    failure, preemption, resource contention, etc
                                   properties:
                                     exec:
-                                      description: Exec specifies a command to execute
-                                        in the container.
                                       properties:
                                         command:
                                           items:
@@ -4027,8 +2333,6 @@ spec:
                                           x-kubernetes-list-type: atomic
                                       type: object
                                     httpGet:
-                                      description: HTTPGet specifies an HTTP GET request
-                                        to perform.
                                       properties:
                                         host:
                                           type: string
@@ -4049,9 +2353,6 @@ spec:
                                         path:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                         protocol:
                                           maxLength: 8
@@ -4062,8 +2363,6 @@ spec:
                                       - port
                                       type: object
                                     sleep:
-                                      description: Sleep represents a duration that
-                                        the container should sleep.
                                       properties:
                                         seconds:
                                           format: int64
@@ -4072,78 +2371,49 @@ spec:
                                       - seconds
                                       type: object
                                     tcpSocket:
-                                      description: Deprecated
                                       properties:
                                         host:
                                           type: string
                                         port:
-                                          anyOf:
-                                          - type: integer
-                                          - type: string
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
                                       type: object
                                   type: object
                                 stopSignal:
-                                  description: StopSignal defines which signal will
-                                    be sent to a container when it is being stopped
                                   type: string
                               type: object
                             livenessProbe:
-                              description: Periodic probe of container liveness
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -4157,103 +2427,61 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             name:
-                              description: Name of the container specified as a DNS_LABEL
                               maxLength: 253
                               type: string
                             ports:
-                              description: List of ports to expose from the container
                               items:
-                                description: ContainerPort represents a network port
-                                  in a single container.
                                 properties:
                                   containerPort:
-                                    description: Number of port to expose on the pod's
-                                      IP address
                                     format: int32
                                     type: integer
                                   hostIP:
-                                    description: What host IP to bind the external
-                                      port to.
                                     type: string
                                   hostPort:
-                                    description: Number of port to expose on the host
                                     format: int32
                                     type: integer
                                   name:
-                                    description: If specified, this must be an IANA_SVC_NAME
-                                      and unique within the pod
                                     maxLength: 253
                                     type: string
                                   protocol:
                                     default: TCP
-                                    description: Protocol for port
                                     maxLength: 8
                                     type: string
                                 required:
@@ -4266,59 +2494,36 @@ spec:
                               - protocol
                               x-kubernetes-list-type: map
                             readinessProbe:
-                              description: Periodic probe of container service readiness
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -4332,85 +2537,48 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             resizePolicy:
-                              description: Resources resize policy for the container
                               items:
-                                description: ContainerResizePolicy represents resource
-                                  resize policy for the container.
                                 properties:
                                   resourceName:
-                                    description: Name of the resource to which this
-                                      resource resize policy applies
                                     type: string
                                   restartPolicy:
-                                    description: Restart policy to apply when specified
-                                      resource is resized
                                     type: string
                                 required:
                                 - resourceName
@@ -4419,25 +2587,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             resources:
-                              description: Compute Resources required by this container
                               properties:
                                 claims:
-                                  description: Claims lists the names of resources,
-                                    defined in spec.resourceClaims, that are used
-                                    by this container
                                   items:
-                                    description: ResourceClaim references one entry
-                                      in PodSpec.ResourceClaims.
                                     properties:
                                       name:
-                                        description: Name must match the name of one
-                                          entry in pod.spec.resourceClaims of the
-                                          Pod where this field is used
                                         maxLength: 253
                                         type: string
                                       request:
-                                        description: Request is the name chosen for
-                                          a request in the referenced claim
                                         type: string
                                     required:
                                     - name
@@ -4448,53 +2605,43 @@ spec:
                                   x-kubernetes-list-type: map
                                 limits:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    minItems: 1
+                                    minProperties: 1
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Limits describes the maximum amount
-                                    of compute resources allowed
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                                 requests:
                                   additionalProperties:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    minItems: 1
+                                    minProperties: 1
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
-                                  description: Requests describes the minimum amount
-                                    of compute resources required
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: object
                               type: object
                             restartPolicy:
-                              description: RestartPolicy defines the restart behavior
-                                of individual containers in a pod
                               type: string
                             restartPolicyRules:
-                              description: Represents a list of rules to be checked
-                                to determine if the container should be restarted
-                                on exit
                               items:
-                                description: ContainerRestartRule describes how a
-                                  container exit is handled.
                                 properties:
                                   action:
-                                    description: Specifies the action taken on a container
-                                      exit if the requirements are satisfied
                                     type: string
                                   exitCodes:
-                                    description: Represents the exit codes to check
-                                      on container exits.
                                     properties:
                                       operator:
-                                        description: Represents the relationship between
-                                          the container exit code(s) and the specified
-                                          values
                                         type: string
                                       values:
-                                        description: Specifies the set of values to
-                                          check for container exit codes
                                         items:
                                           format: int32
                                           type: integer
@@ -4509,190 +2656,108 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             securityContext:
-                              description: SecurityContext defines the security options
-                                the container should be run with
                               properties:
                                 allowPrivilegeEscalation:
-                                  description: AllowPrivilegeEscalation controls whether
-                                    a process can gain more privileges than its parent
-                                    process
                                   type: boolean
                                 appArmorProfile:
-                                  description: appArmorProfile is the AppArmor options
-                                    to use by this container
                                   properties:
                                     localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        loaded on the node that should be used
                                       type: string
                                     type:
-                                      description: type indicates which kind of AppArmor
-                                        profile will be applied
                                       type: string
                                   required:
                                   - type
                                   type: object
                                 capabilities:
-                                  description: The capabilities to add/drop when running
-                                    containers
                                   properties:
                                     add:
-                                      description: Added capabilities
                                       items:
-                                        description: Capability represent POSIX capabilities
-                                          type
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     drop:
-                                      description: Removed capabilities
                                       items:
-                                        description: Capability represent POSIX capabilities
-                                          type
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 privileged:
-                                  description: Run container in privileged mode
                                   type: boolean
                                 procMount:
-                                  description: procMount denotes the type of proc
-                                    mount to use for the containers
                                   type: string
                                 readOnlyRootFilesystem:
-                                  description: Whether this container has a read-only
-                                    root filesystem
                                   type: boolean
                                 runAsGroup:
-                                  description: The GID to run the entrypoint of the
-                                    container process
                                   format: int64
                                   type: integer
                                 runAsNonRoot:
-                                  description: Indicates that the container must run
-                                    as a non-root user
                                   type: boolean
                                 runAsUser:
-                                  description: The UID to run the entrypoint of the
-                                    container process
                                   format: int64
                                   type: integer
                                 seLinuxOptions:
-                                  description: The SELinux context to be applied to
-                                    the container
                                   properties:
                                     level:
-                                      description: Level is SELinux level label that
-                                        applies to the container.
                                       type: string
                                     role:
-                                      description: Role is a SELinux role label that
-                                        applies to the container.
                                       type: string
                                     type:
-                                      description: Type is a SELinux type label that
-                                        applies to the container.
                                       type: string
                                     user:
-                                      description: User is a SELinux user label that
-                                        applies to the container.
                                       type: string
                                   type: object
                                 seccompProfile:
-                                  description: The seccomp options to use by this
-                                    container
                                   properties:
                                     localhostProfile:
-                                      description: localhostProfile indicates a profile
-                                        defined in a file on the node should be used
                                       type: string
                                     type:
-                                      description: type indicates which kind of seccomp
-                                        profile will be applied
                                       type: string
                                   required:
                                   - type
                                   type: object
                                 windowsOptions:
-                                  description: The Windows specific settings applied
-                                    to all containers
                                   properties:
                                     gmsaCredentialSpec:
-                                      description: GMSACredentialSpec is where the
-                                        GMSA admission webhook (https://github.com/kubernetes-sigs/windows-gmsa)
-                                        inlines the contents of the GMSA credential
-                                        spec named by the GMSACredentialSpecName field.
                                       type: string
                                     gmsaCredentialSpecName:
-                                      description: GMSACredentialSpecName is the name
-                                        of the GMSA credential spec to use.
                                       type: string
                                     hostProcess:
-                                      description: HostProcess determines if a container
-                                        should be run as a 'Host Process' container
                                       type: boolean
                                     runAsUserName:
-                                      description: The UserName in Windows to run
-                                        the entrypoint of the container process
                                       type: string
                                   type: object
                               type: object
                             startupProbe:
-                              description: StartupProbe indicates that the Pod has
-                                successfully initialized
                               properties:
                                 exec:
-                                  description: Exec specifies a command to execute
-                                    in the container.
                                   properties:
                                     command:
-                                      description: Command is the command line to
-                                        execute inside the container, the working
-                                        directory for the command is root ('/') in
-                                        the container's filesystem
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                 failureThreshold:
-                                  description: Minimum consecutive failures for the
-                                    probe to be considered failed after having succeeded
                                   format: int32
                                   type: integer
                                 grpc:
-                                  description: GRPC specifies a GRPC HealthCheckRequest.
                                   properties:
                                     mode:
-                                      description: mode specifies the connection mode
-                                        for the gRPC health probe
                                       type: string
                                     port:
-                                      description: Port number of the gRPC service
                                       format: int32
                                       type: integer
                                     service:
-                                      description: Service is the name of the service
-                                        to place in the gRPC HealthCheckRequest (see
-                                        https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 httpGet:
-                                  description: HTTPGet specifies an HTTP GET request
-                                    to perform.
                                   properties:
                                     host:
-                                      description: Host name to connect to, defaults
-                                        to the pod IP
                                       type: string
                                     httpHeaders:
-                                      description: Custom headers to set in the request
                                       items:
-                                        description: HTTPHeader describes a custom
-                                          header to be used in HTTP probes
                                         properties:
                                           name:
                                             maxLength: 253
@@ -4706,109 +2771,58 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     path:
-                                      description: Path to access on the HTTP server.
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Name or number of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                     protocol:
-                                      description: Protocol selects the wire protocol
-                                        for the probe connection
                                       maxLength: 8
                                       type: string
                                     scheme:
-                                      description: Scheme to use for connecting to
-                                        the host
                                       type: string
                                   required:
                                   - port
                                   type: object
                                 initialDelaySeconds:
-                                  description: Number of seconds after the container
-                                    has started before liveness probes are initiated
                                   format: int32
                                   type: integer
                                 periodSeconds:
-                                  description: How often (in seconds) to perform the
-                                    probe
                                   format: int32
                                   type: integer
                                 successThreshold:
-                                  description: Minimum consecutive successes for the
-                                    probe to be considered successful after having
-                                    failed
                                   format: int32
                                   type: integer
                                 tcpSocket:
-                                  description: TCPSocket specifies a connection to
-                                    a TCP port.
                                   properties:
                                     host:
-                                      description: 'Optional: Host name to connect
-                                        to, defaults to the pod IP.'
                                       type: string
                                     port:
-                                      anyOf:
-                                      - type: integer
-                                      - type: string
-                                      description: Number or name of the port to access
-                                        on the container
                                       x-kubernetes-int-or-string: true
                                   required:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: Optional duration in seconds the pod
-                                    needs to terminate gracefully upon probe failure
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
-                                  description: Number of seconds after which the probe
-                                    times out
                                   format: int32
                                   type: integer
                               type: object
                             stdin:
-                              description: Whether this container should allocate
-                                a buffer for stdin in the container runtime
                               type: boolean
                             stdinOnce:
-                              description: Whether the container runtime should close
-                                the stdin channel after it has been opened by a single
-                                attach
                               type: boolean
                             terminationMessagePath:
-                              description: 'Optional: Path at which the file to which
-                                the container''s termination message will be written
-                                is mounted into the container''s filesystem'
                               type: string
                             terminationMessagePolicy:
-                              description: Indicate how the termination message should
-                                be populated
                               type: string
                             tty:
-                              description: Whether this container should allocate
-                                a TTY for itself, also requires 'stdin' to be true
                               type: boolean
                             volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
                               items:
-                                description: volumeDevice describes a mapping of a
-                                  raw block device within a container.
                                 properties:
                                   devicePath:
-                                    description: devicePath is the path inside of
-                                      the container that the device will be mapped
-                                      to.
                                     type: string
                                   name:
-                                    description: name must match the name of a persistentVolumeClaim
-                                      in the pod
                                     maxLength: 253
                                     type: string
                                 required:
@@ -4820,49 +2834,28 @@ spec:
                               - devicePath
                               x-kubernetes-list-type: map
                             volumeMounts:
-                              description: Pod volumes to mount into the container's
-                                filesystem
                               items:
-                                description: VolumeMount describes a mounting of a
-                                  Volume within a container.
                                 properties:
                                   bindMountOptions:
-                                    description: bindMountOptions is the list of additional
-                                      bind mount options to apply when mounting this
-                                      volume into the container
                                     items:
                                       type: string
                                     type: array
                                     x-kubernetes-list-type: set
                                   mountPath:
-                                    description: Path within the container at which
-                                      the volume should be mounted.
                                     maxLength: 1024
                                     type: string
                                   mountPropagation:
-                                    description: mountPropagation determines how mounts
-                                      are propagated from the host to container and
-                                      the other way around
                                     type: string
                                   name:
-                                    description: This must match the Name of a Volume.
                                     maxLength: 253
                                     type: string
                                   readOnly:
-                                    description: Mounted read-only if true, read-write
-                                      otherwise (false or unspecified)
                                     type: boolean
                                   recursiveReadOnly:
-                                    description: RecursiveReadOnly specifies whether
-                                      read-only mounts should be handled recursively
                                     type: string
                                   subPath:
-                                    description: Path within the volume from which
-                                      the container's volume should be mounted
                                     type: string
                                   subPathExpr:
-                                    description: Expanded path within the volume from
-                                      which the container's volume should be mounted
                                     type: string
                                 required:
                                 - mountPath
@@ -4874,7 +2867,6 @@ spec:
                               - mountPath
                               x-kubernetes-list-type: map
                             workingDir:
-                              description: Container's working directory
                               type: string
                           required:
                           - name
@@ -4899,7 +2891,6 @@ spec:
                         description: Specifies the OS of the containers in the pod
                         properties:
                           name:
-                            description: Name is the name of the operating system
                             maxLength: 253
                             type: string
                         required:
@@ -4907,11 +2898,16 @@ spec:
                         type: object
                       overhead:
                         additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
+                          maxItems: 0
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          not:
+                            enum:
+                            - true
+                            - false
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         description: Overhead represents the resource overhead associated
                           with running a pod for a given RuntimeClass
                         type: object
@@ -4934,8 +2930,6 @@ spec:
                             a pod condition
                           properties:
                             conditionType:
-                              description: ConditionType refers to a condition in
-                                the pod's condition list with matching type.
                               type: string
                           required:
                           - conditionType
@@ -4951,18 +2945,11 @@ spec:
                             is then turned into a ResourceClaim for the pod
                           properties:
                             name:
-                              description: Name uniquely identifies this resource
-                                claim inside the pod
                               maxLength: 253
                               type: string
                             resourceClaimName:
-                              description: ResourceClaimName is the name of a ResourceClaim
-                                object in the same namespace as this pod
                               type: string
                             resourceClaimTemplateName:
-                              description: ResourceClaimTemplateName is the name of
-                                a ResourceClaimTemplate object in the same namespace
-                                as this pod
                               type: string
                           required:
                           - name
@@ -4976,20 +2963,12 @@ spec:
                           resources required by all containers in the pod
                         properties:
                           claims:
-                            description: Claims lists the names of resources, defined
-                              in spec.resourceClaims, that are used by this container
                             items:
-                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
                               properties:
                                 name:
-                                  description: Name must match the name of one entry
-                                    in pod.spec.resourceClaims of the Pod where this
-                                    field is used
                                   maxLength: 253
                                   type: string
                                 request:
-                                  description: Request is the name chosen for a request
-                                    in the referenced claim
                                   type: string
                               required:
                               - name
@@ -5000,23 +2979,29 @@ spec:
                             x-kubernetes-list-type: map
                           limits:
                             additionalProperties:
-                              anyOf:
-                              - type: integer
-                              - type: string
+                              maxItems: 0
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              not:
+                                enum:
+                                - true
+                                - false
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                              x-kubernetes-int-or-string: true
-                            description: Limits describes the maximum amount of compute
-                              resources allowed
+                              x-kubernetes-preserve-unknown-fields: true
                             type: object
                           requests:
                             additionalProperties:
-                              anyOf:
-                              - type: integer
-                              - type: string
+                              maxItems: 0
+                              maxProperties: 0
+                              minItems: 1
+                              minProperties: 1
+                              not:
+                                enum:
+                                - true
+                                - false
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                              x-kubernetes-int-or-string: true
-                            description: Requests describes the minimum amount of
-                              compute resources required
+                              x-kubernetes-preserve-unknown-fields: true
                             type: object
                         type: object
                       restartPolicy:
@@ -5040,7 +3025,6 @@ spec:
                             guard its scheduling.
                           properties:
                             name:
-                              description: Name of the scheduling gate
                               maxLength: 253
                               type: string
                           required:
@@ -5056,9 +3040,6 @@ spec:
                           to
                         properties:
                           podGroupName:
-                            description: PodGroupName specifies the name of the standalone
-                              PodGroup object that represents the runtime instance
-                              of this group
                             type: string
                         type: object
                       securityContext:
@@ -5066,111 +3047,64 @@ spec:
                           and common container settings
                         properties:
                           appArmorProfile:
-                            description: appArmorProfile is the AppArmor options to
-                              use by the containers in this pod
                             properties:
                               localhostProfile:
-                                description: localhostProfile indicates a profile
-                                  loaded on the node that should be used
                                 type: string
                               type:
-                                description: type indicates which kind of AppArmor
-                                  profile will be applied
                                 type: string
                             required:
                             - type
                             type: object
                           fsGroup:
-                            description: A special supplemental group that applies
-                              to all containers in a pod
                             format: int64
                             type: integer
                           fsGroupChangePolicy:
-                            description: fsGroupChangePolicy defines behavior of changing
-                              ownership and permission of the volume before being
-                              exposed inside Pod
                             type: string
                           runAsGroup:
-                            description: The GID to run the entrypoint of the container
-                              process
                             format: int64
                             type: integer
                           runAsNonRoot:
-                            description: Indicates that the container must run as
-                              a non-root user
                             type: boolean
                           runAsUser:
-                            description: The UID to run the entrypoint of the container
-                              process
                             format: int64
                             type: integer
                           seLinuxChangePolicy:
-                            description: seLinuxChangePolicy defines how the container's
-                              SELinux label is applied to all volumes used by the
-                              Pod
                             type: string
                           seLinuxOptions:
-                            description: The SELinux context to be applied to all
-                              containers
                             properties:
                               level:
-                                description: Level is SELinux level label that applies
-                                  to the container.
                                 type: string
                               role:
-                                description: Role is a SELinux role label that applies
-                                  to the container.
                                 type: string
                               type:
-                                description: Type is a SELinux type label that applies
-                                  to the container.
                                 type: string
                               user:
-                                description: User is a SELinux user label that applies
-                                  to the container.
                                 type: string
                             type: object
                           seccompProfile:
-                            description: The seccomp options to use by the containers
-                              in this pod
                             properties:
                               localhostProfile:
-                                description: localhostProfile indicates a profile
-                                  defined in a file on the node should be used
                                 type: string
                               type:
-                                description: type indicates which kind of seccomp
-                                  profile will be applied
                                 type: string
                             required:
                             - type
                             type: object
                           supplementalGroups:
-                            description: A list of groups applied to the first process
-                              run in each container, in addition to the container's
-                              primary GID and fsGroup (if specified)
                             items:
                               format: int64
                               type: integer
                             type: array
                             x-kubernetes-list-type: atomic
                           supplementalGroupsPolicy:
-                            description: Defines how supplemental groups of the first
-                              container processes are calculated
                             type: string
                           sysctls:
-                            description: Sysctls hold a list of namespaced sysctls
-                              used for the pod
                             items:
-                              description: Sysctl defines a kernel parameter to be
-                                set
                               properties:
                                 name:
-                                  description: Name of a property to set
                                   maxLength: 253
                                   type: string
                                 value:
-                                  description: Value of a property to set
                                   type: string
                               required:
                               - name
@@ -5179,26 +3113,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           windowsOptions:
-                            description: The Windows specific settings applied to
-                              all containers
                             properties:
                               gmsaCredentialSpec:
-                                description: GMSACredentialSpec is where the GMSA
-                                  admission webhook (https://github.com/kubernetes-sigs/windows-gmsa)
-                                  inlines the contents of the GMSA credential spec
-                                  named by the GMSACredentialSpecName field.
                                 type: string
                               gmsaCredentialSpecName:
-                                description: GMSACredentialSpecName is the name of
-                                  the GMSA credential spec to use.
                                 type: string
                               hostProcess:
-                                description: HostProcess determines if a container
-                                  should be run as a 'Host Process' container
                                 type: boolean
                               runAsUserName:
-                                description: The UserName in Windows to run the entrypoint
-                                  of the container process
                                 type: string
                             type: object
                         type: object
@@ -5236,25 +3158,15 @@ spec:
                             the matching operator <operator>.
                           properties:
                             effect:
-                              description: Effect indicates the taint effect to match
                               type: string
                             key:
-                              description: Key is the taint key that the toleration
-                                applies to
                               type: string
                             operator:
-                              description: Operator represents a key's relationship
-                                to the value
                               type: string
                             tolerationSeconds:
-                              description: TolerationSeconds represents the period
-                                of time the toleration (which must be of effect NoExecute,
-                                otherwise this field is ignored) tolerates the taint
                               format: int64
                               type: integer
                             value:
-                              description: Value is the taint value the toleration
-                                matches to
                               type: string
                           type: object
                         type: array
@@ -5267,28 +3179,15 @@ spec:
                             matching pods among the given topology.
                           properties:
                             labelSelector:
-                              description: LabelSelector is used to find matching
-                                pods
                               properties:
                                 matchExpressions:
-                                  description: matchExpressions is a list of label
-                                    selector requirements
                                   items:
-                                    description: A label selector requirement is a
-                                      selector that contains values, a key, and an
-                                      operator that relates the key and values.
                                     properties:
                                       key:
-                                        description: key is the label key that the
-                                          selector applies to.
                                         type: string
                                       operator:
-                                        description: operator represents a key's relationship
-                                          to a set of values
                                         type: string
                                       values:
-                                        description: values is an array of string
-                                          values
                                         items:
                                           type: string
                                         type: array
@@ -5302,44 +3201,27 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
-                                  description: matchLabels is a map of {key,value}
-                                    pairs
                                   type: object
                               type: object
                               x-kubernetes-map-type: atomic
                             matchLabelKeys:
-                              description: MatchLabelKeys is a set of pod label keys
-                                to select the pods over which spreading will be calculated
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             maxSkew:
-                              description: MaxSkew describes the degree to which pods
-                                may be unevenly distributed
                               format: int32
                               type: integer
                             minDomains:
-                              description: MinDomains indicates a minimum number of
-                                eligible domains
                               format: int32
                               type: integer
                             nodeAffinityPolicy:
-                              description: NodeAffinityPolicy indicates how we will
-                                treat Pod's nodeAffinity/nodeSelector when calculating
-                                pod topology spread skew
                               type: string
                             nodeTaintsPolicy:
-                              description: NodeTaintsPolicy indicates how we will
-                                treat node taints when calculating pod topology spread
-                                skew
                               type: string
                             topologyKey:
-                              description: TopologyKey is the key of node labels
                               type: string
                             whenUnsatisfiable:
-                              description: WhenUnsatisfiable indicates how to deal
-                                with a pod if it doesn't satisfy the spread constraint
                               type: string
                           required:
                           - maxSkew
@@ -5359,189 +3241,111 @@ spec:
                             may be accessed by any container in the pod.
                           properties:
                             awsElasticBlockStore:
-                              description: awsElasticBlockStore represents an AWS
-                                Disk resource that is attached to a kubelet's host
-                                machine and then exposed to the pod
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type of the
-                                    volume that you want to mount
                                   type: string
                                 partition:
-                                  description: partition is the partition in the volume
-                                    that you want to mount
                                   format: int32
                                   type: integer
                                 readOnly:
-                                  description: readOnly value true will force the
-                                    readOnly setting in VolumeMounts
                                   type: boolean
                                 volumeID:
-                                  description: volumeID is unique ID of the persistent
-                                    disk resource in AWS (Amazon EBS volume)
                                   type: string
                               required:
                               - volumeID
                               type: object
                             azureDisk:
-                              description: azureDisk represents an Azure Data Disk
-                                mount on the host and bind mount to the pod
                               properties:
                                 cachingMode:
-                                  description: 'cachingMode is the Host Caching mode:
-                                    None, Read Only, Read Write.'
                                   type: string
                                 diskName:
-                                  description: diskName is the Name of the data disk
-                                    in the blob storage
                                   type: string
                                 diskURI:
-                                  description: diskURI is the URI of data disk in
-                                    the blob storage
                                   type: string
                                 fsType:
-                                  description: fsType is Filesystem type to mount
                                   type: string
                                 kind:
-                                  description: 'kind expected values are Shared: multiple
-                                    blob disks per storage account Dedicated: single
-                                    blob disk per storage account Managed: azure managed
-                                    data disk (only in managed availability set)'
                                   type: string
                                 readOnly:
-                                  description: readOnly Defaults to false (read/write)
                                   type: boolean
                               required:
                               - diskName
                               - diskURI
                               type: object
                             azureFile:
-                              description: azureFile represents an Azure File Service
-                                mount on the host and bind mount to the pod
                               properties:
                                 readOnly:
-                                  description: readOnly defaults to false (read/write)
                                   type: boolean
                                 secretName:
-                                  description: secretName is the name of secret that
-                                    contains Azure Storage Account Name and Key
                                   type: string
                                 shareName:
-                                  description: shareName is the azure share Name
                                   type: string
                               required:
                               - secretName
                               - shareName
                               type: object
                             cephfs:
-                              description: cephFS represents a Ceph FS mount on the
-                                host that shares a pod's lifetime
                               properties:
                                 monitors:
-                                  description: 'monitors is Required: Monitors is
-                                    a collection of Ceph monitors More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it'
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 path:
-                                  description: 'path is Optional: Used as the mounted
-                                    root, rather than the full Ceph tree, default
-                                    is /'
                                   type: string
                                 readOnly:
-                                  description: 'readOnly is Optional: Defaults to
-                                    false (read/write)'
                                   type: boolean
                                 secretFile:
-                                  description: 'secretFile is Optional: SecretFile
-                                    is the path to key ring for User, default is /etc/ceph/user.secret
-                                    More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it'
                                   type: string
                                 secretRef:
-                                  description: 'secretRef is Optional: SecretRef is
-                                    reference to the authentication secret for User,
-                                    default is empty'
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 user:
-                                  description: 'user is optional: User is the rados
-                                    user name, default is admin More info: https://examples.k8s.io/volumes/cephfs/README.md#how-to-use-it'
                                   type: string
                               required:
                               - monitors
                               type: object
                             cinder:
-                              description: cinder represents a cinder volume attached
-                                and mounted on kubelets host machine
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 readOnly:
-                                  description: readOnly defaults to false (read/write)
                                   type: boolean
                                 secretRef:
-                                  description: 'secretRef is optional: points to a
-                                    secret object containing parameters used to connect
-                                    to OpenStack.'
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 volumeID:
-                                  description: volumeID used to identify the volume
-                                    in cinder
                                   type: string
                               required:
                               - volumeID
                               type: object
                             configMap:
-                              description: configMap represents a configMap that should
-                                populate this volume
                               properties:
                                 defaultMode:
-                                  description: 'defaultMode is optional: mode bits
-                                    used to set permissions on created files by default'
                                   format: int32
                                   type: integer
                                 defaultUser:
-                                  description: 'defaultUser is Optional: The owner
-                                    UID of the created files by default'
                                   format: int64
                                   type: integer
                                 items:
-                                  description: items if unspecified, each key-value
-                                    pair in the Data field of the referenced ConfigMap
-                                    will be projected into the volume as a file whose
-                                    name is the key and content is the value
                                   items:
-                                    description: Maps a string key to a path within
-                                      a volume.
                                     properties:
                                       key:
-                                        description: key is the key to project.
                                         type: string
                                       mode:
-                                        description: 'mode is Optional: mode bits
-                                          used to set permissions on this file'
                                         format: int32
                                         type: integer
                                       path:
-                                        description: path is the relative path of
-                                          the file to map the key to
                                         type: string
                                       user:
-                                        description: 'user is Optional: The owner
-                                          UID of the created file'
                                         format: int64
                                         type: integer
                                     required:
@@ -5551,78 +3355,46 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 name:
-                                  description: Name of the referent
                                   maxLength: 253
                                   type: string
                                 optional:
-                                  description: optional specify whether the ConfigMap
-                                    or its keys must be defined
                                   type: boolean
                               type: object
                               x-kubernetes-map-type: atomic
                             csi:
-                              description: csi (Container Storage Interface) represents
-                                ephemeral storage that is handled by certain external
-                                CSI drivers.
                               properties:
                                 driver:
-                                  description: driver is the name of the CSI driver
-                                    that handles this volume
                                   type: string
                                 fsType:
-                                  description: fsType to mount
                                   type: string
                                 nodePublishSecretRef:
-                                  description: nodePublishSecretRef is a reference
-                                    to the secret object containing sensitive information
-                                    to pass to the CSI driver to complete the CSI
-                                    NodePublishVolume and NodeUnpublishVolume calls
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 readOnly:
-                                  description: readOnly specifies a read-only configuration
-                                    for the volume
                                   type: boolean
                                 volumeAttributes:
                                   additionalProperties:
                                     type: string
-                                  description: volumeAttributes stores driver-specific
-                                    properties that are passed to the CSI driver
                                   type: object
                               required:
                               - driver
                               type: object
                             downwardAPI:
-                              description: downwardAPI represents downward API about
-                                the pod that should populate this volume
                               properties:
                                 defaultMode:
-                                  description: 'Optional: mode bits to use on created
-                                    files by default'
                                   format: int32
                                   type: integer
                                 defaultUser:
-                                  description: 'defaultUser is Optional: The owner
-                                    UID of the created files by default'
                                   format: int64
                                   type: integer
                                 items:
-                                  description: Items is a list of downward API volume
-                                    file
                                   items:
-                                    description: DownwardAPIVolumeFile represents
-                                      information to create the file containing the
-                                      pod field
                                     properties:
                                       fieldRef:
-                                        description: 'Required: Selects a field of
-                                          the pod: only annotations, labels, name,
-                                          namespace and uid are supported.'
                                         properties:
                                           apiVersion:
                                             type: string
@@ -5633,30 +3405,25 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       mode:
-                                        description: 'Optional: mode bits used to
-                                          set permissions on this file, must be an
-                                          octal value between 0000 and 0777 or a decimal
-                                          value between 0 and 511'
                                         format: int32
                                         type: integer
                                       path:
-                                        description: 'Required: Path is the relative
-                                          path name of the file to be created'
                                         type: string
                                       resourceFieldRef:
-                                        description: 'Selects a resource of the container:
-                                          only resources limits and requests (limits.cpu,
-                                          limits.memory, requests.cpu and requests.memory)
-                                          are currently supported.'
                                         properties:
                                           containerName:
                                             type: string
                                           divisor:
-                                            anyOf:
-                                            - type: integer
-                                            - type: string
+                                            maxItems: 0
+                                            maxProperties: 0
+                                            minItems: 1
+                                            minProperties: 1
+                                            not:
+                                              enum:
+                                              - true
+                                              - false
                                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                            x-kubernetes-int-or-string: true
+                                            x-kubernetes-preserve-unknown-fields: true
                                           resource:
                                             type: string
                                         required:
@@ -5664,8 +3431,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       user:
-                                        description: 'user is Optional: The owner
-                                          UID of the created file'
                                         format: int64
                                         type: integer
                                     required:
@@ -5675,40 +3440,29 @@ spec:
                                   x-kubernetes-list-type: atomic
                               type: object
                             emptyDir:
-                              description: emptyDir represents a temporary directory
-                                that shares a pod's lifetime
                               properties:
                                 medium:
-                                  description: medium represents what type of storage
-                                    medium should back this directory
                                   type: string
                                 mode:
-                                  description: mode specifies the permission bits
-                                    for the emptyDir directory, in numeric notation
-                                    (e.g., 0755, 01777)
                                   format: int32
                                   type: integer
                                 sizeLimit:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
-                                  description: sizeLimit is the total amount of local
-                                    storage required for this EmptyDir volume
+                                  maxItems: 0
+                                  maxProperties: 0
+                                  minItems: 1
+                                  minProperties: 1
+                                  not:
+                                    enum:
+                                    - true
+                                    - false
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                  x-kubernetes-int-or-string: true
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
                             ephemeral:
-                              description: ephemeral represents a volume that is handled
-                                by a cluster storage driver
                               properties:
                                 volumeClaimTemplate:
-                                  description: Will be used to create a stand-alone
-                                    PVC to provision the volume
                                   properties:
                                     metadata:
-                                      description: May contain labels and annotations
-                                        that will be copied into the PVC when creating
-                                        it
                                       properties:
                                         annotations:
                                           additionalProperties:
@@ -5729,7 +3483,6 @@ spec:
                                           type: string
                                       type: object
                                     spec:
-                                      description: The specification for the PersistentVolumeClaim
                                       properties:
                                         accessModes:
                                           items:
@@ -5769,19 +3522,29 @@ spec:
                                           properties:
                                             limits:
                                               additionalProperties:
-                                                anyOf:
-                                                - type: integer
-                                                - type: string
+                                                maxItems: 0
+                                                maxProperties: 0
+                                                minItems: 1
+                                                minProperties: 1
+                                                not:
+                                                  enum:
+                                                  - true
+                                                  - false
                                                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                                x-kubernetes-int-or-string: true
+                                                x-kubernetes-preserve-unknown-fields: true
                                               type: object
                                             requests:
                                               additionalProperties:
-                                                anyOf:
-                                                - type: integer
-                                                - type: string
+                                                maxItems: 0
+                                                maxProperties: 0
+                                                minItems: 1
+                                                minProperties: 1
+                                                not:
+                                                  enum:
+                                                  - true
+                                                  - false
                                                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                                x-kubernetes-int-or-string: true
+                                                x-kubernetes-preserve-unknown-fields: true
                                               type: object
                                           type: object
                                         selector:
@@ -5824,67 +3587,40 @@ spec:
                                   type: object
                               type: object
                             fc:
-                              description: fc represents a Fibre Channel resource
-                                that is attached to a kubelet's host machine and then
-                                exposed to the pod.
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 lun:
-                                  description: 'lun is Optional: FC target lun number'
                                   format: int32
                                   type: integer
                                 readOnly:
-                                  description: 'readOnly is Optional: Defaults to
-                                    false (read/write)'
                                   type: boolean
                                 targetWWNs:
-                                  description: 'targetWWNs is Optional: FC target
-                                    worldwide names (WWNs)'
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 wwids:
-                                  description: 'wwids Optional: FC volume world wide
-                                    identifiers (wwids) Either wwids or combination
-                                    of targetWWNs and lun must be set, but not both
-                                    simultaneously.'
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                               type: object
                             flexVolume:
-                              description: flexVolume represents a generic volume
-                                resource that is provisioned/attached using an exec
-                                based plugin
                               properties:
                                 driver:
-                                  description: driver is the name of the driver to
-                                    use for this volume.
                                   type: string
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 options:
                                   additionalProperties:
                                     type: string
-                                  description: 'options is Optional: this field holds
-                                    extra command options if any.'
                                   type: object
                                 readOnly:
-                                  description: 'readOnly is Optional: defaults to
-                                    false (read/write)'
                                   type: boolean
                                 secretRef:
-                                  description: 'secretRef is Optional: secretRef is
-                                    reference to the secret object containing sensitive
-                                    information to pass to the plugin scripts'
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
@@ -5893,162 +3629,97 @@ spec:
                               - driver
                               type: object
                             flocker:
-                              description: flocker represents a Flocker volume attached
-                                to a kubelet's host machine
                               properties:
                                 datasetName:
-                                  description: datasetName is Name of the dataset
-                                    stored as metadata -> name on the dataset for
-                                    Flocker should be considered as deprecated
                                   type: string
                                 datasetUUID:
-                                  description: datasetUUID is the UUID of the dataset
                                   type: string
                               type: object
                             gcePersistentDisk:
-                              description: gcePersistentDisk represents a GCE Disk
-                                resource that is attached to a kubelet's host machine
-                                and then exposed to the pod
                               properties:
                                 fsType:
-                                  description: fsType is filesystem type of the volume
-                                    that you want to mount
                                   type: string
                                 partition:
-                                  description: partition is the partition in the volume
-                                    that you want to mount
                                   format: int32
                                   type: integer
                                 pdName:
-                                  description: pdName is unique name of the PD resource
-                                    in GCE
                                   type: string
                                 readOnly:
-                                  description: readOnly here will force the ReadOnly
-                                    setting in VolumeMounts
                                   type: boolean
                               required:
                               - pdName
                               type: object
                             gitRepo:
-                              description: gitRepo represents a git repository at
-                                a particular revision
                               properties:
                                 directory:
-                                  description: directory is the target directory name
                                   type: string
                                 repository:
-                                  description: repository is the URL
                                   type: string
                                 revision:
-                                  description: revision is the commit hash for the
-                                    specified revision.
                                   type: string
                               required:
                               - repository
                               type: object
                             glusterfs:
-                              description: glusterfs represents a Glusterfs mount
-                                on the host that shares a pod's lifetime
                               properties:
                                 endpoints:
-                                  description: endpoints is the endpoint name that
-                                    details Glusterfs topology.
                                   type: string
                                 path:
-                                  description: path is the Glusterfs volume path
                                   type: string
                                 readOnly:
-                                  description: readOnly here will force the Glusterfs
-                                    volume to be mounted with read-only permissions
                                   type: boolean
                               required:
                               - endpoints
                               - path
                               type: object
                             hostPath:
-                              description: hostPath represents a pre-existing file
-                                or directory on the host machine that is directly
-                                exposed to the container
                               properties:
                                 path:
-                                  description: path of the directory on the host
                                   type: string
                                 type:
-                                  description: 'type for HostPath Volume Defaults
-                                    to "" More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath'
                                   type: string
                               required:
                               - path
                               type: object
                             image:
-                              description: image represents an OCI object (a container
-                                image or artifact) pulled and mounted on the kubelet's
-                                host machine
                               properties:
                                 pullPolicy:
-                                  description: Policy for pulling OCI objects
                                   type: string
                                 reference:
-                                  description: 'Required: Image or artifact reference
-                                    to be used'
                                   type: string
                               type: object
                             iscsi:
-                              description: iscsi represents an ISCSI Disk resource
-                                that is attached to a kubelet's host machine and then
-                                exposed to the pod
                               properties:
                                 chapAuthDiscovery:
-                                  description: chapAuthDiscovery defines whether support
-                                    iSCSI Discovery CHAP authentication
                                   type: boolean
                                 chapAuthSession:
-                                  description: chapAuthSession defines whether support
-                                    iSCSI Session CHAP authentication
                                   type: boolean
                                 fsType:
-                                  description: fsType is the filesystem type of the
-                                    volume that you want to mount
                                   type: string
                                 initiatorName:
-                                  description: initiatorName is the custom iSCSI Initiator
-                                    Name
                                   type: string
                                 iqn:
-                                  description: iqn is the target iSCSI Qualified Name.
                                   type: string
                                 iscsiInterface:
-                                  description: iscsiInterface is the interface Name
-                                    that uses an iSCSI transport
                                   type: string
                                 lun:
-                                  description: lun represents iSCSI Target Lun number.
                                   format: int32
                                   type: integer
                                 portals:
-                                  description: portals is the iSCSI Target Portal
-                                    List
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 readOnly:
-                                  description: readOnly here will force the ReadOnly
-                                    setting in VolumeMounts
                                   type: boolean
                                 secretRef:
-                                  description: secretRef is the CHAP Secret for iSCSI
-                                    target and initiator authentication
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 targetPortal:
-                                  description: targetPortal is iSCSI Target Portal
                                   type: string
                               required:
                               - iqn
@@ -6056,103 +3727,61 @@ spec:
                               - targetPortal
                               type: object
                             name:
-                              description: name of the volume
                               maxLength: 253
                               type: string
                             nfs:
-                              description: 'nfs represents an NFS mount on the host
-                                that shares a pod''s lifetime More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs'
                               properties:
                                 path:
-                                  description: path that is exported by the NFS server
                                   type: string
                                 readOnly:
-                                  description: readOnly here will force the NFS export
-                                    to be mounted with read-only permissions
                                   type: boolean
                                 server:
-                                  description: server is the hostname or IP address
-                                    of the NFS server
                                   type: string
                               required:
                               - path
                               - server
                               type: object
                             persistentVolumeClaim:
-                              description: persistentVolumeClaimVolumeSource represents
-                                a reference to a PersistentVolumeClaim in the same
-                                namespace
                               properties:
                                 claimName:
-                                  description: claimName is the name of a PersistentVolumeClaim
-                                    in the same namespace as the pod using this volume
                                   type: string
                                 readOnly:
-                                  description: readOnly Will force the ReadOnly setting
-                                    in VolumeMounts
                                   type: boolean
                               required:
                               - claimName
                               type: object
                             photonPersistentDisk:
-                              description: photonPersistentDisk represents a PhotonController
-                                persistent disk attached and mounted on kubelets host
-                                machine
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 pdID:
-                                  description: pdID is the ID that identifies Photon
-                                    Controller persistent disk
                                   type: string
                               required:
                               - pdID
                               type: object
                             portworxVolume:
-                              description: portworxVolume represents a portworx volume
-                                attached and mounted on kubelets host machine
                               properties:
                                 fsType:
-                                  description: fSType represents the filesystem type
-                                    to mount Must be a filesystem type supported by
-                                    the host operating system
                                   type: string
                                 readOnly:
-                                  description: readOnly defaults to false (read/write)
                                   type: boolean
                                 volumeID:
-                                  description: volumeID uniquely identifies a Portworx
-                                    volume
                                   type: string
                               required:
                               - volumeID
                               type: object
                             projected:
-                              description: projected items for all in one resources
-                                secrets, configmaps, and downward API
                               properties:
                                 defaultMode:
-                                  description: defaultMode are the mode bits used
-                                    to set permissions on created files by default
                                   format: int32
                                   type: integer
                                 defaultUser:
-                                  description: 'defaultUser is Optional: The owner
-                                    UID of the created files by default'
                                   format: int64
                                   type: integer
                                 sources:
-                                  description: sources is the list of volume projections
                                   items:
-                                    description: Projection that may be projected
-                                      along with other supported volume types
                                     properties:
                                       clusterTrustBundle:
-                                        description: ClusterTrustBundle allows a pod
-                                          to access the `.spec.trustBundle` field
-                                          of ClusterTrustBundle objects in an auto-updating
-                                          file
                                         properties:
                                           labelSelector:
                                             properties:
@@ -6196,8 +3825,6 @@ spec:
                                         - path
                                         type: object
                                       configMap:
-                                        description: configMap information about the
-                                          configMap data to project
                                         properties:
                                           items:
                                             items:
@@ -6226,8 +3853,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       downwardAPI:
-                                        description: downwardAPI information about
-                                          the downwardAPI data to project
                                         properties:
                                           items:
                                             items:
@@ -6252,11 +3877,16 @@ spec:
                                                     containerName:
                                                       type: string
                                                     divisor:
-                                                      anyOf:
-                                                      - type: integer
-                                                      - type: string
+                                                      maxItems: 0
+                                                      maxProperties: 0
+                                                      minItems: 1
+                                                      minProperties: 1
+                                                      not:
+                                                        enum:
+                                                        - true
+                                                        - false
                                                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                                      x-kubernetes-int-or-string: true
+                                                      x-kubernetes-preserve-unknown-fields: true
                                                     resource:
                                                       type: string
                                                   required:
@@ -6273,10 +3903,6 @@ spec:
                                             x-kubernetes-list-type: atomic
                                         type: object
                                       podCertificate:
-                                        description: Projects an auto-rotating credential
-                                          bundle (private key and certificate chain)
-                                          that the pod can use either as a TLS client
-                                          or server
                                         properties:
                                           certificateChainPath:
                                             type: string
@@ -6303,8 +3929,6 @@ spec:
                                         - signerName
                                         type: object
                                       secret:
-                                        description: secret information about the
-                                          secret data to project
                                         properties:
                                           items:
                                             items:
@@ -6333,8 +3957,6 @@ spec:
                                         type: object
                                         x-kubernetes-map-type: atomic
                                       serviceAccountToken:
-                                        description: serviceAccountToken is information
-                                          about the serviceAccountToken data to project
                                         properties:
                                           audience:
                                             type: string
@@ -6354,134 +3976,79 @@ spec:
                                   x-kubernetes-list-type: atomic
                               type: object
                             quobyte:
-                              description: quobyte represents a Quobyte mount on the
-                                host that shares a pod's lifetime
                               properties:
                                 group:
-                                  description: group to map volume access to Default
-                                    is no group
                                   type: string
                                 readOnly:
-                                  description: readOnly here will force the Quobyte
-                                    volume to be mounted with read-only permissions
                                   type: boolean
                                 registry:
-                                  description: registry represents a single or multiple
-                                    Quobyte Registry services specified as a string
-                                    as host:port pair (multiple entries are separated
-                                    with commas) which acts as the central registry
-                                    for volumes
                                   type: string
                                 tenant:
-                                  description: tenant owning the given Quobyte volume
-                                    in the Backend Used with dynamically provisioned
-                                    Quobyte volumes, value is set by the plugin
                                   type: string
                                 user:
-                                  description: user to map volume access to Defaults
-                                    to serivceaccount user
                                   type: string
                                 volume:
-                                  description: volume is a string that references
-                                    an already created Quobyte volume by name.
                                   type: string
                               required:
                               - registry
                               - volume
                               type: object
                             rbd:
-                              description: rbd represents a Rados Block Device mount
-                                on the host that shares a pod's lifetime
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type of the
-                                    volume that you want to mount
                                   type: string
                                 image:
-                                  description: image is the rados image name
                                   type: string
                                 keyring:
-                                  description: keyring is the path to key ring for
-                                    RBDUser
                                   type: string
                                 monitors:
-                                  description: monitors is a collection of Ceph monitors
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 pool:
-                                  description: pool is the rados pool name
                                   type: string
                                 readOnly:
-                                  description: readOnly here will force the ReadOnly
-                                    setting in VolumeMounts
                                   type: boolean
                                 secretRef:
-                                  description: secretRef is name of the authentication
-                                    secret for RBDUser
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 user:
-                                  description: user is the rados user name
                                   type: string
                               required:
                               - image
                               - monitors
                               type: object
                             scaleIO:
-                              description: scaleIO represents a ScaleIO persistent
-                                volume attached and mounted on Kubernetes nodes
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 gateway:
-                                  description: gateway is the host address of the
-                                    ScaleIO API Gateway.
                                   type: string
                                 protectionDomain:
-                                  description: protectionDomain is the name of the
-                                    ScaleIO Protection Domain for the configured storage.
                                   type: string
                                 readOnly:
-                                  description: readOnly Defaults to false (read/write)
                                   type: boolean
                                 secretRef:
-                                  description: secretRef references to the secret
-                                    for ScaleIO user and other sensitive information
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 sslEnabled:
-                                  description: sslEnabled Flag enable/disable SSL
-                                    communication with Gateway, default false
                                   type: boolean
                                 storageMode:
-                                  description: storageMode indicates whether the storage
-                                    for a volume should be ThickProvisioned or ThinProvisioned
                                   type: string
                                 storagePool:
-                                  description: storagePool is the ScaleIO Storage
-                                    Pool associated with the protection domain.
                                   type: string
                                 system:
-                                  description: system is the name of the storage system
-                                    as configured in ScaleIO.
                                   type: string
                                 volumeName:
-                                  description: volumeName is the name of a volume
-                                    already created in the ScaleIO system that is
-                                    associated with this volume source.
                                   type: string
                               required:
                               - gateway
@@ -6489,43 +4056,24 @@ spec:
                               - system
                               type: object
                             secret:
-                              description: secret represents a secret that should
-                                populate this volume
                               properties:
                                 defaultMode:
-                                  description: 'defaultMode is Optional: mode bits
-                                    used to set permissions on created files by default'
                                   format: int32
                                   type: integer
                                 defaultUser:
-                                  description: 'defaultUser is Optional: The owner
-                                    UID of the created files by default'
                                   format: int64
                                   type: integer
                                 items:
-                                  description: items If unspecified, each key-value
-                                    pair in the Data field of the referenced Secret
-                                    will be projected into the volume as a file whose
-                                    name is the key and content is the value
                                   items:
-                                    description: Maps a string key to a path within
-                                      a volume.
                                     properties:
                                       key:
-                                        description: key is the key to project.
                                         type: string
                                       mode:
-                                        description: 'mode is Optional: mode bits
-                                          used to set permissions on this file'
                                         format: int32
                                         type: integer
                                       path:
-                                        description: path is the relative path of
-                                          the file to map the key to
                                         type: string
                                       user:
-                                        description: 'user is Optional: The owner
-                                          UID of the created file'
                                         format: int64
                                         type: integer
                                     required:
@@ -6535,62 +4083,37 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 optional:
-                                  description: optional field specify whether the
-                                    Secret or its keys must be defined
                                   type: boolean
                                 secretName:
-                                  description: secretName is the name of the secret
-                                    in the pod's namespace to use
                                   type: string
                               type: object
                             storageos:
-                              description: storageOS represents a StorageOS volume
-                                attached and mounted on Kubernetes nodes
                               properties:
                                 fsType:
-                                  description: fsType is the filesystem type to mount
                                   type: string
                                 readOnly:
-                                  description: readOnly defaults to false (read/write)
                                   type: boolean
                                 secretRef:
-                                  description: secretRef specifies the secret to use
-                                    for obtaining the StorageOS API credentials
                                   properties:
                                     name:
-                                      description: Name of the referent
                                       maxLength: 253
                                       type: string
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 volumeName:
-                                  description: volumeName is the human-readable name
-                                    of the StorageOS volume
                                   type: string
                                 volumeNamespace:
-                                  description: volumeNamespace specifies the scope
-                                    of the volume within StorageOS
                                   type: string
                               type: object
                             vsphereVolume:
-                              description: vsphereVolume represents a vSphere volume
-                                attached and mounted on kubelets host machine
                               properties:
                                 fsType:
-                                  description: fsType is filesystem type to mount
                                   type: string
                                 storagePolicyID:
-                                  description: storagePolicyID is the storage Policy
-                                    Based Management (SPBM) profile ID associated
-                                    with the StoragePolicyName.
                                   type: string
                                 storagePolicyName:
-                                  description: storagePolicyName is the storage Policy
-                                    Based Management (SPBM) profile name.
                                   type: string
                                 volumePath:
-                                  description: volumePath is the path that identifies
-                                    vSphere volume vmdk
                                   type: string
                               required:
                               - volumePath
@@ -6657,7 +4180,6 @@ spec:
                   instances:
                     default: 2
                     description: The number of pods of each pooler.
-                    format: int32
                     maximum: 64
                     minimum: 1
                     type: integer
@@ -6724,7 +4246,6 @@ spec:
                               properties:
                                 name:
                                   default: ""
-                                  description: Name of the referent
                                   maxLength: 253
                                   type: string
                               type: object
@@ -6747,27 +4268,15 @@ spec:
                                 using the matching operator <operator>.
                               properties:
                                 effect:
-                                  description: Effect indicates the taint effect to
-                                    match
                                   type: string
                                 key:
-                                  description: Key is the taint key that the toleration
-                                    applies to
                                   type: string
                                 operator:
-                                  description: Operator represents a key's relationship
-                                    to the value
                                   type: string
                                 tolerationSeconds:
-                                  description: TolerationSeconds represents the period
-                                    of time the toleration (which must be of effect
-                                    NoExecute, otherwise this field is ignored) tolerates
-                                    the taint
                                   format: int64
                                   type: integer
                                 value:
-                                  description: Value is the taint value the toleration
-                                    matches to
                                   type: string
                               type: object
                             type: array
@@ -6779,17 +4288,9 @@ spec:
                                 to spread matching pods among the given topology.
                               properties:
                                 labelSelector:
-                                  description: LabelSelector is used to find matching
-                                    pods
                                   properties:
                                     matchExpressions:
-                                      description: matchExpressions is a list of label
-                                        selector requirements
                                       items:
-                                        description: A label selector requirement
-                                          is a selector that contains values, a key,
-                                          and an operator that relates the key and
-                                          values.
                                         properties:
                                           key:
                                             type: string
@@ -6809,46 +4310,27 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: matchLabels is a map of {key,value}
-                                        pairs
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 matchLabelKeys:
-                                  description: MatchLabelKeys is a set of pod label
-                                    keys to select the pods over which spreading will
-                                    be calculated
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 maxSkew:
-                                  description: MaxSkew describes the degree to which
-                                    pods may be unevenly distributed
                                   format: int32
                                   type: integer
                                 minDomains:
-                                  description: MinDomains indicates a minimum number
-                                    of eligible domains
                                   format: int32
                                   type: integer
                                 nodeAffinityPolicy:
-                                  description: NodeAffinityPolicy indicates how we
-                                    will treat Pod's nodeAffinity/nodeSelector when
-                                    calculating pod topology spread skew
                                   type: string
                                 nodeTaintsPolicy:
-                                  description: NodeTaintsPolicy indicates how we will
-                                    treat node taints when calculating pod topology
-                                    spread skew
                                   type: string
                                 topologyKey:
-                                  description: TopologyKey is the key of node labels
                                   type: string
                                 whenUnsatisfiable:
-                                  description: WhenUnsatisfiable indicates how to
-                                    deal with a pod if it doesn't satisfy the spread
-                                    constraint
                                   type: string
                               required:
                               - maxSkew
@@ -6890,21 +4372,31 @@ spec:
                         x-kubernetes-list-type: map
                       limits:
                         additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
+                          maxItems: 0
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          not:
+                            enum:
+                            - true
+                            - false
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         description: Limits describes the maximum amount of compute
                           resources allowed
                         type: object
                       requests:
                         additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
+                          maxItems: 0
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          not:
+                            enum:
+                            - true
+                            - false
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                          x-kubernetes-int-or-string: true
+                          x-kubernetes-preserve-unknown-fields: true
                         description: Requests describes the minimum amount of compute
                           resources required
                         type: object
@@ -6959,7 +4451,6 @@ spec:
                             nodePort:
                               description: The port on each node. The default is one
                                 that Kubernetes chooses.
-                              format: int32
                               maximum: 65535
                               minimum: 1
                               type: integer
@@ -7039,7 +4530,6 @@ spec:
                           nodePort:
                             description: The port on each node. The default is one
                               that Kubernetes chooses.
-                            format: int32
                             maximum: 65535
                             minimum: 1
                             type: integer
@@ -7099,7 +4589,6 @@ spec:
                           nodePort:
                             description: The port on each node. The default is one
                               that Kubernetes chooses.
-                            format: int32
                             maximum: 65535
                             minimum: 1
                             type: integer
@@ -7135,7 +4624,6 @@ spec:
                     description: |-
                       How many replicas, any of them, must have a commit before it is acknowledged. Unset, that is
                       1 with two or more members. With 0, a failover can lose the last commits.
-                    format: int32
                     maximum: 31
                     minimum: 0
                     type: integer
@@ -7173,21 +4661,31 @@ spec:
                     x-kubernetes-list-type: map
                   limits:
                     additionalProperties:
-                      anyOf:
-                      - type: integer
-                      - type: string
+                      maxItems: 0
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      not:
+                        enum:
+                        - true
+                        - false
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                      x-kubernetes-int-or-string: true
+                      x-kubernetes-preserve-unknown-fields: true
                     description: Limits describes the maximum amount of compute resources
                       allowed
                     type: object
                   requests:
                     additionalProperties:
-                      anyOf:
-                      - type: integer
-                      - type: string
+                      maxItems: 0
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      not:
+                        enum:
+                        - true
+                        - false
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                      x-kubernetes-int-or-string: true
+                      x-kubernetes-preserve-unknown-fields: true
                     description: Requests describes the minimum amount of compute
                       resources required
                     type: object
@@ -7516,7 +5014,6 @@ spec:
                         nodePort:
                           description: The port on each node. The default is one that
                             Kubernetes chooses.
-                          format: int32
                           maximum: 65535
                           minimum: 1
                           type: integer
@@ -7596,7 +5093,6 @@ spec:
                       nodePort:
                         description: The port on each node. The default is one that
                           Kubernetes chooses.
-                        format: int32
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -7656,7 +5152,6 @@ spec:
                       nodePort:
                         description: The port on each node. The default is one that
                           Kubernetes chooses.
-                        format: int32
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -7705,72 +5200,44 @@ spec:
                           in a Container.
                         properties:
                           name:
-                            description: Name of the environment variable
                             maxLength: 253
                             type: string
                           value:
-                            description: Variable references $(VAR_NAME) are expanded
-                              using the previously defined environment variables in
-                              the container and any service environment variables
                             type: string
                           valueFrom:
-                            description: Source for the environment variable's value
                             properties:
                               configMapKeyRef:
-                                description: Selects a key of a ConfigMap.
                                 properties:
                                   key:
-                                    description: The key to select from the ConfigMap's
-                                      Data field
                                     type: string
                                   name:
-                                    description: Name of the referent
                                     maxLength: 253
                                     type: string
                                   optional:
-                                    description: Specify whether the ConfigMap or
-                                      its key must be defined
                                     type: boolean
                                 required:
                                 - key
                                 type: object
                                 x-kubernetes-map-type: atomic
                               fieldRef:
-                                description: 'Selects a field of the pod: supports
-                                  metadata.name, metadata.namespace, `metadata.labels[''<KEY>'']`,
-                                  `metadata.annotations[''<KEY>'']`, spec.nodeName,
-                                  spec.serviceAccountName, status.hostIP, status.podIP,
-                                  status.podIPs.'
                                 properties:
                                   apiVersion:
-                                    description: Version of the schema the FieldPath
-                                      is written in terms of, defaults to "v1".
                                     type: string
                                   fieldPath:
-                                    description: Path of the field to select in the
-                                      specified API version.
                                     type: string
                                 required:
                                 - fieldPath
                                 type: object
                                 x-kubernetes-map-type: atomic
                               fileKeyRef:
-                                description: FileKeyRef selects a key of the env file
                                 properties:
                                   key:
-                                    description: The key within the env file
                                     type: string
                                   optional:
-                                    description: Specify whether the file or its key
-                                      must be defined
                                     type: boolean
                                   path:
-                                    description: The path within the volume from which
-                                      to select the file
                                     type: string
                                   volumeName:
-                                    description: The name of the volume mount containing
-                                      the env file.
                                     type: string
                                 required:
                                 - key
@@ -7779,45 +5246,34 @@ spec:
                                 type: object
                                 x-kubernetes-map-type: atomic
                               resourceFieldRef:
-                                description: 'Selects a resource of the container:
-                                  only resources limits and requests (limits.cpu,
-                                  limits.memory, limits.ephemeral-storage, requests.cpu,
-                                  requests.memory and requests.ephemeral-storage)
-                                  are currently supported.'
                                 properties:
                                   containerName:
-                                    description: 'Container name: required for volumes,
-                                      optional for env vars'
                                     type: string
                                   divisor:
-                                    anyOf:
-                                    - type: integer
-                                    - type: string
-                                    description: Specifies the output format of the
-                                      exposed resources, defaults to "1"
+                                    maxItems: 0
+                                    maxProperties: 0
+                                    minItems: 1
+                                    minProperties: 1
+                                    not:
+                                      enum:
+                                      - true
+                                      - false
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                                    x-kubernetes-int-or-string: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                   resource:
-                                    description: 'Required: resource to select'
                                     type: string
                                 required:
                                 - resource
                                 type: object
                                 x-kubernetes-map-type: atomic
                               secretKeyRef:
-                                description: Selects a key of a secret in the pod's
-                                  namespace
                                 properties:
                                   key:
-                                    description: The key of the secret to select from
                                     type: string
                                   name:
-                                    description: Name of the referent
                                     maxLength: 253
                                     type: string
                                   optional:
-                                    description: Specify whether the Secret or its
-                                      key must be defined
                                     type: boolean
                                 required:
                                 - key
@@ -7840,31 +5296,22 @@ spec:
                           of ConfigMaps or Secrets
                         properties:
                           configMapRef:
-                            description: The ConfigMap to select from
                             properties:
                               name:
-                                description: Name of the referent
                                 maxLength: 253
                                 type: string
                               optional:
-                                description: Specify whether the ConfigMap must be
-                                  defined
                                 type: boolean
                             type: object
                             x-kubernetes-map-type: atomic
                           prefix:
-                            description: Optional text to prepend to the name of each
-                              environment variable
                             type: string
                           secretRef:
-                            description: The Secret to select from
                             properties:
                               name:
-                                description: Name of the referent
                                 maxLength: 253
                                 type: string
                               optional:
-                                description: Specify whether the Secret must be defined
                                 type: boolean
                             type: object
                             x-kubernetes-map-type: atomic
@@ -7882,42 +5329,26 @@ spec:
                         in response to container lifecycle events
                       properties:
                         postStart:
-                          description: PostStart is called immediately after a container
-                            is created
                           properties:
                             exec:
-                              description: Exec specifies a command to execute in
-                                the container.
                               properties:
                                 command:
-                                  description: Command is the command line to execute
-                                    inside the container, the working directory for
-                                    the command is root ('/') in the container's filesystem
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                               type: object
                             httpGet:
-                              description: HTTPGet specifies an HTTP GET request to
-                                perform.
                               properties:
                                 host:
-                                  description: Host name to connect to, defaults to
-                                    the pod IP
                                   type: string
                                 httpHeaders:
-                                  description: Custom headers to set in the request
                                   items:
-                                    description: HTTPHeader describes a custom header
-                                      to be used in HTTP probes
                                     properties:
                                       name:
-                                        description: The header field name
                                         maxLength: 253
                                         type: string
                                       value:
-                                        description: The header field value
                                         type: string
                                     required:
                                     - name
@@ -7926,96 +5357,56 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 path:
-                                  description: Path to access on the HTTP server.
                                   type: string
                                 port:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
-                                  description: Name or number of the port to access
-                                    on the container
                                   x-kubernetes-int-or-string: true
                                 protocol:
-                                  description: Protocol selects the wire protocol
-                                    for the probe connection
                                   maxLength: 8
                                   type: string
                                 scheme:
-                                  description: Scheme to use for connecting to the
-                                    host
                                   type: string
                               required:
                               - port
                               type: object
                             sleep:
-                              description: Sleep represents a duration that the container
-                                should sleep.
                               properties:
                                 seconds:
-                                  description: Seconds is the number of seconds to
-                                    sleep.
                                   format: int64
                                   type: integer
                               required:
                               - seconds
                               type: object
                             tcpSocket:
-                              description: Deprecated
                               properties:
                                 host:
-                                  description: 'Optional: Host name to connect to,
-                                    defaults to the pod IP.'
                                   type: string
                                 port:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
-                                  description: Number or name of the port to access
-                                    on the container
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
                               type: object
                           type: object
                         preStop:
-                          description: PreStop is called immediately before a container
-                            is terminated due to an API request or management event
-                            such as liveness/startup probe failure, preemption, resource
-                            contention, etc
                           properties:
                             exec:
-                              description: Exec specifies a command to execute in
-                                the container.
                               properties:
                                 command:
-                                  description: Command is the command line to execute
-                                    inside the container, the working directory for
-                                    the command is root ('/') in the container's filesystem
                                   items:
                                     type: string
                                   type: array
                                   x-kubernetes-list-type: atomic
                               type: object
                             httpGet:
-                              description: HTTPGet specifies an HTTP GET request to
-                                perform.
                               properties:
                                 host:
-                                  description: Host name to connect to, defaults to
-                                    the pod IP
                                   type: string
                                 httpHeaders:
-                                  description: Custom headers to set in the request
                                   items:
-                                    description: HTTPHeader describes a custom header
-                                      to be used in HTTP probes
                                     properties:
                                       name:
-                                        description: The header field name
                                         maxLength: 253
                                         type: string
                                       value:
-                                        description: The header field value
                                         type: string
                                     required:
                                     - name
@@ -8024,120 +5415,75 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 path:
-                                  description: Path to access on the HTTP server.
                                   type: string
                                 port:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
-                                  description: Name or number of the port to access
-                                    on the container
                                   x-kubernetes-int-or-string: true
                                 protocol:
-                                  description: Protocol selects the wire protocol
-                                    for the probe connection
                                   maxLength: 8
                                   type: string
                                 scheme:
-                                  description: Scheme to use for connecting to the
-                                    host
                                   type: string
                               required:
                               - port
                               type: object
                             sleep:
-                              description: Sleep represents a duration that the container
-                                should sleep.
                               properties:
                                 seconds:
-                                  description: Seconds is the number of seconds to
-                                    sleep.
                                   format: int64
                                   type: integer
                               required:
                               - seconds
                               type: object
                             tcpSocket:
-                              description: Deprecated
                               properties:
                                 host:
-                                  description: 'Optional: Host name to connect to,
-                                    defaults to the pod IP.'
                                   type: string
                                 port:
-                                  anyOf:
-                                  - type: integer
-                                  - type: string
-                                  description: Number or name of the port to access
-                                    on the container
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
                               type: object
                           type: object
                         stopSignal:
-                          description: StopSignal defines which signal will be sent
-                            to a container when it is being stopped
                           type: string
                       type: object
                     livenessProbe:
                       description: Periodic probe of container liveness
                       properties:
                         exec:
-                          description: Exec specifies a command to execute in the
-                            container.
                           properties:
                             command:
-                              description: Command is the command line to execute
-                                inside the container, the working directory for the
-                                command is root ('/') in the container's filesystem
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                           type: object
                         failureThreshold:
-                          description: Minimum consecutive failures for the probe
-                            to be considered failed after having succeeded
                           format: int32
                           type: integer
                         grpc:
-                          description: GRPC specifies a GRPC HealthCheckRequest.
                           properties:
                             mode:
-                              description: mode specifies the connection mode for
-                                the gRPC health probe
                               type: string
                             port:
-                              description: Port number of the gRPC service
                               format: int32
                               type: integer
                             service:
-                              description: Service is the name of the service to place
-                                in the gRPC HealthCheckRequest (see https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                               type: string
                           required:
                           - port
                           type: object
                         httpGet:
-                          description: HTTPGet specifies an HTTP GET request to perform.
                           properties:
                             host:
-                              description: Host name to connect to, defaults to the
-                                pod IP
                               type: string
                             httpHeaders:
-                              description: Custom headers to set in the request
                               items:
-                                description: HTTPHeader describes a custom header
-                                  to be used in HTTP probes
                                 properties:
                                   name:
-                                    description: The header field name
                                     maxLength: 253
                                     type: string
                                   value:
-                                    description: The header field value
                                     type: string
                                 required:
                                 - name
@@ -8146,65 +5492,39 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             path:
-                              description: Path to access on the HTTP server.
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Name or number of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                             protocol:
-                              description: Protocol selects the wire protocol for
-                                the probe connection
                               maxLength: 8
                               type: string
                             scheme:
-                              description: Scheme to use for connecting to the host
                               type: string
                           required:
                           - port
                           type: object
                         initialDelaySeconds:
-                          description: Number of seconds after the container has started
-                            before liveness probes are initiated
                           format: int32
                           type: integer
                         periodSeconds:
-                          description: How often (in seconds) to perform the probe
                           format: int32
                           type: integer
                         successThreshold:
-                          description: Minimum consecutive successes for the probe
-                            to be considered successful after having failed
                           format: int32
                           type: integer
                         tcpSocket:
-                          description: TCPSocket specifies a connection to a TCP port.
                           properties:
                             host:
-                              description: 'Optional: Host name to connect to, defaults
-                                to the pod IP.'
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Number or name of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                           required:
                           - port
                           type: object
                         terminationGracePeriodSeconds:
-                          description: Optional duration in seconds the pod needs
-                            to terminate gracefully upon probe failure
                           format: int64
                           type: integer
                         timeoutSeconds:
-                          description: Number of seconds after which the probe times
-                            out
                           format: int32
                           type: integer
                       type: object
@@ -8219,25 +5539,18 @@ spec:
                           single container.
                         properties:
                           containerPort:
-                            description: Number of port to expose on the pod's IP
-                              address
                             format: int32
                             type: integer
                           hostIP:
-                            description: What host IP to bind the external port to.
                             type: string
                           hostPort:
-                            description: Number of port to expose on the host
                             format: int32
                             type: integer
                           name:
-                            description: If specified, this must be an IANA_SVC_NAME
-                              and unique within the pod
                             maxLength: 253
                             type: string
                           protocol:
                             default: TCP
-                            description: Protocol for port
                             maxLength: 8
                             type: string
                         required:
@@ -8253,60 +5566,39 @@ spec:
                       description: Periodic probe of container service readiness
                       properties:
                         exec:
-                          description: Exec specifies a command to execute in the
-                            container.
                           properties:
                             command:
-                              description: Command is the command line to execute
-                                inside the container, the working directory for the
-                                command is root ('/') in the container's filesystem
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                           type: object
                         failureThreshold:
-                          description: Minimum consecutive failures for the probe
-                            to be considered failed after having succeeded
                           format: int32
                           type: integer
                         grpc:
-                          description: GRPC specifies a GRPC HealthCheckRequest.
                           properties:
                             mode:
-                              description: mode specifies the connection mode for
-                                the gRPC health probe
                               type: string
                             port:
-                              description: Port number of the gRPC service
                               format: int32
                               type: integer
                             service:
-                              description: Service is the name of the service to place
-                                in the gRPC HealthCheckRequest (see https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                               type: string
                           required:
                           - port
                           type: object
                         httpGet:
-                          description: HTTPGet specifies an HTTP GET request to perform.
                           properties:
                             host:
-                              description: Host name to connect to, defaults to the
-                                pod IP
                               type: string
                             httpHeaders:
-                              description: Custom headers to set in the request
                               items:
-                                description: HTTPHeader describes a custom header
-                                  to be used in HTTP probes
                                 properties:
                                   name:
-                                    description: The header field name
                                     maxLength: 253
                                     type: string
                                   value:
-                                    description: The header field value
                                     type: string
                                 required:
                                 - name
@@ -8315,65 +5607,39 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             path:
-                              description: Path to access on the HTTP server.
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Name or number of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                             protocol:
-                              description: Protocol selects the wire protocol for
-                                the probe connection
                               maxLength: 8
                               type: string
                             scheme:
-                              description: Scheme to use for connecting to the host
                               type: string
                           required:
                           - port
                           type: object
                         initialDelaySeconds:
-                          description: Number of seconds after the container has started
-                            before liveness probes are initiated
                           format: int32
                           type: integer
                         periodSeconds:
-                          description: How often (in seconds) to perform the probe
                           format: int32
                           type: integer
                         successThreshold:
-                          description: Minimum consecutive successes for the probe
-                            to be considered successful after having failed
                           format: int32
                           type: integer
                         tcpSocket:
-                          description: TCPSocket specifies a connection to a TCP port.
                           properties:
                             host:
-                              description: 'Optional: Host name to connect to, defaults
-                                to the pod IP.'
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Number or name of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                           required:
                           - port
                           type: object
                         terminationGracePeriodSeconds:
-                          description: Optional duration in seconds the pod needs
-                            to terminate gracefully upon probe failure
                           format: int64
                           type: integer
                         timeoutSeconds:
-                          description: Number of seconds after which the probe times
-                            out
                           format: int32
                           type: integer
                       type: object
@@ -8384,12 +5650,8 @@ spec:
                           policy for the container.
                         properties:
                           resourceName:
-                            description: Name of the resource to which this resource
-                              resize policy applies
                             type: string
                           restartPolicy:
-                            description: Restart policy to apply when specified resource
-                              is resized
                             type: string
                         required:
                         - resourceName
@@ -8401,20 +5663,12 @@ spec:
                       description: Compute Resources required by this container
                       properties:
                         claims:
-                          description: Claims lists the names of resources, defined
-                            in spec.resourceClaims, that are used by this container
                           items:
-                            description: ResourceClaim references one entry in PodSpec.ResourceClaims.
                             properties:
                               name:
-                                description: Name must match the name of one entry
-                                  in pod.spec.resourceClaims of the Pod where this
-                                  field is used
                                 maxLength: 253
                                 type: string
                               request:
-                                description: Request is the name chosen for a request
-                                  in the referenced claim
                                 type: string
                             required:
                             - name
@@ -8425,23 +5679,29 @@ spec:
                           x-kubernetes-list-type: map
                         limits:
                           additionalProperties:
-                            anyOf:
-                            - type: integer
-                            - type: string
+                            maxItems: 0
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            not:
+                              enum:
+                              - true
+                              - false
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                            x-kubernetes-int-or-string: true
-                          description: Limits describes the maximum amount of compute
-                            resources allowed
+                            x-kubernetes-preserve-unknown-fields: true
                           type: object
                         requests:
                           additionalProperties:
-                            anyOf:
-                            - type: integer
-                            - type: string
+                            maxItems: 0
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            not:
+                              enum:
+                              - true
+                              - false
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
-                            x-kubernetes-int-or-string: true
-                          description: Requests describes the minimum amount of compute
-                            resources required
+                            x-kubernetes-preserve-unknown-fields: true
                           type: object
                       type: object
                     restartPolicy:
@@ -8456,20 +5716,12 @@ spec:
                           exit is handled.
                         properties:
                           action:
-                            description: Specifies the action taken on a container
-                              exit if the requirements are satisfied
                             type: string
                           exitCodes:
-                            description: Represents the exit codes to check on container
-                              exits.
                             properties:
                               operator:
-                                description: Represents the relationship between the
-                                  container exit code(s) and the specified values
                                 type: string
                               values:
-                                description: Specifies the set of values to check
-                                  for container exit codes
                                 items:
                                   format: int32
                                   type: integer
@@ -8488,124 +5740,72 @@ spec:
                         container should be run with
                       properties:
                         allowPrivilegeEscalation:
-                          description: AllowPrivilegeEscalation controls whether a
-                            process can gain more privileges than its parent process
                           type: boolean
                         appArmorProfile:
-                          description: appArmorProfile is the AppArmor options to
-                            use by this container
                           properties:
                             localhostProfile:
-                              description: localhostProfile indicates a profile loaded
-                                on the node that should be used
                               type: string
                             type:
-                              description: type indicates which kind of AppArmor profile
-                                will be applied
                               type: string
                           required:
                           - type
                           type: object
                         capabilities:
-                          description: The capabilities to add/drop when running containers
                           properties:
                             add:
-                              description: Added capabilities
                               items:
-                                description: Capability represent POSIX capabilities
-                                  type
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             drop:
-                              description: Removed capabilities
                               items:
-                                description: Capability represent POSIX capabilities
-                                  type
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                           type: object
                         privileged:
-                          description: Run container in privileged mode
                           type: boolean
                         procMount:
-                          description: procMount denotes the type of proc mount to
-                            use for the containers
                           type: string
                         readOnlyRootFilesystem:
-                          description: Whether this container has a read-only root
-                            filesystem
                           type: boolean
                         runAsGroup:
-                          description: The GID to run the entrypoint of the container
-                            process
                           format: int64
                           type: integer
                         runAsNonRoot:
-                          description: Indicates that the container must run as a
-                            non-root user
                           type: boolean
                         runAsUser:
-                          description: The UID to run the entrypoint of the container
-                            process
                           format: int64
                           type: integer
                         seLinuxOptions:
-                          description: The SELinux context to be applied to the container
                           properties:
                             level:
-                              description: Level is SELinux level label that applies
-                                to the container.
                               type: string
                             role:
-                              description: Role is a SELinux role label that applies
-                                to the container.
                               type: string
                             type:
-                              description: Type is a SELinux type label that applies
-                                to the container.
                               type: string
                             user:
-                              description: User is a SELinux user label that applies
-                                to the container.
                               type: string
                           type: object
                         seccompProfile:
-                          description: The seccomp options to use by this container
                           properties:
                             localhostProfile:
-                              description: localhostProfile indicates a profile defined
-                                in a file on the node should be used
                               type: string
                             type:
-                              description: type indicates which kind of seccomp profile
-                                will be applied
                               type: string
                           required:
                           - type
                           type: object
                         windowsOptions:
-                          description: The Windows specific settings applied to all
-                            containers
                           properties:
                             gmsaCredentialSpec:
-                              description: GMSACredentialSpec is where the GMSA admission
-                                webhook (https://github.com/kubernetes-sigs/windows-gmsa)
-                                inlines the contents of the GMSA credential spec named
-                                by the GMSACredentialSpecName field.
                               type: string
                             gmsaCredentialSpecName:
-                              description: GMSACredentialSpecName is the name of the
-                                GMSA credential spec to use.
                               type: string
                             hostProcess:
-                              description: HostProcess determines if a container should
-                                be run as a 'Host Process' container
                               type: boolean
                             runAsUserName:
-                              description: The UserName in Windows to run the entrypoint
-                                of the container process
                               type: string
                           type: object
                       type: object
@@ -8614,60 +5814,39 @@ spec:
                         initialized
                       properties:
                         exec:
-                          description: Exec specifies a command to execute in the
-                            container.
                           properties:
                             command:
-                              description: Command is the command line to execute
-                                inside the container, the working directory for the
-                                command is root ('/') in the container's filesystem
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                           type: object
                         failureThreshold:
-                          description: Minimum consecutive failures for the probe
-                            to be considered failed after having succeeded
                           format: int32
                           type: integer
                         grpc:
-                          description: GRPC specifies a GRPC HealthCheckRequest.
                           properties:
                             mode:
-                              description: mode specifies the connection mode for
-                                the gRPC health probe
                               type: string
                             port:
-                              description: Port number of the gRPC service
                               format: int32
                               type: integer
                             service:
-                              description: Service is the name of the service to place
-                                in the gRPC HealthCheckRequest (see https://github.com/grpc/grpc/blob/master/doc/health-checking.md)
                               type: string
                           required:
                           - port
                           type: object
                         httpGet:
-                          description: HTTPGet specifies an HTTP GET request to perform.
                           properties:
                             host:
-                              description: Host name to connect to, defaults to the
-                                pod IP
                               type: string
                             httpHeaders:
-                              description: Custom headers to set in the request
                               items:
-                                description: HTTPHeader describes a custom header
-                                  to be used in HTTP probes
                                 properties:
                                   name:
-                                    description: The header field name
                                     maxLength: 253
                                     type: string
                                   value:
-                                    description: The header field value
                                     type: string
                                 required:
                                 - name
@@ -8676,65 +5855,39 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             path:
-                              description: Path to access on the HTTP server.
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Name or number of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                             protocol:
-                              description: Protocol selects the wire protocol for
-                                the probe connection
                               maxLength: 8
                               type: string
                             scheme:
-                              description: Scheme to use for connecting to the host
                               type: string
                           required:
                           - port
                           type: object
                         initialDelaySeconds:
-                          description: Number of seconds after the container has started
-                            before liveness probes are initiated
                           format: int32
                           type: integer
                         periodSeconds:
-                          description: How often (in seconds) to perform the probe
                           format: int32
                           type: integer
                         successThreshold:
-                          description: Minimum consecutive successes for the probe
-                            to be considered successful after having failed
                           format: int32
                           type: integer
                         tcpSocket:
-                          description: TCPSocket specifies a connection to a TCP port.
                           properties:
                             host:
-                              description: 'Optional: Host name to connect to, defaults
-                                to the pod IP.'
                               type: string
                             port:
-                              anyOf:
-                              - type: integer
-                              - type: string
-                              description: Number or name of the port to access on
-                                the container
                               x-kubernetes-int-or-string: true
                           required:
                           - port
                           type: object
                         terminationGracePeriodSeconds:
-                          description: Optional duration in seconds the pod needs
-                            to terminate gracefully upon probe failure
                           format: int64
                           type: integer
                         timeoutSeconds:
-                          description: Number of seconds after which the probe times
-                            out
                           format: int32
                           type: integer
                       type: object
@@ -8767,12 +5920,8 @@ spec:
                           device within a container.
                         properties:
                           devicePath:
-                            description: devicePath is the path inside of the container
-                              that the device will be mapped to.
                             type: string
                           name:
-                            description: name must match the name of a persistentVolumeClaim
-                              in the pod
                             maxLength: 253
                             type: string
                         required:
@@ -8790,42 +5939,25 @@ spec:
                           within a container.
                         properties:
                           bindMountOptions:
-                            description: bindMountOptions is the list of additional
-                              bind mount options to apply when mounting this volume
-                              into the container
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: set
                           mountPath:
-                            description: Path within the container at which the volume
-                              should be mounted.
                             maxLength: 1024
                             type: string
                           mountPropagation:
-                            description: mountPropagation determines how mounts are
-                              propagated from the host to container and the other
-                              way around
                             type: string
                           name:
-                            description: This must match the Name of a Volume.
                             maxLength: 253
                             type: string
                           readOnly:
-                            description: Mounted read-only if true, read-write otherwise
-                              (false or unspecified)
                             type: boolean
                           recursiveReadOnly:
-                            description: RecursiveReadOnly specifies whether read-only
-                              mounts should be handled recursively
                             type: string
                           subPath:
-                            description: Path within the volume from which the container's
-                              volume should be mounted
                             type: string
                           subPathExpr:
-                            description: Expanded path within the volume from which
-                              the container's volume should be mounted
                             type: string
                         required:
                         - mountPath
@@ -9113,7 +6245,6 @@ spec:
                       port:
                         default: 5432
                         description: Its port.
-                        format: int32
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -9154,7 +6285,6 @@ spec:
                       port:
                         default: 5432
                         description: Its port.
-                        format: int32
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -9372,12 +6502,8 @@ spec:
                 description: The volume of each member.
                 properties:
                   size:
-                    anyOf:
-                    - type: integer
-                    - type: string
                     description: It can grow, where the storage class allows that,
                       but not shrink.
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size of at least 1Mi, such as 10Gi
@@ -9521,9 +6647,6 @@ spec:
                     type: string
                 type: object
               version:
-                anyOf:
-                - type: integer
-                - type: string
                 description: The major version of PostgreSQL, 14 or later. 17 and
                   "17" mean the same. Raising it upgrades the data.
                 x-kubernetes-int-or-string: true
@@ -9889,9 +7012,6 @@ spec:
                 - streaming
                 type: object
               storageSize:
-                anyOf:
-                - type: integer
-                - type: string
                 description: The volume size in effect.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                 x-kubernetes-int-or-string: true
@@ -9915,12 +7035,14 @@ spec:
         - fieldPath: .spec.version
           message: must not be below status.version, the version in effect
           rule: '!oldSelf.?status.?version.hasValue() || self.spec.version == oldSelf.spec.version
-            || int(self.spec.version) >= oldSelf.status.version'
+            || !string(self.spec.version).matches(''^[0-9]{1,9}$'') || int(self.spec.version)
+            >= oldSelf.status.version'
         - fieldPath: .spec.storage.size
           message: 'must not be below status.storageSize, the size in effect: volumes
             cannot shrink'
           rule: '!oldSelf.?status.?storageSize.hasValue() || self.spec.storage.size
-            == oldSelf.spec.storage.size || !quantity(string(self.spec.storage.size)).isLessThan(quantity(string(oldSelf.status.storageSize)))'
+            == oldSelf.spec.storage.size || !string(self.spec.storage.size).matches(''^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$'')
+            || !quantity(string(self.spec.storage.size)).isLessThan(quantity(string(oldSelf.status.storageSize)))'
         - fieldPath: .spec.initdb
           message: cannot change once the cluster holds data
           rule: '!oldSelf.?status.?initialized.orValue(false) || self.spec.initdb

@@ -106,7 +106,6 @@ spec:
               port:
                 default: 5432
                 description: The TCP port.
-                format: int32
                 maximum: 65535
                 minimum: 1
                 type: integer

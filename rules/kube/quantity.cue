@@ -8,8 +8,8 @@ import (
 
 // #Quantity is the number that a Kubernetes quantity stands for, however it is spelt.
 #Quantity: {
-	text: string | int
-	let parts = regexp.FindSubmatch(#"^([-+]?[0-9.]+(?:[eE][-+]?[0-9]{1,2})?)([A-Za-z]*)$"#, "\(text)")
+	text: string | number
+	let parts = regexp.FindSubmatch(#"^([-+]?[0-9.]+(?:[eE][-+]?[0-9]{1,3})?)([A-Za-z]*)$"#, "\(text)")
 	value: math.Floor(strconv.ParseFloat(parts[1], 64) * _units[parts[2]])
 }
 
