@@ -167,11 +167,19 @@ func (s *sharedText) String() string {
 func (s *stage) start(args ...string) *running { return s.startOn(strings.NewReader(""), args...) }
 
 func (s *stage) startOn(stdin io.Reader, args ...string) *running {
+	return s.startWith(stdin, nil, args...)
+}
+
+// startWith keeps the standard output, unless it is given a screen.
+func (s *stage) startWith(stdin io.Reader, screen io.Writer, args ...string) *running {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	r, command := &running{stage: s, interrupt: cancel, ended: make(chan error, 1)}, rootCommand(testVersion)
 	command.SetArgs(slices.Insert(args, 1, "--kubeconfig="+s.API.Kubeconfig, "--namespace="+s.Name))
 	command.SetIn(stdin)
 	command.SetOut(&r.stdout)
+	if screen != nil {
+		command.SetOut(screen)
+	}
 	command.SetErr(&r.stderr)
 	go func() { r.ended <- command.ExecuteContext(ctx) }()
 	return r
@@ -180,10 +188,15 @@ func (s *stage) startOn(stdin io.Reader, args ...string) *running {
 // awaitSaid also requires that it goes on after that.
 func (r *running) awaitSaid(text string) {
 	r.stage.t.Helper()
+	r.awaitIn(&r.stderr, text)
+}
+
+func (r *running) awaitIn(stream *sharedText, text string) {
+	r.stage.t.Helper()
 	r.stage.Await("the command to say "+text, func() error {
 		require.Empty(r.stage.t, r.ended, "it has ended: %s%s", &r.stderr, &r.stdout)
-		if !strings.Contains(r.stderr.String(), text) {
-			return fmt.Errorf("it has said %q", &r.stderr)
+		if !strings.Contains(stream.String(), text) {
+			return fmt.Errorf("it has said %q", stream)
 		}
 		return nil
 	})

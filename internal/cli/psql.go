@@ -79,7 +79,7 @@ func (f *psqlFlags) run(command *cobra.Command, c *connection, args []string) er
 	return fmt.Errorf("running psql in %s: %w", member, err)
 }
 
-// mayNotExec has to ask, since a refused stream gives only text.
+// mayNotExec has to ask, since a refused stream gives only text. It is false if the API server does not say.
 func (c *connection) mayNotExec(ctx context.Context, pod string) bool {
 	review := &authorizationv1.SelfSubjectAccessReview{}
 	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{

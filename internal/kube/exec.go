@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -50,6 +51,23 @@ func (p Exec) Run(ctx context.Context, server *rest.Config) error {
 		streams.Stderr, streams.TerminalSizeQueue = nil, &sizes{screen: screen, done: ctx.Done()}
 	}
 	return executor.StreamWithContext(ctx, streams)
+}
+
+// Output runs the program with no input, and returns what it has printed, also if it failed. It returns as soon as ctx ends,
+// which the handshake with a silent node does not.
+func (p Exec) Output(ctx context.Context, server *rest.Config) (out, complaints string, err error) {
+	var stdout, stderr strings.Builder
+	p.In, p.Out, p.Err = strings.NewReader(""), &stdout, &stderr
+	ended := make(chan error, 1)
+	go func() { ended <- p.Run(ctx, server) }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return "", "", context.Cause(ctx) // The streams may still be written to.
+	}
+	return stdout.String(), stderr.String(), err
 }
 
 // executor prefers WebSockets, which pass proxies that SPDY does not.

@@ -13,8 +13,13 @@ type Palette struct{ On bool }
 
 // For gives the palette that suits a stream. It honours https://no-color.org.
 func For(out io.Writer) Palette {
+	return Palette{On: IsScreen(out) && os.Getenv("NO_COLOR") == ""}
+}
+
+// IsScreen is true for a terminal that understands escape codes.
+func IsScreen(out io.Writer) bool {
 	file, isFile := out.(*os.File)
-	return Palette{On: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 func (p Palette) Bold(text string) string   { return p.paint("1", text) }

@@ -24,7 +24,7 @@ func InventoryText(inventory protocol.Inventory) string {
 		}
 		slices.Sort(notes)
 		rows = append(rows, strings.Join([]string{
-			b.Label, b.Type, b.Stop.Format(time.RFC3339), b.Version, size(float64(b.Size)), size(float64(b.StoredSize)), cmp.Or(b.Name, "-"), cmp.Or(strings.Join(notes, ", "), "-"),
+			b.Label, b.Type, b.Stop.Format(time.RFC3339), b.Version, Size(b.Size), Size(b.StoredSize), cmp.Or(b.Name, "-"), cmp.Or(strings.Join(notes, ", "), "-"),
 		}, "\t"))
 	}
 	spans := []string{"RECOVERABLE FROM\tUNTIL"}

@@ -27,6 +27,7 @@ type Overview struct {
 	Ready   bool   `json:"ready"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	Health  Health `json:"health"`
 
 	Primary string            `json:"primary,omitempty"`
 	Members []cluster.Member  `json:"members"`
@@ -35,8 +36,15 @@ type Overview struct {
 	Backups      *v1.BackupStatus `json:"backups,omitempty"`
 	Certificates []v1.Certificate `json:"certificates,omitempty"`
 	Attention    []Note           `json:"attention"`
+	Waiting      []Wait           `json:"waiting,omitempty"`
+
+	// Usage is of the members that answered. Unread says what is missing from this overview, and why.
+	Usage  []Usage  `json:"usage,omitempty"`
+	Unread []string `json:"unread,omitempty"`
 
 	now time.Time
+	// archiving is why that fails, if it does.
+	archiving string
 }
 
 // Note is one thing that needs attention.
@@ -45,7 +53,7 @@ type Note struct {
 	Message string `json:"message"`
 }
 
-// Of sums up a cluster.
+// Of sums up a cluster from its objects alone.
 func Of(state cluster.State) Overview {
 	resource, status := state.Resource, state.Resource.Status
 	ready := cmp.Or(meta.FindStatusCondition(status.Conditions, v1.ConditionReady),
@@ -61,7 +69,11 @@ func Of(state cluster.State) Overview {
 	if resource.Spec.Backup != nil {
 		o.Backups = cmp.Or(status.Backup, &v1.BackupStatus{})
 	}
+	if meta.IsStatusConditionFalse(status.Conditions, v1.ConditionArchiving) {
+		o.archiving = meta.FindStatusCondition(status.Conditions, v1.ConditionArchiving).Message
+	}
 	o.Attention = append([]Note{}, slices.Concat(resourceNotes(resource), o.memberNotes(), conditionNotes(status.Conditions), o.certificateNotes(resource))...)
+	o.Waiting, o.Health = operatorWaits(state), o.healthOf(state)
 	return o
 }
 

@@ -3,6 +3,7 @@ package overview
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -23,11 +24,13 @@ func (o Overview) Text(palette colour.Palette) string {
 	if o.Ready {
 		paint = palette.Green
 	}
-	sections := []string{palette.Bold(title) + "\n" + paint(o.Reason) + ": " + o.Message + "\n"}
+	sections := []string{palette.Bold(title) + "\n" + paint(o.Reason) + ": " + colour.Escape(o.Message) + "\n"}
 	if len(o.Members) > 0 {
 		sections = append(sections, o.memberTable(palette))
 	}
-	return strings.Join(append(sections, o.details(), o.attention(palette)), "\n")
+	sections = append(sections, o.usageTable(palette), o.slotTable(palette), o.details(),
+		list(palette, "Waiting", o.Waiting), list(palette, "Not read", o.Unread), o.attention(palette))
+	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n")
 }
 
 // memberTable paints whole lines, since escape codes would count towards the width of a cell.
@@ -72,7 +75,7 @@ func lag(member cluster.Member) string {
 	if member.LagBytes == nil {
 		return "-"
 	}
-	return size(float64(*member.LagBytes))
+	return Size(*member.LagBytes)
 }
 
 func pending(member cluster.Member) string {
@@ -112,7 +115,7 @@ func (o Overview) lastBackup() string {
 		return "none yet"
 	}
 	last := o.Backups.Last
-	return fmt.Sprintf("%s, %s, %s, %s ago", last.Label, last.Type, size(float64(last.Size)), duration.HumanDuration(max(0, o.now.Sub(last.Finished.Time))))
+	return fmt.Sprintf("%s, %s, %s, %s ago", last.Label, last.Type, Size(last.Size), duration.HumanDuration(max(0, o.now.Sub(last.Finished.Time))))
 }
 
 func (o Overview) expiry(certificate v1.Certificate) string {
@@ -129,9 +132,30 @@ func (o Overview) attention(palette colour.Palette) string {
 	}
 	lines := []string{palette.Bold("Needs attention")}
 	for _, note := range o.Attention {
-		lines = append(lines, "  "+palette.Red(note.Reason)+": "+note.Message)
+		lines = append(lines, "  "+palette.Red(note.Reason)+": "+colour.Escape(note.Message))
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// list is empty if there are no entries.
+func list[Entry any](palette colour.Palette, heading string, entries []Entry) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	text := palette.Bold(heading) + "\n"
+	for _, entry := range entries {
+		text += "  " + colour.Escape(fmt.Sprint(entry)) + "\n"
+	}
+	return text
+}
+
+// headedTable is empty if there are no rows.
+func headedTable(palette colour.Palette, heading string, rows []string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	first, rest, _ := strings.Cut(table(append([]string{heading}, rows...)), "\n")
+	return palette.Bold(first) + "\n" + rest
 }
 
 func table(rows []string) string {
@@ -142,7 +166,9 @@ func table(rows []string) string {
 	return text.String()
 }
 
-func size(bytes float64) string {
+// Size is a number of bytes as a person reads it.
+func Size[Number int64 | uint64](count Number) string {
+	bytes := float64(count)
 	if bytes < 1024 {
 		return fmt.Sprintf("%.0f B", bytes)
 	}

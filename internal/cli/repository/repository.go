@@ -3,7 +3,6 @@
 package repository
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,18 +42,16 @@ func ask[Answer any](ctx context.Context, server *rest.Config, state cluster.Sta
 	if at < 0 {
 		return answer, ErrNoAgent
 	}
-	var output, complaints bytes.Buffer
-	err = kube.Exec{
+	output, complaints, err := kube.Exec{
 		Pod: client.ObjectKeyFromObject(pods[at]), Container: members.Container, Args: append([]string{"/pgsteady/bin/pgsteady", "repository"}, args...),
-		In: strings.NewReader(""), Out: &output, Err: &complaints,
-	}.Run(ctx, server)
+	}.Output(ctx, server)
 	if _, hasSpoken := errors.AsType[exec.ExitError](err); hasSpoken {
-		return answer, complaintIn(complaints.String())
+		return answer, complaintIn(complaints)
 	}
 	if err != nil {
 		return answer, fmt.Errorf("asking %s, which takes the right to create pods/exec: %w", pods[at].Name, err)
 	}
-	err = json.Unmarshal(output.Bytes(), &answer)
+	err = json.Unmarshal([]byte(output), &answer)
 	return answer, err
 }
 
