@@ -12,7 +12,10 @@ import (
 )
 
 func everydayCommands() []*cobra.Command {
-	return []*cobra.Command{statusCommand(), psqlCommand(), switchoverCommand(), restartCommand(), backupCommand(), backupsCommand(), restoreCommand(), rotateCommand(), keptCommand()}
+	return []*cobra.Command{
+		statusCommand(), logsCommand(), psqlCommand(), switchoverCommand(), restartCommand(),
+		backupCommand(), backupsCommand(), restoreCommand(), rotateCommand(), keptCommand(),
+	}
 }
 
 // attachTo puts kubectl's flags after those that a command has already.

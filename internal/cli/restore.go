@@ -58,15 +58,22 @@ func restoreCommand() *cobra.Command {
 // timeLayouts are RFC 3339, and what PostgreSQL prints. Each has a zone, since hours of commits hang on that.
 var timeLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 UTC"}
 
-func (f *restoreFlags) check() (err error) {
+func parseTime(flag, text string) (time.Time, error) {
 	for _, layout := range timeLayouts {
-		if when, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(f.time))); err == nil {
-			f.target.Time = when.UTC()
+		if when, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !when.IsZero() {
+			return when.UTC(), nil
 		}
 	}
+	return time.Time{}, fmt.Errorf("%s %s: give a date, a time with seconds, and a zone, as in 2026-01-31T12:00:00Z or '2026-01-31 13:00:00+01'", flag, text)
+}
+
+func (f *restoreFlags) check() (err error) {
+	if f.time != "" {
+		f.target.Time, err = parseTime("--time", f.time)
+	}
 	switch {
-	case f.time != "" && f.target.Time.IsZero():
-		return fmt.Errorf("--time %s: give a date, a time with seconds, and a zone, as in 2026-01-31T12:00:00Z or '2026-01-31 13:00:00+01'", f.time)
+	case err != nil:
+		return err
 	case f.target.Time.After(time.Now()):
 		return fmt.Errorf("--time %s: that is in the future", f.time)
 	case f.target.LSN != "" && !regexp.MustCompile(`^[0-9A-Fa-f]{1,8}/[0-9A-Fa-f]{1,8}$`).MatchString(f.target.LSN):
