@@ -51,6 +51,10 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+  # Only Events say why a pod was refused, or a volume is not mounted.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
   # Only for --serve.
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls]

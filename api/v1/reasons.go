@@ -36,6 +36,19 @@ const (
 	ReasonWaitingForSQL        = "WaitingForSQL"
 )
 
+// Clusters: a member that fails.
+const (
+	ReasonPodRefused          = "PodRefused"
+	ReasonUnschedulable       = "Unschedulable"
+	ReasonClaimNotBound       = "ClaimNotBound"
+	ReasonMountFailed         = "MountFailed"
+	ReasonImageNotPulled      = "ImageNotPulled"
+	ReasonContainerNotStarted = "ContainerNotStarted"
+	ReasonContainerCrashed    = "ContainerCrashed"
+	ReasonOutOfMemory         = "OutOfMemory"
+	ReasonPostgresFailed      = "PostgresFailed"
+)
+
 // Clusters: running.
 const (
 	ReasonUpdating            = "Updating"

@@ -3,6 +3,9 @@ package protocol
 // StatusAnnotation, on a member's pod, holds its InstanceStatus.
 const StatusAnnotation = "pgsteady.io/bulletin"
 
+// ExitPrefix begins the termination message of an agent that fails, which tells that from the end of a log.
+const ExitPrefix = "pgsteady-agent: "
+
 // LockProblem is what is wrong with the leader lock.
 type LockProblem string
 
@@ -23,6 +26,8 @@ type InstanceStatus struct {
 	DiskFull bool `json:"diskFull,omitempty"`
 	// Failure says why the last order failed.
 	Failure string `json:"failure,omitempty"`
+	// PostgresError is what PostgreSQL last failed with, while it takes no connections.
+	PostgresError string `json:"postgresError,omitempty"`
 	// Unfenced is true if its Patroni does not report to the watchdog.
 	Unfenced bool `json:"unfenced,omitempty"`
 	// Account is the uid of the ServiceAccount that its token is for.

@@ -54,6 +54,7 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 		done.state.Rollout = done.state.Rollout.Reviewed(done.state.poolers().AnyPaused())
 		done.stepErr = r.takeStep(ctx, pass, *done.state)
 	}
+	done.state.Members.FromEvents = r.causesInEvents(ctx, *done.state)
 	return done
 }
 

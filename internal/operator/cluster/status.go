@@ -64,7 +64,9 @@ func (r *Reconciler) reportPaused(ctx context.Context, pass *engine.Pass) (engin
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	verdict, err := report(pass, result{state: new(StateOf(observed))})
+	state := StateOf(observed)
+	state.Members.FromEvents = r.causesInEvents(ctx, state)
+	verdict, err := report(pass, result{state: &state})
 	verdict.Reason, verdict.Message = v1.ReasonPaused, "the operator changes nothing while spec.paused is set; "+verdict.Message
 	return verdict, err
 }
@@ -125,6 +127,9 @@ func (s State) nextLook() time.Duration {
 		if s.Rollout.Replacement(pod) == rollout.Due {
 			wait = engine.Sooner(wait, s.Members.UntilFailing(pod))
 		}
+	}
+	if len(s.Members.Inquiries(s.Claims)) > 0 {
+		wait = engine.Sooner(wait, members.EventsPeriod)
 	}
 	if wanted := s.Resource.Spec.Source; wanted != nil && wanted.Backup != nil && s.needsOrigin() {
 		wait = engine.Sooner(wait, 5*time.Second) // The cluster that it names is not watched.

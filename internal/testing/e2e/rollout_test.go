@@ -22,7 +22,7 @@ func TestARolloutAndAScaleDownSwitchOverOnceEach(t *testing.T) {
 
 	since, lives := time.Now(), s.livesOf(first)
 	s.Patch(shop, "resources: {requests: {cpu: 512}}")
-	s.awaitMessage("fits no node")
+	s.requireCause(shop, "Unschedulable", "fits no node")
 	s.Poke(shop)
 	require.Len(t, s.replaced(since), 1, "a change that cannot start stops at one replica")
 	s.Patch(shop, "resources: null")

@@ -43,6 +43,8 @@ type Set struct {
 	Cordoned map[string]bool
 	// OldVersion is the major version before the last upgrade.
 	OldVersion int
+	// FromEvents has, by member, the causes that only Events tell.
+	FromEvents map[string]Cause
 }
 
 // Name is the name of a member and of its pod.
@@ -121,22 +123,27 @@ func (s Set) Phase(pod *corev1.Pod) planner.Phase {
 
 // UntilFailing is zero for a pod that is ready, and negative for one that has not been for FailingAfter.
 func (s Set) UntilFailing(pod *corev1.Pod) time.Duration {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status != corev1.ConditionTrue {
-			return condition.LastTransitionTime.Add(FailingAfter).Sub(s.Now)
-		}
+	if ready := condition(pod, corev1.PodReady); ready.Type != "" && ready.Status != corev1.ConditionTrue {
+		return ready.LastTransitionTime.Add(FailingAfter).Sub(s.Now)
 	}
 	return 0
 }
 
 // Troubles has a phrase for each member that should serve and does not.
 func (s Set) Troubles() (troubles []string) {
-	for ordinal := range s.Count {
-		if s.Phase(s.Pods[ordinal]) != planner.Healthy {
-			troubles = append(troubles, s.Name(ordinal)+" "+Trouble(s.Pods[ordinal]))
-		}
+	for _, name := range s.notServing() {
+		troubles = append(troubles, name+" "+s.Cause(name).Text)
 	}
 	return troubles
+}
+
+func (s Set) notServing() (names []string) {
+	for ordinal := range s.Count {
+		if s.Phase(s.Pods[ordinal]) != planner.Healthy {
+			names = append(names, s.Name(ordinal))
+		}
+	}
+	return names
 }
 
 // AllServe is true if there is a primary, and every member serves and has finished its last order.

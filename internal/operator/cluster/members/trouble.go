@@ -1,36 +1,80 @@
 package members
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// Trouble says in a few words why a pod does not serve. The words stay the same while the cause does,
-// so that a failing pod does not keep the operator writing its status.
-func Trouble(pod *corev1.Pod) string {
-	if pod == nil {
-		return "has no pod yet"
+// Cause is why a member does not serve.
+type Cause struct {
+	// Reason is that of a condition. It is empty unless something has failed.
+	Reason string
+	// Text follows the member's name. It stays the same while the cause does, so that a failing pod
+	// does not keep the operator writing its status.
+	Text string
+}
+
+// Starting is the Trouble of a pod with which nothing is wrong.
+const Starting = "is starting"
+
+// Trouble says in a few words why a pod, which may be nil, does not serve.
+func Trouble(pod *corev1.Pod) string { return causeOn(pod).Text }
+
+// Cause also knows what only Events tell.
+func (s Set) Cause(name string) Cause {
+	return cmp.Or(s.FromEvents[name], causeOn(s.Pods[s.Ordinal(name)]))
+}
+
+// Failure is the reason of the first of these members in which something has failed, or "".
+func (s Set) Failure(names ...string) (reason string) {
+	for _, name := range names {
+		reason = cmp.Or(reason, s.Cause(name).Reason)
 	}
-	if pod.DeletionTimestamp != nil {
-		return "is stopping"
+	return reason
+}
+
+func causeOn(pod *corev1.Pod) Cause {
+	switch {
+	case pod == nil:
+		return Cause{Text: "has no pod yet"}
+	case pod.DeletionTimestamp != nil:
+		return Cause{Text: "is stopping"}
+	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
+		return Cause{v1.ReasonPodRefused, "was turned away by its node (" + pod.Status.Reason + ")"}
 	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			cause, _, _ := strings.Cut(condition.Message, " preemption:")
-			return "fits no node (" + strings.TrimSuffix(cause, ".") + ")"
+	return cmp.Or(schedulingCause(pod), containersCause(pod), postgresCause(pod), Cause{Text: progress(pod)})
+}
+
+func schedulingCause(pod *corev1.Pod) Cause {
+	scheduled := condition(pod, corev1.PodScheduled)
+	if scheduled.Status != corev1.ConditionFalse {
+		return Cause{}
+	}
+	said, _, _ := strings.Cut(scheduled.Message, " preemption:")
+	// The scheduler has one reason for all that it finds, so only its words tell a claim from a node.
+	for _, words := range []string{"unbound immediate PersistentVolumeClaims", "available persistent volumes to bind", "binding volumes:", "persistentvolumeclaim \""} {
+		if strings.Contains(said, words) {
+			return Cause{v1.ReasonClaimNotBound, "has a claim that is not bound (" + steady(said) + ")"}
 		}
 	}
-	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if cause := containerTrouble(pod, container); cause != "" {
-			return cause
-		}
+	return Cause{v1.ReasonUnschedulable, "fits no node (" + steady(said) + ")"}
+}
+
+func postgresCause(pod *corev1.Pod) Cause {
+	if failure := protocol.StatusIn(pod.Annotations).PostgresError; failure != "" {
+		return Cause{v1.ReasonPostgresFailed, "cannot start PostgreSQL (" + steady(failure) + ")"}
 	}
+	return Cause{}
+}
+
+func progress(pod *corev1.Pod) string {
 	if report := protocol.VolumeReportIn(pod.Annotations); report != nil && report.Problem != "" {
 		return "cannot use its volume (" + report.Problem + ")"
 	}
@@ -54,21 +98,12 @@ func isOnSilentNode(pod *corev1.Pod) bool {
 	return !IsReady(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
 }
 
-// Starting is the Trouble of a pod with which nothing is wrong.
-const Starting = "is starting"
-
-func containerTrouble(pod *corev1.Pod, container corev1.ContainerStatus) string {
-	var waiting corev1.ContainerStateWaiting
-	if container.State.Waiting != nil {
-		waiting = *container.State.Waiting
+// condition is empty if the pod has none of that type.
+func condition(pod *corev1.Pod, name corev1.PodConditionType) corev1.PodCondition {
+	for _, found := range pod.Status.Conditions {
+		if found.Type == name {
+			return found
+		}
 	}
-	switch {
-	case strings.Contains(waiting.Reason, "Image"):
-		return "cannot get the image " + container.Image
-	case waiting.Reason == "CreateContainerConfigError":
-		return "cannot start its container " + container.Name + " (" + waiting.Message + ")"
-	case !container.Ready && container.LastTerminationState.Terminated != nil:
-		return fmt.Sprintf("has a container that ended (see kubectl logs --previous -n %s %s -c %s)", pod.Namespace, pod.Name, container.Name)
-	}
-	return ""
+	return corev1.PodCondition{}
 }

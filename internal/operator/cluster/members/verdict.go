@@ -1,6 +1,7 @@
 package members
 
 import (
+	"cmp"
 	"strings"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -24,6 +25,7 @@ func (s Set) NeedsPerson() engine.Verdict {
 }
 
 // Progress reports the planner's step, or else what keeps the members from being the wanted number that all serve.
+// A member that fails gives the reason, unless a step is being taken all the same.
 func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
 	troubles := s.Troubles()
 	for _, pod := range s.Sorted() {
@@ -35,15 +37,17 @@ func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
 		}
 	}
 	withTroubles := func(first ...string) string { return strings.Join(append(first, troubles...), "; ") }
-	switch {
+	switch failure := s.Failure(s.notServing()...); {
+	case step.Action == planner.Wait:
+		return engine.Reconciling(cmp.Or(failure, step.Goal), "%s", withTroubles(step.Why))
 	case step.Action != "":
 		return engine.Reconciling(step.Goal, "%s", withTroubles(step.Why))
 	case s.Primary() == nil:
-		return engine.Reconciling(v1.ReasonNoPrimary, "%s", withTroubles("no member is the primary"))
+		return engine.Reconciling(cmp.Or(failure, v1.ReasonNoPrimary), "%s", withTroubles("no member is the primary"))
 	case s.Count > wanted:
-		return engine.Reconciling(v1.ReasonScalingDown, "%s", withTroubles("no member goes until the rest serve"))
+		return engine.Reconciling(cmp.Or(failure, v1.ReasonScalingDown), "%s", withTroubles("no member goes until the rest serve"))
 	case len(troubles) > 0:
-		return engine.Reconciling(v1.ReasonMembersNotReady, "%s", withTroubles())
+		return engine.Reconciling(cmp.Or(failure, v1.ReasonMembersNotReady), "%s", withTroubles())
 	case len(s.Pods) > wanted:
 		return engine.Reconciling(v1.ReasonScalingDown, "surplus members are stopping")
 	}

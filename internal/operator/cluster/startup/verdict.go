@@ -24,15 +24,16 @@ func Starting(allowed protocol.Startup, set members.Set, creation string) engine
 			return engine.Stalled(cmp.Or(report.Reason, v1.ReasonInitializationFailed), "%s cannot create the database: %s", pod.Name, report.Problem)
 		}
 	}
+	cause := set.Cause(allowed.Member)
 	what := map[protocol.StartupState]string{protocol.StartInitialize: creation, protocol.StartLead: "has the most advanced volume, and leads"}
-	return engine.Reconciling(v1.ReasonStarting, "%s %s; it %s", allowed.Member, what[allowed.State], members.Trouble(pod))
+	return engine.Reconciling(cmp.Or(cause.Reason, v1.ReasonStarting), "%s %s; it %s", allowed.Member, what[allowed.State], cause.Text)
 }
 
 // Blocked explains the obstacle of a decision, and the ways past it.
 func Blocked(decision Decision, resource *v1.Postgres, set members.Set) engine.Verdict {
-	var troubles, retired []string
+	var names, troubles, retired []string
 	for _, member := range decision.Members {
-		troubles = append(troubles, member.Name+" "+members.Trouble(set.Pods[set.Ordinal(member.Name)]))
+		names, troubles = append(names, member.Name), append(troubles, member.Name+" "+set.Cause(member.Name).Text)
 		if member.Retired && !member.Blank {
 			retired = append(retired, volumes.Prefix+member.Name)
 		}
@@ -45,7 +46,8 @@ func Blocked(decision Decision, resource *v1.Postgres, set members.Set) engine.V
 			systemIDs(decision.Members))
 	case decision.Obstacle == v1.ReasonDataLost && slices.ContainsFunc(decision.Members, func(m Member) bool { return m.ClaimUID == "" }):
 		// The token is for certain claims, so one shown now would not last.
-		return engine.Reconciling(v1.ReasonWaitingForVolumes, "no volume holds the database, and not every claim is there yet")
+		return engine.Reconciling(cmp.Or(set.Failure(names...), v1.ReasonWaitingForVolumes), "no volume holds the database, and not every claim is there yet: %s",
+			strings.Join(troubles, "; "))
 	case decision.Obstacle == v1.ReasonDataLost && slices.ContainsFunc(decision.Members, Member.isOutdated):
 		return engine.Stalled(reason, "the upgraded volume is lost, and %s hold only the old version; copy that out or restore a backup, "+
 			"or start empty with: %s", strings.Join(retired, ", "), accept)
@@ -58,7 +60,9 @@ func Blocked(decision Decision, resource *v1.Postgres, set members.Set) engine.V
 		return engine.Stalled(reason, "no volume holds the database; restore the volumes, or start empty with: %s", accept)
 	case decision.Obstacle == v1.ReasonVolumeUnreadable:
 		return engine.Stalled(reason, "%s; repair that, or go on without what it holds with: %s", strings.Join(troubles, "; "), accept)
-	case decision.Token == "" || len(decision.Members) == set.Count:
+	}
+	reason = cmp.Or(set.Failure(names...), reason)
+	if decision.Token == "" || len(decision.Members) == set.Count {
 		return engine.Reconciling(reason, "%s", strings.Join(troubles, "; "))
 	}
 	return engine.Reconciling(reason, "no member leads until every volume is read: %s. If one is lost for good, go on without it with: %s",
