@@ -93,18 +93,28 @@ func (s scratchServer) configure(settings protocol.Settings) error {
 
 var (
 	// Some early checks print their complaint without the log.
-	logEntry = regexp.MustCompile(`(?m)(?:\b(?:LOG|FATAL|PANIC|DETAIL|HINT|CONTEXT):  |^postgres: )(.*)`)
+	logEntry = regexp.MustCompile(`(?m)(?:\b(?:LOG|FATAL|PANIC|(DETAIL|HINT|CONTEXT)):  |^postgres: )(.*)`)
 	routine  = regexp.MustCompile(`^(starting PostgreSQL|listening on|database system is shut down|could not load .*pg_hba|configuration file .* contains errors)`)
 	filePath = regexp.MustCompile(` in file "postgresql.conf" line \d+`)
 )
 
+// complaintIn is about one field, if PostgreSQL names any. It may go on to complain of others.
 func (s scratchServer) complaintIn(log string) string {
-	const mostEntries = 4
-	var entries []string
+	const mostMessages = 4
+	var messages []string
 	for _, entry := range logEntry.FindAllStringSubmatch(strings.ReplaceAll(log, s.dir+"/", ""), -1) {
-		if !routine.MatchString(entry[1]) && len(entries) < mostEntries {
-			entries = append(entries, filePath.ReplaceAllString(entry[1], ""))
+		switch isDetail, text := entry[1] != "", filePath.ReplaceAllString(entry[2], ""); {
+		case routine.MatchString(text):
+		case isDetail && len(messages) > 0:
+			messages[len(messages)-1] += "; " + text
+		default:
+			messages = append(messages, text)
 		}
 	}
-	return cmp.Or(strings.Join(entries, "; "), "PostgreSQL ends without a word")
+	for _, message := range messages {
+		if strings.Contains(message, `parameter "`) || hbaLine.MatchString(message) {
+			return message
+		}
+	}
+	return cmp.Or(strings.Join(messages[:min(len(messages), mostMessages)], "; "), "PostgreSQL ends without a word")
 }

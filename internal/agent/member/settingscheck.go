@@ -1,17 +1,10 @@
 package member
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
-	"maps"
 	"os"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,7 +59,7 @@ func tryText(ctx context.Context, text, certificates string) (problem string, er
 	return Try(ctx, settings, certificates)
 }
 
-// Try says what PostgreSQL has against some settings, by the field at fault, or returns "". An error
+// Try says what PostgreSQL has against some settings, by the fields at fault, or returns "". An error
 // says nothing of the settings. certificates is a directory with ca.crt, tls.crt and tls.key.
 func Try(ctx context.Context, settings protocol.Settings, certificates string) (problem string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
@@ -83,40 +76,3 @@ func Try(ctx context.Context, settings protocol.Settings, certificates string) (
 	}
 	return scratchServer{dir, certificates}.judge(ctx, settings)
 }
-
-// judge holds a failure against the settings only if a server starts without them, and then fails with them again.
-func (s scratchServer) judge(ctx context.Context, settings protocol.Settings) (problem string, err error) {
-	if complaint, err := s.try(ctx, settings); complaint == "" || err != nil {
-		return "", err
-	}
-	if complaint, err := s.start(ctx, protocol.Settings{Parameters: checkSizes}); complaint != "" || err != nil {
-		return "", cmp.Or(err, fmt.Errorf("no server starts, whatever its settings: %s", complaint))
-	}
-	complaint, err := s.try(ctx, settings)
-	if complaint == "" || err != nil {
-		return "", err
-	}
-	return s.blame(ctx, settings, complaint)
-}
-
-var hbaLine = regexp.MustCompile(`;? ?line (\d+) of configuration file "pg_hba.conf"`)
-
-// blame finds the field that a complaint is about, if need be by doing without one at a time.
-func (s scratchServer) blame(ctx context.Context, settings protocol.Settings, complaint string) (string, error) {
-	if found := hbaLine.FindStringSubmatch(complaint); found != nil {
-		line, _ := strconv.Atoi(found[1])
-		return fmt.Sprintf("spec.hba[%d]: %s", line-2, hbaLine.ReplaceAllString(complaint, "")), nil
-	}
-	names := slices.Sorted(maps.Keys(settings.Parameters))
-	if at := slices.IndexFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(complaint), `parameter "`+name+`"`) }); at >= 0 {
-		return "spec.parameters." + names[at] + ": " + complaint, nil
-	}
-	for _, name := range names {
-		if other, err := s.try(ctx, without(settings, name)); digits.ReplaceAllString(other, "") != digits.ReplaceAllString(complaint, "") || err != nil {
-			return "spec.parameters." + name + ": " + complaint, err
-		}
-	}
-	return "spec.parameters: " + complaint, nil
-}
-
-var digits = regexp.MustCompile(`\d+`)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -81,10 +82,36 @@ func TestASettingsCheckNamesTheFieldAtFault(t *testing.T) {
 			complaint, err := server.try(f.Context(), settings)
 			require.NoError(f, err)
 			require.NotEmpty(f, complaint, want)
-			problem, err := server.blame(f.Context(), settings, complaint)
+			problem, _, err := server.blame(f.Context(), settings, complaint)
 			require.NoError(f, err)
 			assert.Regexp(f, `^spec\.`+want, problem)
 			assert.NotContains(f, problem, server.dir, "a message that changes would be written again and again")
+		}
+	})
+}
+
+func TestASettingsCheckNamesEveryFieldAtFault(t *testing.T) {
+	eachVersion(t, func(f fixture) {
+		problem, err := f.scratchServer().judge(f.Context(), protocol.Settings{
+			Parameters: map[string]string{
+				"autovacuum": "off", "jit": "perhaps", "log_statement": "some", "timezone": "Mars/Olympus", "work_men": "8MB", "zero_pages": "on",
+				"shared_preload_libraries": "absent", "session_preload_libraries": "missing",
+				// The second is too high only for the default of the first.
+				"max_connections": "many", "superuser_reserved_connections": "150",
+			},
+			HBA: []string{"host all all all maybe", "host all all all reject", "host all all 10.0.0.0/99 reject"},
+		})
+		require.NoError(f, err)
+		wanted := []string{
+			`hba\[0\]: .*"maybe"`, `hba\[2\]: .*10.0.0.0/99"`, `parameters.jit: parameter "jit" requires a Boolean value`,
+			`parameters.log_statement: [^;]*"some"; Available values: [^;]*`, `parameters.max_connections: [^;]*"many"`,
+			`parameters.session_preload_libraries: no login .*"missing".*`, `parameters.shared_preload_libraries: .*"absent".*`,
+			`parameters.timezone: [^;]*Olympus"`, `parameters.work_men: unrecognized [^;]*`, `parameters.zero_pages: unrecognized [^;]*`,
+		}
+		found := strings.Split(strings.TrimPrefix(problem, "spec."), "; spec.")
+		require.Len(f, found, len(wanted), problem)
+		for at, want := range wanted {
+			assert.Regexp(f, "^"+want+"$", found[at])
 		}
 	})
 }
