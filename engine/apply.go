@@ -205,7 +205,7 @@ func (p *Pass) send(ctx context.Context, desired *unstructured.Unstructured, exp
 	object.SetUID(expected.GetUID())
 	object.SetResourceVersion(expected.GetResourceVersion())
 	if err := p.engine.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), append(options, client.ForceOwnership)...); err != nil {
-		return nil, fmt.Errorf("applying %s: %w", identify(desired), err)
+		return nil, fmt.Errorf("applying %s: %w%s", identify(desired), err, adviceOn(desired, err))
 	}
 	return object, nil
 }

@@ -4421,6 +4421,43 @@ spec:
                               x-kubernetes-validations:
                               - message: keys under pgsteady.io/ are set by pgsteady
                                 rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                            externalTrafficPolicy:
+                              description: Local keeps the addresses of clients from
+                                outside, and serves them only through a pod's own
+                                node.
+                              enum:
+                              - Cluster
+                              - Local
+                              type: string
+                            internalTrafficPolicy:
+                              description: Local serves a client in Kubernetes only
+                                from its own node.
+                              enum:
+                              - Cluster
+                              - Local
+                              type: string
+                            ipFamilies:
+                              description: The families of its addresses. Kubernetes
+                                does not let the first change.
+                              items:
+                                enum:
+                                - IPv4
+                                - IPv6
+                                maxLength: 8
+                                type: string
+                              maxItems: 2
+                              type: array
+                              x-kubernetes-list-type: atomic
+                              x-kubernetes-validations:
+                              - message: names a family twice
+                                rule: size(self) < 2 || self[0] != self[1]
+                            ipFamilyPolicy:
+                              description: Whether it has an address of each family.
+                              enum:
+                              - SingleStack
+                              - PreferDualStack
+                              - RequireDualStack
+                              type: string
                             labels:
                               additionalProperties:
                                 type: string
@@ -4432,6 +4469,14 @@ spec:
                                   pgsteady.io/ are set by pgsteady
                                 rule: self.all(key, !key.startsWith('pgsteady.io/')
                                   && key != 'app.kubernetes.io/managed-by')
+                            loadBalancerClass:
+                              description: Which controller provides the load balancer.
+                                Kubernetes lets it change only with the type.
+                              maxLength: 317
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a name such as example.com/internal
+                                rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                             loadBalancerSourceRanges:
                               description: The networks that a load balancer admits.
                               items:
@@ -4486,6 +4531,18 @@ spec:
                           - fieldPath: .nodePort
                             message: needs type NodePort or LoadBalancer
                             rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                          - fieldPath: .externalTrafficPolicy
+                            message: needs type NodePort or LoadBalancer
+                            rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                          - fieldPath: .loadBalancerClass
+                            message: needs type LoadBalancer
+                            rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                          - fieldPath: .ipFamilyPolicy
+                            message: must be PreferDualStack or RequireDualStack for
+                              two ipFamilies
+                            rule: '!has(self.ipFamilies) || size(self.ipFamilies)
+                              < 2 || self.?ipFamilyPolicy.orValue(''SingleStack'')
+                              != ''SingleStack'''
                         maxItems: 8
                         type: array
                         x-kubernetes-list-map-keys:
@@ -4505,6 +4562,42 @@ spec:
                             x-kubernetes-validations:
                             - message: keys under pgsteady.io/ are set by pgsteady
                               rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                          externalTrafficPolicy:
+                            description: Local keeps the addresses of clients from
+                              outside, and serves them only through a pod's own node.
+                            enum:
+                            - Cluster
+                            - Local
+                            type: string
+                          internalTrafficPolicy:
+                            description: Local serves a client in Kubernetes only
+                              from its own node.
+                            enum:
+                            - Cluster
+                            - Local
+                            type: string
+                          ipFamilies:
+                            description: The families of its addresses. Kubernetes
+                              does not let the first change.
+                            items:
+                              enum:
+                              - IPv4
+                              - IPv6
+                              maxLength: 8
+                              type: string
+                            maxItems: 2
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            x-kubernetes-validations:
+                            - message: names a family twice
+                              rule: size(self) < 2 || self[0] != self[1]
+                          ipFamilyPolicy:
+                            description: Whether it has an address of each family.
+                            enum:
+                            - SingleStack
+                            - PreferDualStack
+                            - RequireDualStack
+                            type: string
                           labels:
                             additionalProperties:
                               type: string
@@ -4516,6 +4609,14 @@ spec:
                                 pgsteady.io/ are set by pgsteady
                               rule: self.all(key, !key.startsWith('pgsteady.io/')
                                 && key != 'app.kubernetes.io/managed-by')
+                          loadBalancerClass:
+                            description: Which controller provides the load balancer.
+                              Kubernetes lets it change only with the type.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a name such as example.com/internal
+                              rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                           loadBalancerSourceRanges:
                             description: The networks that a load balancer admits.
                             items:
@@ -4550,6 +4651,18 @@ spec:
                         - fieldPath: .nodePort
                           message: needs type NodePort or LoadBalancer
                           rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                        - fieldPath: .externalTrafficPolicy
+                          message: needs type NodePort or LoadBalancer
+                          rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                        - fieldPath: .loadBalancerClass
+                          message: needs type LoadBalancer
+                          rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                        - fieldPath: .ipFamilyPolicy
+                          message: must be PreferDualStack or RequireDualStack for
+                            two ipFamilies
+                          rule: '!has(self.ipFamilies) || size(self.ipFamilies) <
+                            2 || self.?ipFamilyPolicy.orValue(''SingleStack'') !=
+                            ''SingleStack'''
                       replica:
                         description: 'The Service that leads to the replicas: NAME-ro,
                           or NAME-pooler-ro.'
@@ -4564,6 +4677,42 @@ spec:
                             x-kubernetes-validations:
                             - message: keys under pgsteady.io/ are set by pgsteady
                               rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                          externalTrafficPolicy:
+                            description: Local keeps the addresses of clients from
+                              outside, and serves them only through a pod's own node.
+                            enum:
+                            - Cluster
+                            - Local
+                            type: string
+                          internalTrafficPolicy:
+                            description: Local serves a client in Kubernetes only
+                              from its own node.
+                            enum:
+                            - Cluster
+                            - Local
+                            type: string
+                          ipFamilies:
+                            description: The families of its addresses. Kubernetes
+                              does not let the first change.
+                            items:
+                              enum:
+                              - IPv4
+                              - IPv6
+                              maxLength: 8
+                              type: string
+                            maxItems: 2
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            x-kubernetes-validations:
+                            - message: names a family twice
+                              rule: size(self) < 2 || self[0] != self[1]
+                          ipFamilyPolicy:
+                            description: Whether it has an address of each family.
+                            enum:
+                            - SingleStack
+                            - PreferDualStack
+                            - RequireDualStack
+                            type: string
                           labels:
                             additionalProperties:
                               type: string
@@ -4575,6 +4724,14 @@ spec:
                                 pgsteady.io/ are set by pgsteady
                               rule: self.all(key, !key.startsWith('pgsteady.io/')
                                 && key != 'app.kubernetes.io/managed-by')
+                          loadBalancerClass:
+                            description: Which controller provides the load balancer.
+                              Kubernetes lets it change only with the type.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a name such as example.com/internal
+                              rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                           loadBalancerSourceRanges:
                             description: The networks that a load balancer admits.
                             items:
@@ -4609,6 +4766,18 @@ spec:
                         - fieldPath: .nodePort
                           message: needs type NodePort or LoadBalancer
                           rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                        - fieldPath: .externalTrafficPolicy
+                          message: needs type NodePort or LoadBalancer
+                          rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                        - fieldPath: .loadBalancerClass
+                          message: needs type LoadBalancer
+                          rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                        - fieldPath: .ipFamilyPolicy
+                          message: must be PreferDualStack or RequireDualStack for
+                            two ipFamilies
+                          rule: '!has(self.ipFamilies) || size(self.ipFamilies) <
+                            2 || self.?ipFamilyPolicy.orValue(''SingleStack'') !=
+                            ''SingleStack'''
                     type: object
                 type: object
               replication:
@@ -4984,6 +5153,42 @@ spec:
                           x-kubernetes-validations:
                           - message: keys under pgsteady.io/ are set by pgsteady
                             rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                        externalTrafficPolicy:
+                          description: Local keeps the addresses of clients from outside,
+                            and serves them only through a pod's own node.
+                          enum:
+                          - Cluster
+                          - Local
+                          type: string
+                        internalTrafficPolicy:
+                          description: Local serves a client in Kubernetes only from
+                            its own node.
+                          enum:
+                          - Cluster
+                          - Local
+                          type: string
+                        ipFamilies:
+                          description: The families of its addresses. Kubernetes does
+                            not let the first change.
+                          items:
+                            enum:
+                            - IPv4
+                            - IPv6
+                            maxLength: 8
+                            type: string
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: names a family twice
+                            rule: size(self) < 2 || self[0] != self[1]
+                        ipFamilyPolicy:
+                          description: Whether it has an address of each family.
+                          enum:
+                          - SingleStack
+                          - PreferDualStack
+                          - RequireDualStack
+                          type: string
                         labels:
                           additionalProperties:
                             type: string
@@ -4995,6 +5200,14 @@ spec:
                               are set by pgsteady
                             rule: self.all(key, !key.startsWith('pgsteady.io/') &&
                               key != 'app.kubernetes.io/managed-by')
+                        loadBalancerClass:
+                          description: Which controller provides the load balancer.
+                            Kubernetes lets it change only with the type.
+                          maxLength: 317
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a name such as example.com/internal
+                            rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                         loadBalancerSourceRanges:
                           description: The networks that a load balancer admits.
                           items:
@@ -5049,6 +5262,17 @@ spec:
                       - fieldPath: .nodePort
                         message: needs type NodePort or LoadBalancer
                         rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                      - fieldPath: .externalTrafficPolicy
+                        message: needs type NodePort or LoadBalancer
+                        rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                      - fieldPath: .loadBalancerClass
+                        message: needs type LoadBalancer
+                        rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                      - fieldPath: .ipFamilyPolicy
+                        message: must be PreferDualStack or RequireDualStack for two
+                          ipFamilies
+                        rule: '!has(self.ipFamilies) || size(self.ipFamilies) < 2
+                          || self.?ipFamilyPolicy.orValue(''SingleStack'') != ''SingleStack'''
                     maxItems: 8
                     type: array
                     x-kubernetes-list-map-keys:
@@ -5068,6 +5292,42 @@ spec:
                         x-kubernetes-validations:
                         - message: keys under pgsteady.io/ are set by pgsteady
                           rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                      externalTrafficPolicy:
+                        description: Local keeps the addresses of clients from outside,
+                          and serves them only through a pod's own node.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      internalTrafficPolicy:
+                        description: Local serves a client in Kubernetes only from
+                          its own node.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      ipFamilies:
+                        description: The families of its addresses. Kubernetes does
+                          not let the first change.
+                        items:
+                          enum:
+                          - IPv4
+                          - IPv6
+                          maxLength: 8
+                          type: string
+                        maxItems: 2
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: names a family twice
+                          rule: size(self) < 2 || self[0] != self[1]
+                      ipFamilyPolicy:
+                        description: Whether it has an address of each family.
+                        enum:
+                        - SingleStack
+                        - PreferDualStack
+                        - RequireDualStack
+                        type: string
                       labels:
                         additionalProperties:
                           type: string
@@ -5079,6 +5339,14 @@ spec:
                             are set by pgsteady
                           rule: self.all(key, !key.startsWith('pgsteady.io/') && key
                             != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: Which controller provides the load balancer.
+                          Kubernetes lets it change only with the type.
+                        maxLength: 317
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name such as example.com/internal
+                          rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                       loadBalancerSourceRanges:
                         description: The networks that a load balancer admits.
                         items:
@@ -5113,6 +5381,17 @@ spec:
                     - fieldPath: .nodePort
                       message: needs type NodePort or LoadBalancer
                       rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                    - fieldPath: .externalTrafficPolicy
+                      message: needs type NodePort or LoadBalancer
+                      rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                    - fieldPath: .loadBalancerClass
+                      message: needs type LoadBalancer
+                      rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                    - fieldPath: .ipFamilyPolicy
+                      message: must be PreferDualStack or RequireDualStack for two
+                        ipFamilies
+                      rule: '!has(self.ipFamilies) || size(self.ipFamilies) < 2 ||
+                        self.?ipFamilyPolicy.orValue(''SingleStack'') != ''SingleStack'''
                   replica:
                     description: 'The Service that leads to the replicas: NAME-ro,
                       or NAME-pooler-ro.'
@@ -5127,6 +5406,42 @@ spec:
                         x-kubernetes-validations:
                         - message: keys under pgsteady.io/ are set by pgsteady
                           rule: self.all(key, !key.startsWith('pgsteady.io/'))
+                      externalTrafficPolicy:
+                        description: Local keeps the addresses of clients from outside,
+                          and serves them only through a pod's own node.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      internalTrafficPolicy:
+                        description: Local serves a client in Kubernetes only from
+                          its own node.
+                        enum:
+                        - Cluster
+                        - Local
+                        type: string
+                      ipFamilies:
+                        description: The families of its addresses. Kubernetes does
+                          not let the first change.
+                        items:
+                          enum:
+                          - IPv4
+                          - IPv6
+                          maxLength: 8
+                          type: string
+                        maxItems: 2
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: names a family twice
+                          rule: size(self) < 2 || self[0] != self[1]
+                      ipFamilyPolicy:
+                        description: Whether it has an address of each family.
+                        enum:
+                        - SingleStack
+                        - PreferDualStack
+                        - RequireDualStack
+                        type: string
                       labels:
                         additionalProperties:
                           type: string
@@ -5138,6 +5453,14 @@ spec:
                             are set by pgsteady
                           rule: self.all(key, !key.startsWith('pgsteady.io/') && key
                             != 'app.kubernetes.io/managed-by')
+                      loadBalancerClass:
+                        description: Which controller provides the load balancer.
+                          Kubernetes lets it change only with the type.
+                        maxLength: 317
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name such as example.com/internal
+                          rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$')
                       loadBalancerSourceRanges:
                         description: The networks that a load balancer admits.
                         items:
@@ -5172,6 +5495,17 @@ spec:
                     - fieldPath: .nodePort
                       message: needs type NodePort or LoadBalancer
                       rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                    - fieldPath: .externalTrafficPolicy
+                      message: needs type NodePort or LoadBalancer
+                      rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                    - fieldPath: .loadBalancerClass
+                      message: needs type LoadBalancer
+                      rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                    - fieldPath: .ipFamilyPolicy
+                      message: must be PreferDualStack or RequireDualStack for two
+                        ipFamilies
+                      rule: '!has(self.ipFamilies) || size(self.ipFamilies) < 2 ||
+                        self.?ipFamilyPolicy.orValue(''SingleStack'') != ''SingleStack'''
                 type: object
               sidecars:
                 description: |-
@@ -6679,6 +7013,16 @@ spec:
                 ever finish
               rule: '!has(self.replication) || !self.replication.strict || self.replication.?synchronous.orValue(1)
                 < self.instances'
+            - fieldPath: .services.primary.internalTrafficPolicy
+              message: 'cannot be Local, because the operator, replicas and poolers
+                use this Service from other nodes: set it on one of services.aliases'
+              rule: self.?services.?primary.?internalTrafficPolicy.orValue('') !=
+                'Local'
+            - fieldPath: .services.replica.internalTrafficPolicy
+              message: 'cannot be Local with pooler.replicaPool, whose pods use this
+                Service from other nodes: set it on one of services.aliases'
+              rule: self.?services.?replica.?internalTrafficPolicy.orValue('') !=
+                'Local' || !self.?pooler.?replicaPool.orValue(false)
           status:
             default: {}
             description: The cluster as the operator last saw it.

@@ -96,6 +96,11 @@ _defaultHBA: ["hostssl all all all scram-sha-256"]
 	labels?: [string]:      string
 	annotations?: [string]: string
 	loadBalancerSourceRanges?: [...string]
+	loadBalancerClass?:     string
+	externalTrafficPolicy?: "Cluster" | "Local"
+	internalTrafficPolicy?: "Cluster" | "Local"
+	ipFamilies?: [..."IPv4" | "IPv6"]
+	ipFamilyPolicy?: "SingleStack" | "PreferDualStack" | "RequireDualStack"
 }
 
 #Pooler: {

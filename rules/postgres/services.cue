@@ -6,6 +6,9 @@ _postgresPort: {name: *"postgres" | string, port: 5432, targetPort: 5432, protoc
 
 _serviceOf: {primary: "\(cluster.name)-rw", replica: "\(cluster.name)-ro"}
 
+// These go into a Service's spec as they are.
+_serviceFields: ["loadBalancerSourceRanges", "loadBalancerClass", "externalTrafficPolicy", "internalTrafficPolicy", "ipFamilies", "ipFamilyPolicy"]
+
 _service: {
 	_wanted: _
 	_selector: [string]: string
@@ -20,7 +23,7 @@ _service: {
 				if _wanted.portName != _|_ {name: _wanted.portName}
 				if _wanted.nodePort != _|_ {nodePort: _wanted.nodePort}
 			}]
-			if _wanted.loadBalancerSourceRanges != _|_ {loadBalancerSourceRanges: _wanted.loadBalancerSourceRanges}
+			for field in _serviceFields if _wanted[field] != _|_ {(field): _wanted[field]}
 		}
 	}
 }
