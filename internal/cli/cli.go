@@ -45,7 +45,7 @@ func rootCommand(version string) *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), versionCommand(version), installCommand())
-	root.AddCommand(everydayCommands()...)
+	root.AddCommand(everydayCommands(version)...)
 	return root
 }
 

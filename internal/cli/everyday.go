@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func everydayCommands() []*cobra.Command {
+func everydayCommands(version string) []*cobra.Command {
 	return []*cobra.Command{
 		statusCommand(), logsCommand(), psqlCommand(), switchoverCommand(), restartCommand(),
-		backupCommand(), backupsCommand(), restoreCommand(), rotateCommand(), keptCommand(),
+		backupCommand(), backupsCommand(), restoreCommand(), rotateCommand(), keptCommand(), reportCommand(version),
 	}
 }
 

@@ -55,7 +55,7 @@ func invoke(t *testing.T, name string, args ...string) string {
 
 func TestHelpUsesTheNameThatAPersonTypes(t *testing.T) {
 	for program, typed := range map[string]string{"pgsteady": "pgsteady", "kubectl-pgsteady": "kubectl pgsteady"} {
-		for _, command := range everydayCommands() {
+		for _, command := range everydayCommands(testVersion) {
 			help := invoke(t, program, command.Name(), "--help")
 			require.Contains(t, help, "Usage:\n  "+typed+" "+command.Name())
 			require.Contains(t, help, "Examples:\n  "+typed+" "+command.Name())

@@ -77,7 +77,7 @@ func (f *requestFlags) asking(command *cobra.Command, timeout time.Duration, ask
 
 // run keeps progress out of the standard output, which gets only the outcome.
 func (f *requestFlags) run(command *cobra.Command, c *connection, name string, ask ask) error {
-	ctx, began := command.Context(), time.Now()
+	ctx := command.Context()
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout %s: give a time such as 10m, or 0 for no limit", f.timeout)
 	}
@@ -86,9 +86,7 @@ func (f *requestFlags) run(command *cobra.Command, c *connection, name string, a
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("not done after %s", f.timeout))
 		defer cancel()
 	}
-	outcome, err := ask(ctx, request.Requester{Client: c.client, Server: c.server, Cluster: c.key(name), Progress: func(text string) {
-		command.PrintErrf("%6s  %s\n", time.Since(began).Round(time.Second), text)
-	}})
+	outcome, err := ask(ctx, request.Requester{Client: c.client, Server: c.server, Cluster: c.key(name), Progress: progressOf(command)})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		err = fmt.Errorf("%w: %w", context.Cause(ctx), err)
 	}
@@ -98,4 +96,12 @@ func (f *requestFlags) run(command *cobra.Command, c *connection, name string, a
 	out := command.OutOrStdout()
 	_, err = fmt.Fprintf(out, "%s: %s\n", colour.For(out).Green("Done"), outcome)
 	return err
+}
+
+// progressOf prints to standard error, with the time since this call.
+func progressOf(command *cobra.Command) func(string) {
+	began := time.Now()
+	return func(text string) {
+		command.PrintErrf("%6s  %s\n", time.Since(began).Round(time.Second), colour.Escape(text))
+	}
 }
