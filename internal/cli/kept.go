@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -45,9 +47,9 @@ func keptRemoveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "remove [KIND/]NAME",
 		Short: "Destroy the data that a deleted resource has left",
-		Long: "Delete the claims, Secrets and ConfigMaps of a deleted resource, after a confirmation. It refuses while the\n" +
-			"resource exists or a pod uses the data. Backups stay.",
-		Example:           "  pgsteady kept remove shop\n  pgsteady kept remove PostgresRole/billing --yes",
+		Long: "Delete the claims, Secrets and ConfigMaps of a deleted resource, or one of them, after a confirmation. It refuses\n" +
+			"while the resource exists or a pod uses the data. It ends with what remains, such as the backups.",
+		Example:           "  pgsteady kept remove shop\n  pgsteady kept remove PostgresRole/billing --yes\n  pgsteady kept remove pvc/pgsteady-shop-2",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: f.completing(keptNames),
 		RunE:              f.withStore(f.remove),
@@ -76,6 +78,7 @@ func (c *connection) store() (kept.Store, error) {
 	return kept.Store{Client: c.client, Discovery: kinds}, err
 }
 
+// keptNames offers each resource by its bare name, and all that can be named by kind and name.
 func keptNames(ctx context.Context, c *connection, args []string) (names []string, err error) {
 	store, err := c.store()
 	if err != nil || len(args) > 0 {
@@ -83,14 +86,13 @@ func keptNames(ctx context.Context, c *connection, args []string) (names []strin
 	}
 	all, err := store.List(ctx, c.namespace)
 	for _, data := range all {
-		names = append(names, nameIn(data))
+		names = append(names, path.Base(data.Resource))
+		for _, object := range data.Objects {
+			names = append(names, object.Resource, strings.ToLower(object.Kind)+"/"+object.Name)
+		}
 	}
-	return names, err
-}
-
-func nameIn(data kept.Data) string {
-	_, name, _ := strings.Cut(data.Resource, "/")
-	return name
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
 func (f *keptFlags) list(command *cobra.Command, store kept.Store, namespace string, _ []string) error {
@@ -134,20 +136,31 @@ func writeKept(out io.Writer, all []kept.Data) error {
 }
 
 func (f *keptFlags) remove(command *cobra.Command, store kept.Store, namespace string, args []string) error {
-	data, err := store.Find(command.Context(), namespace, args[0])
-	if err == nil && !f.yes {
-		question := fmt.Sprintf("%s in the namespace %s has left:\n", data.Resource, data.Namespace)
-		for _, object := range data.Objects {
-			question += "  " + object.Kind + " " + object.Name + "\n"
-		}
-		if err = confirm(command, question+colour.For(command.ErrOrStderr()).Red("This cannot be undone."), nameIn(data), "delete them"); err != nil {
-			err = fmt.Errorf("nothing is removed: %w", err)
-		}
-	}
+	ctx := command.Context()
+	data, err := store.Find(ctx, namespace, args[0])
 	if err != nil {
 		return err
 	}
-	return store.Remove(command.Context(), data, func(object kept.Object) {
-		fmt.Fprintf(command.OutOrStdout(), "Deleted %s %s\n", object.Kind, object.Name)
-	})
+	describe := func(object kept.Object) string {
+		if object.Resource != data.Resource {
+			return fmt.Sprintf("%s, of its inline %s", object, object.Resource)
+		}
+		return object.String()
+	}
+	if !f.yes {
+		question := fmt.Sprintf("Of what %s has left in the namespace %s, this deletes:\n", data.Resource, data.Namespace)
+		for _, object := range data.Objects {
+			question += "  " + describe(object) + "\n"
+		}
+		if err := confirm(command, question+colour.For(command.ErrOrStderr()).Red("This cannot be undone."), path.Base(args[0]), "delete them"); err != nil {
+			return fmt.Errorf("nothing is removed: %w", err)
+		}
+	}
+	remains, err := store.Remove(ctx, data, func(object kept.Object) { fmt.Fprintln(command.OutOrStdout(), "Deleted", describe(object)) })
+	if len(remains) > 0 {
+		command.PrintErrf("What remains:\n  %s\n", strings.Join(remains, "\n  "))
+	} else if err == nil {
+		command.PrintErrf("Nothing else is kept in the namespace %s.\n", namespace)
+	}
+	return err
 }

@@ -40,7 +40,12 @@ func (g guard) check(ctx context.Context, data Data) error {
 
 // user says who needs the data, or returns "".
 func (g guard) user(ctx context.Context, data Data) (string, error) {
-	for _, keeper := range data.keepers {
+	keepers := []string{data.Resource}
+	for _, object := range data.Objects {
+		keepers = append(keepers, object.keepers...)
+	}
+	slices.Sort(keepers)
+	for _, keeper := range slices.Compact(keepers) {
 		if alive, err := g.exists(ctx, data.Namespace, keeper); err != nil {
 			return "", err
 		} else if alive {

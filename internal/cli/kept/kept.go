@@ -38,9 +38,6 @@ type Data struct {
 
 	// Usable is true for a role that was not revoked, and whose Secret still logs in.
 	Usable bool `json:"usable,omitempty"`
-
-	// keepers are all the resources that one of the objects names.
-	keepers []string
 }
 
 // Object is a claim, a Secret or a ConfigMap.
@@ -50,7 +47,17 @@ type Object struct {
 	UID  types.UID `json:"uid"`
 	// Size is what a claim asks for.
 	Size *resource.Quantity `json:"size,omitempty"`
+	// Resource is the Data's, or one of that cluster's inline roles.
+	Resource string `json:"resource"`
+
+	// keepers are all the resources that it names.
+	keepers []string
+	// volume is a claim's.
+	volume     string
+	finalizers []string
 }
+
+func (o Object) String() string { return o.Kind + " " + o.Name }
 
 // Store is the data in one Kubernetes cluster.
 type Store struct {
@@ -79,44 +86,6 @@ func (s Store) List(ctx context.Context, namespace string) ([]Data, error) {
 	return left, nil
 }
 
-// Find returns the data of one resource, given as "name" or "Kind/name". It fails unless that may be removed.
-func (s Store) Find(ctx context.Context, namespace, name string) (Data, error) {
-	all, err := s.all(ctx, namespace)
-	if err != nil {
-		return Data{}, err
-	}
-	all = slices.DeleteFunc(all, func(data Data) bool {
-		kind, own, _ := strings.Cut(data.Resource, "/")
-		givenKind, given, hasKind := strings.Cut(name, "/")
-		return name != own && (!hasKind || given != own || !strings.EqualFold(givenKind, kind))
-	})
-	switch len(all) {
-	case 0:
-		return Data{}, fmt.Errorf("nothing is kept of %s in the namespace %s", name, namespace)
-	case 1:
-		return all[0], s.newGuard().check(ctx, all[0])
-	}
-	return Data{}, fmt.Errorf("%s can mean %s or %s: give the kind too", name, all[0].Resource, all[1].Resource)
-}
-
-// Remove deletes the very objects that were found, and looks again before each whether it may. The
-// claims go first: what is left after an interruption is then never a volume without its pins and passwords.
-func (s Store) Remove(ctx context.Context, data Data, removed func(Object)) error {
-	guard := s.newGuard()
-	for _, object := range data.Objects {
-		if err := guard.check(ctx, data); err != nil {
-			return err
-		}
-		doomed := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: data.Namespace, Name: object.Name}}
-		doomed.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(object.Kind))
-		if err := s.Client.Delete(ctx, doomed, client.Preconditions{UID: &object.UID}); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting %s %s: %w", object.Kind, object.Name, err)
-		}
-		removed(object)
-	}
-	return nil
-}
-
 // all includes the data of resources that exist.
 func (s Store) all(ctx context.Context, namespace string) ([]Data, error) {
 	found, guard := map[string]Data{}, s.newGuard()
@@ -136,7 +105,7 @@ func (s Store) all(ctx context.Context, namespace string) ([]Data, error) {
 		return nil, fmt.Errorf("listing %s: %w", claimKind, err)
 	}
 	for _, claim := range claims.Items {
-		file(found, &claim, Object{Kind: claimKind, Size: claim.Spec.Resources.Requests.Storage()}, false)
+		file(found, &claim, Object{Kind: claimKind, Size: claim.Spec.Resources.Requests.Storage(), volume: claim.Spec.VolumeName}, false)
 	}
 	for _, kind := range []string{secretKind, configMapKind} {
 		list := &metav1.PartialObjectMetadataList{} // No password is fetched.
@@ -171,13 +140,9 @@ func file(found map[string]Data, stored metav1.Object, object Object, withoutPar
 	}
 	key := stored.GetNamespace() + "/" + under
 	data := found[key]
-	object.Name, object.UID = stored.GetName(), stored.GetUID()
+	object.Name, object.UID, object.Resource, object.finalizers = stored.GetName(), stored.GetUID(), resource, stored.GetFinalizers()
+	object.keepers = slices.DeleteFunc([]string{resource, parent}, func(keeper string) bool { return keeper == "" })
 	data.Namespace, data.Resource, data.Objects = stored.GetNamespace(), under, append(data.Objects, object)
 	data.Usable = strings.HasPrefix(under, v1.RoleKind.Kind+"/")
-	for _, keeper := range []string{under, resource, parent} {
-		if keeper != "" && !slices.Contains(data.keepers, keeper) {
-			data.keepers = append(data.keepers, keeper)
-		}
-	}
 	found[key] = data
 }
