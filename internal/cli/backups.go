@@ -34,7 +34,7 @@ func backupsCommand() *cobra.Command {
 			"For a cluster that has gone and left nothing, give its manifest; the Secret with the keys must be there.",
 		Example:           "  pgsteady backups shop\n  pgsteady backups shop -f cluster.yaml -o json",
 		Args:              oneCluster,
-		ValidArgsFunction: f.completing(clusterNames),
+		ValidArgsFunction: f.completing(clustersAndKept),
 		RunE:              f.connected(f.run),
 	}
 	addChoice(command, &f.format, "output", "o", "the format", "text", "json")
@@ -71,6 +71,7 @@ func (f *backupsFlags) list(command *cobra.Command, c *connection, name client.O
 	if err != nil || resource.Spec.Backup == nil {
 		return protocol.Inventory{}, cmp.Or(err, errors.New("it has no spec.backup"))
 	}
+	command.PrintErrln("No member can be asked, so a Job reads the repository.")
 	return repository.ListInJob(ctx, c.server, c.client, resource)
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -55,6 +56,30 @@ func clusterNames(ctx context.Context, c *connection, args []string) ([]string, 
 		return nil, nil
 	}
 	return c.namesOf(ctx, v1.PostgresKind)
+}
+
+// clustersAndKept adds the deleted clusters, as far as the user may see what they have left.
+func clustersAndKept(ctx context.Context, c *connection, args []string) ([]string, error) {
+	names, err := clusterNames(ctx, c, args)
+	left, _ := keptNames(ctx, c, args)
+	for _, name := range left {
+		if name, isCluster := strings.CutPrefix(name, v1.PostgresKind.Kind+"/"); isCluster {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func clustersAndRoles(ctx context.Context, c *connection, args []string) ([]string, error) {
+	if len(args) > 0 {
+		return nil, nil
+	}
+	names, clustersErr := c.namesOf(ctx, v1.PostgresKind)
+	roles, rolesErr := c.namesOf(ctx, v1.RoleKind)
+	for _, role := range roles {
+		names = append(names, "role/"+role)
+	}
+	return names, errors.Join(clustersErr, rolesErr)
 }
 
 func namespaceNames(ctx context.Context, c *connection, _ []string) ([]string, error) {

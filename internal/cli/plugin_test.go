@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pgsteady/pgsteady/engine"
 )
 
 func TestKubectlRunsAndCompletesThePlugin(t *testing.T) {
@@ -30,11 +32,26 @@ func TestKubectlRunsAndCompletesThePlugin(t *testing.T) {
 	require.Contains(t, kubectl("pgsteady", "status", "-n", s.Name), "shop-0 is the primary")
 	require.Equal(t, "shop\n:4\n", kubectl("__complete", "pgsteady", "restart", "-n", s.Name, ""))
 
+	var takers int
+	for _, command := range rootCommand(testVersion).Commands() {
+		if strings.Contains(command.Use, "CLUSTER") {
+			takers++
+			require.Equal(t, "shop\n:4\n", invoke(t, "kubectl_complete-pgsteady", command.Name(), "--kubeconfig="+s.API.Kubeconfig, "-n", s.Name, "s"), command.Name())
+		}
+	}
+	require.GreaterOrEqual(t, takers, 10)
+
+	s.Apply("{apiVersion: pgsteady.io/v1, kind: PostgresRole, metadata: {name: billing}, spec: {server: {name: shop}}}")
+	s.leave("of-till", engine.FieldManager, "Postgres/till", "")
 	for line, want := range map[string]string{
 		"restart -n NS t":             "",
 		"restart -n NS shop ":         "",
 		"switchover -n NS shop --to ": "shop-1\n",
 		"psql -n NS shop --member ":   "shop-0\nshop-1\n",
+		"logs -n NS shop --member ":   "shop-0\nshop-1\n",
+		"rotate -n NS r":              "role/billing\n",
+		"backups -n NS ":              "shop\ntill\n",
+		"kept remove -n NS ":          "Postgres/till\nsecret/of-till\ntill\n",
 		"status -n NS":                s.Name + "\n",
 		"backup shop --type d":        "differential\n",
 	} {

@@ -40,6 +40,7 @@ func rotateCommand() *cobra.Command {
 		}
 		return "", errRotateWhat
 	})
+	command.ValidArgsFunction = f.completing(clustersAndRoles)
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 || args[0] == "" {
 			return errRotateWhat

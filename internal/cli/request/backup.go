@@ -36,7 +36,7 @@ func (r Requester) Backup(ctx context.Context, name, kind string, keep bool) (st
 		return "", err
 	}
 	r.Progress("created PostgresBackup " + asked.Name)
-	watch := backupWatch{reader: r.Client, asked: asked, began: time.Now()}
+	watch := backupWatch{reader: r.Client, asked: asked, began: time.Now(), gauge: gauge{server: r.Server}}
 	outcome, err := r.follow(ctx, first, watch.look)
 	if err != nil && !errors.Is(err, errBackupDeleted) {
 		return "", fmt.Errorf("%w; it is tried until you delete PostgresBackup %s", err, asked.Name)
@@ -55,6 +55,7 @@ type backupWatch struct {
 	// wasSound tells a failure of this backup from an earlier one, which shows until the next attempt.
 	wasSound bool
 	began    time.Time
+	gauge    gauge
 }
 
 func (w *backupWatch) look(ctx context.Context, now cluster.State) (text string, done bool, err error) {
@@ -73,5 +74,8 @@ func (w *backupWatch) look(ctx context.Context, now cluster.State) (text string,
 		return "", false, errors.New(ready.Message)
 	}
 	w.wasSound = w.wasSound || ready.Reason == v1.ReasonPending || ready.Reason == v1.ReasonRunning
-	return doing(backup.Status.Progress), false, now.CanBackUp()
+	if text = doing(backup.Status.Progress); ready.Reason == v1.ReasonRunning {
+		text += w.gauge.backedUp(ctx, now.Members.Primary())
+	}
+	return text, false, now.CanBackUp()
 }

@@ -28,7 +28,8 @@ func (r Requester) RestoreCopy(ctx context.Context, target protocol.Target, name
 		return "", errors.New("it has no spec.backup")
 	}
 	// Without a member to ask, the copy finds out by itself.
-	if _, err := repository.Locate(ctx, r.Server, original, target); err != nil && !errors.Is(err, repository.ErrNoAgent) {
+	from, err := r.locate(ctx, original, target)
+	if err != nil && !errors.Is(err, repository.ErrNoAgent) {
 		return "", err
 	}
 	copied := copyOf(original, target, name)
@@ -37,14 +38,15 @@ func (r Requester) RestoreCopy(ctx context.Context, target protocol.Target, name
 	}
 	r.Progress("created Postgres " + name)
 	r.Cluster.Name = name
-	outcome, err := r.follow(ctx, cluster.State{Resource: copied}, func(_ context.Context, now cluster.State) (string, bool, error) {
+	volume := gauge{server: r.Server}
+	outcome, err := r.follow(ctx, cluster.State{Resource: copied}, func(ctx context.Context, now cluster.State) (string, bool, error) {
 		switch status := now.Resource.Status; {
 		case meta.IsStatusConditionTrue(status.Conditions, v1.ConditionStalled):
 			return "", false, errors.New(doing(status.Progress))
 		case meta.IsStatusConditionTrue(status.Conditions, v1.ConditionReady):
 			return fmt.Sprintf("%s is at %s, and takes no backups; open it with: pgsteady psql %[1]s -n %[3]s", name, target, copied.Namespace), true, nil
 		}
-		return doing(now.Resource.Status.Progress), false, nil
+		return doing(now.Resource.Status.Progress) + volume.restored(ctx, now.Members.Pods[0], from), false, nil
 	})
 	if err != nil {
 		return "", fmt.Errorf("%w; it is tried until you delete Postgres %s", err, name)

@@ -25,7 +25,9 @@ const (
 	// annotator is not kubectl's either, whose fields Flux removes.
 	annotator  = client.FieldOwner("pgsteady-cli")
 	lookPeriod = time.Second
-	unheard    = "waiting for the operator"
+	// quietest is how long a wait may go without a line, so that it is not taken for a hang.
+	quietest = 30 * time.Second
+	unheard  = "waiting for the operator"
 )
 
 // Requester makes requests of one cluster. Each returns its outcome as a sentence, and waits for as
@@ -34,7 +36,7 @@ type Requester struct {
 	Client  client.Client
 	Server  *rest.Config
 	Cluster client.ObjectKey
-	// Progress hears how things stand, whenever that changes.
+	// Progress hears how things stand, whenever that changes, and now and then if it does not.
 	Progress func(string)
 }
 
@@ -46,7 +48,7 @@ func (r Requester) follow(ctx context.Context, first cluster.State, look look) (
 }
 
 func (r Requester) poll(ctx context.Context, look func() (text string, done bool, err error)) (string, error) {
-	for last := ""; ; {
+	for last, said := "", time.Now(); ; {
 		text, done, err := look()
 		switch {
 		case done:
@@ -58,9 +60,9 @@ func (r Requester) poll(ctx context.Context, look func() (text string, done bool
 		case err != nil:
 			return "", err
 		}
-		if text != last {
+		if text != last || time.Since(said) >= quietest {
 			r.Progress(text)
-			last = text
+			last, said = text, time.Now()
 		}
 		select {
 		case <-ctx.Done():

@@ -25,7 +25,7 @@ func (r Requester) Restore(ctx context.Context, target protocol.Target, confirm 
 	if err != nil {
 		return "", err
 	}
-	from, err := repository.Locate(ctx, r.Server, first, target)
+	from, err := r.locate(ctx, first, target)
 	if err == nil {
 		err = confirm(from)
 	}
@@ -46,6 +46,11 @@ func (r Requester) Restore(ctx context.Context, target protocol.Target, confirm 
 		return "", fmt.Errorf("%w; the request is withdrawn, though a restore for which the members have stopped runs to its end: see status.restore", err)
 	}
 	return outcome, err
+}
+
+func (r Requester) locate(ctx context.Context, state cluster.State, target protocol.Target) (protocol.Backup, error) {
+	r.Progress("looking in the repository for " + target.String())
+	return repository.Locate(ctx, r.Server, state, target)
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:10]) }
