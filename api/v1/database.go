@@ -7,6 +7,9 @@ const ConditionRecreated = "Recreated"
 
 // PostgresDatabase is a database, with three group roles: its owner, its writers and its readers.
 //
+// ---
+// A locale or an encoding that the operator has refused can still be corrected.
+//
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=pgdb,categories=pgsteady
 // +kubebuilder:subresource:status
@@ -17,6 +20,9 @@ const ConditionRecreated = "Recreated"
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="has(self.spec.name) ? self.spec.name == (has(oldSelf.spec.name) ? oldSelf.spec.name : self.metadata.name) : !has(oldSelf.spec.name) || oldSelf.spec.name == self.metadata.name",fieldPath=".spec.name",message="cannot change"
 // +kubebuilder:validation:XValidation:rule="has(self.spec.owner) ? self.spec.owner == (has(oldSelf.spec.owner) ? oldSelf.spec.owner : (has(self.spec.name) ? self.spec.name : self.metadata.name) + '_owner') : !has(oldSelf.spec.owner) || oldSelf.spec.owner == (has(self.spec.name) ? self.spec.name : self.metadata.name) + '_owner'",fieldPath=".spec.owner",message="cannot change"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.locale) ? has(oldSelf.spec.locale) && self.spec.locale == oldSelf.spec.locale : !has(oldSelf.spec.locale)) || oldSelf.?status.?appliedGeneration.orValue(0) == 0 || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'InvalidSpec')",fieldPath=".spec.locale",message="cannot be changed, added or removed once the database exists"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.localeProvider) ? has(oldSelf.spec.localeProvider) && self.spec.localeProvider == oldSelf.spec.localeProvider : !has(oldSelf.spec.localeProvider)) || oldSelf.?status.?appliedGeneration.orValue(0) == 0 || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'InvalidSpec')",fieldPath=".spec.localeProvider",message="cannot be changed, added or removed once the database exists"
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.encoding) ? has(oldSelf.spec.encoding) && self.spec.encoding == oldSelf.spec.encoding : !has(oldSelf.spec.encoding)) || oldSelf.?status.?appliedGeneration.orValue(0) == 0 || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'InvalidSpec')",fieldPath=".spec.encoding",message="cannot be changed, added or removed once the database exists"
 type PostgresDatabase struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -65,6 +71,7 @@ type InlineDatabase struct {
 }
 
 // DatabaseSettings are the same in a PostgresDatabase and in a cluster's list.
+// +kubebuilder:validation:XValidation:rule="has(self.locale) || !has(self.localeProvider)",fieldPath=".localeProvider",message="needs a locale"
 type DatabaseSettings struct {
 	// The group role that owns the database. The default is NAME_owner. It cannot change.
 	// +optional
@@ -77,6 +84,23 @@ type DatabaseSettings struct {
 	// The group role of those who may read rows. The default is NAME_reader. It cannot change.
 	// +optional
 	Reader SQLName `json:"reader,omitempty"`
+
+	// How text is sorted and classified, such as en_US.UTF-8. The default is the server's. It cannot change.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9_.@-]+$')",message="must be the name of a locale, such as en_US.UTF-8"
+	Locale string `json:"locale,omitempty"`
+
+	// Who provides that locale. The default is libc; icu needs PostgreSQL 15, and builtin 17. It cannot change.
+	// +optional
+	// +kubebuilder:validation:Enum=libc;icu;builtin
+	LocaleProvider string `json:"localeProvider,omitempty"`
+
+	// How text is stored, such as UTF8 or LATIN1. The default is the server's. It cannot change.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=32
+	Encoding string `json:"encoding,omitempty"`
 
 	// True lets every login of the server connect, as after a plain CREATE DATABASE. It needs a
 	// privileged tenant.

@@ -38,8 +38,8 @@ spec:
     name: v1
     schema:
       openAPIV3Schema:
-        description: 'PostgresDatabase is a database, with three group roles: its
-          owner, its writers and its readers.'
+        description: |
+          PostgresDatabase is a database, with three group roles: its owner, its writers and its readers.
         properties:
           apiVersion:
             description: |-
@@ -73,6 +73,12 @@ spec:
                 enum:
                 - Retain
                 - Delete
+                type: string
+              encoding:
+                description: How text is stored, such as UTF8 or LATIN1. The default
+                  is the server's. It cannot change.
+                maxLength: 32
+                minLength: 1
                 type: string
               extensions:
                 description: |-
@@ -108,6 +114,22 @@ spec:
                   True revokes nothing in a database that was adopted: its groups and PUBLIC keep what they have
                   beyond this spec.
                 type: boolean
+              locale:
+                description: How text is sorted and classified, such as en_US.UTF-8.
+                  The default is the server's. It cannot change.
+                maxLength: 64
+                type: string
+                x-kubernetes-validations:
+                - message: must be the name of a locale, such as en_US.UTF-8
+                  rule: self.matches('^[A-Za-z0-9_.@-]+$')
+              localeProvider:
+                description: Who provides that locale. The default is libc; icu needs
+                  PostgreSQL 15, and builtin 17. It cannot change.
+                enum:
+                - libc
+                - icu
+                - builtin
+                type: string
               name:
                 description: The name in SQL. The default is metadata.name. It cannot
                   change.
@@ -200,6 +222,9 @@ spec:
               message: cannot change
               rule: 'has(self.reader) ? has(oldSelf.reader) && self.reader == oldSelf.reader
                 : !has(oldSelf.reader)'
+            - fieldPath: .localeProvider
+              message: needs a locale
+              rule: has(self.locale) || !has(self.localeProvider)
           status:
             default: {}
             description: The database as the operator last saw it.
@@ -331,6 +356,24 @@ spec:
             ? oldSelf.spec.owner : (has(self.spec.name) ? self.spec.name : self.metadata.name)
             + ''_owner'') : !has(oldSelf.spec.owner) || oldSelf.spec.owner == (has(self.spec.name)
             ? self.spec.name : self.metadata.name) + ''_owner'''
+        - fieldPath: .spec.locale
+          message: cannot be changed, added or removed once the database exists
+          rule: '(has(self.spec.locale) ? has(oldSelf.spec.locale) && self.spec.locale
+            == oldSelf.spec.locale : !has(oldSelf.spec.locale)) || oldSelf.?status.?appliedGeneration.orValue(0)
+            == 0 || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == ''InvalidSpec'')'
+        - fieldPath: .spec.localeProvider
+          message: cannot be changed, added or removed once the database exists
+          rule: '(has(self.spec.localeProvider) ? has(oldSelf.spec.localeProvider)
+            && self.spec.localeProvider == oldSelf.spec.localeProvider : !has(oldSelf.spec.localeProvider))
+            || oldSelf.?status.?appliedGeneration.orValue(0) == 0 || has(oldSelf.status.conditions)
+            && oldSelf.status.conditions.exists(c, c.reason == ''InvalidSpec'')'
+        - fieldPath: .spec.encoding
+          message: cannot be changed, added or removed once the database exists
+          rule: '(has(self.spec.encoding) ? has(oldSelf.spec.encoding) && self.spec.encoding
+            == oldSelf.spec.encoding : !has(oldSelf.spec.encoding)) || oldSelf.?status.?appliedGeneration.orValue(0)
+            == 0 || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == ''InvalidSpec'')'
     served: true
     storage: true
     subresources:

@@ -368,6 +368,12 @@ spec:
                       - Retain
                       - Delete
                       type: string
+                    encoding:
+                      description: How text is stored, such as UTF8 or LATIN1. The
+                        default is the server's. It cannot change.
+                      maxLength: 32
+                      minLength: 1
+                      type: string
                     extensions:
                       description: |-
                         Extensions to install. One that leaves this list stays in the database. Those that
@@ -402,6 +408,22 @@ spec:
                         True revokes nothing in a database that was adopted: its groups and PUBLIC keep what they have
                         beyond this spec.
                       type: boolean
+                    locale:
+                      description: How text is sorted and classified, such as en_US.UTF-8.
+                        The default is the server's. It cannot change.
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be the name of a locale, such as en_US.UTF-8
+                        rule: self.matches('^[A-Za-z0-9_.@-]+$')
+                    localeProvider:
+                      description: Who provides that locale. The default is libc;
+                        icu needs PostgreSQL 15, and builtin 17. It cannot change.
+                      enum:
+                      - libc
+                      - icu
+                      - builtin
+                      type: string
                     name:
                       description: The name in SQL.
                       maxLength: 63
@@ -467,6 +489,9 @@ spec:
                     message: cannot change
                     rule: 'has(self.reader) ? has(oldSelf.reader) && self.reader ==
                       oldSelf.reader : !has(oldSelf.reader)'
+                  - fieldPath: .localeProvider
+                    message: needs a locale
+                    rule: has(self.locale) || !has(self.localeProvider)
                 maxItems: 256
                 type: array
                 x-kubernetes-list-map-keys:

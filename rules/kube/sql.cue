@@ -16,11 +16,14 @@ import (
 }
 
 #DatabaseSettings: {
-	owner?:         string
-	writer?:        string
-	reader?:        string
-	publicConnect?: bool
-	writersCreate?: bool
+	owner?:          string
+	writer?:         string
+	reader?:         string
+	locale?:         string
+	localeProvider?: "libc" | "icu" | "builtin"
+	encoding?:       string
+	publicConnect?:  bool
+	writersCreate?:  bool
 	schemas?: [...string]
 	extensions?: [...{name!: string, schema?: string}]
 	adopt?:             bool

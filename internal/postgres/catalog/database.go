@@ -45,7 +45,7 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 		if err := p.ensureAccess(ctx, conn, inside); err != nil {
 			return err
 		}
-		return cmp.Or(p.ensureExtensions(ctx, conn, spec), inside.checkListedSchemas())
+		return cmp.Or(p.ensureExtensions(ctx, conn, spec), inside.checkListedSchemas(), plan.misfit)
 	})
 }
 
@@ -67,8 +67,21 @@ func (p *pass) observeDatabase(ctx context.Context, conn *pgx.Conn, spec Databas
 			return nil, err
 		}
 	}
-	if err := plan.decide(); err != nil || !plan.adopting || plan.keeps() || spec.PublicConnect {
-		return plan, err
+	if err := plan.decide(); err != nil {
+		return nil, err
+	}
+	if plan.live != nil && spec.Locale+spec.Encoding != "" {
+		live, err := readLocale(ctx, conn, spec.Name)
+		if err != nil {
+			return nil, err
+		}
+		// One that is ours is still repaired. One that is not stays untouched.
+		if plan.misfit = live.compare(spec); plan.misfit != nil && plan.adopting {
+			return nil, plan.misfit
+		}
+	}
+	if !plan.adopting || plan.keeps() || spec.PublicConnect {
+		return plan, nil
 	}
 	plan.users, err = readUsers(ctx, conn, plan.live)
 	return plan, err
@@ -105,6 +118,10 @@ func (p *pass) settleDatabase(ctx context.Context, conn *pgx.Conn, plan *databas
 // stops. It is born closed, since at first anyone may connect. Its template is the one that nobody
 // can connect to, and so neither hold up nor plant things in.
 func (p *pass) createDatabase(ctx context.Context, conn *pgx.Conn, plan *databasePlan) error {
+	options, err := localeOptions(ctx, conn, plan.spec)
+	if err != nil {
+		return err
+	}
 	if err := p.apply(ctx, conn, "", append(plan.groupSteps(), plan.markSteps()...)...); err != nil {
 		return err
 	}
@@ -112,10 +129,10 @@ func (p *pass) createDatabase(ctx context.Context, conn *pgx.Conn, plan *databas
 	if plan.claim.OID != 0 {
 		action = Recreated
 	}
-	err := p.apply(ctx, conn, "", do(action, describe("database", name),
-		"CREATE DATABASE "+postgres.Ident(name)+" OWNER "+postgres.Ident(owner)+" TEMPLATE template0 ALLOW_CONNECTIONS false"))
+	err = p.apply(ctx, conn, "", do(action, describe("database", name),
+		"CREATE DATABASE "+postgres.Ident(name)+" OWNER "+postgres.Ident(owner)+" TEMPLATE template0 ALLOW_CONNECTIONS false"+options))
 	if err != nil {
-		return err
+		return plan.spec.explainLocale(err)
 	}
 	born := &liveDatabase{Name: name, Owner: owner}
 	born.ACL = acl{}.with(everyone, "TEMPORARY", "CONNECT").with(owner, privileges["DATABASE"][Owner]...)

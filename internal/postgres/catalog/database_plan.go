@@ -19,6 +19,8 @@ type databasePlan struct {
 	memberships []membership
 	// users relied on PUBLIC to connect to a database that is being adopted.
 	users []string
+	// misfit says how the live database differs in what cannot be changed.
+	misfit error
 
 	// decide fills in the rest.
 	groups   []group

@@ -28,6 +28,8 @@ type Database struct {
 	Writer, Reader string
 	Schemas        []string
 	Extensions     []Extension
+	// Locale and Encoding default to the server's. LocaleProvider is libc, icu or builtin; default libc.
+	Locale, LocaleProvider, Encoding string
 	// PublicConnect gives PUBLIC what it has on a new database.
 	PublicConnect bool
 	// WritersCreate gives the writers CREATE on Schemas.

@@ -118,6 +118,7 @@ const (
 	InsufficientPrivilege = "42501"
 	UndefinedObject       = "42704"
 	DuplicateObject       = "42710"
+	WrongObjectType       = "42809"
 	UndefinedTable        = "42P01"
 	DuplicateDatabase     = "42P04"
 	DuplicateSchema       = "42P06"

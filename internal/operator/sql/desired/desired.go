@@ -21,6 +21,7 @@ func Database(resource *v1.PostgresDatabase, privileged bool) catalog.Database {
 	spec := resource.Spec
 	database := catalog.Database{
 		Name: cmp.Or(string(spec.Name), resource.Name), Owner: string(spec.Owner), Writer: string(spec.Writer), Reader: string(spec.Reader),
+		Locale: spec.Locale, LocaleProvider: spec.LocaleProvider, Encoding: spec.Encoding,
 		Schemas: convert[string](spec.Schemas), PublicConnect: spec.PublicConnect, WritersCreate: spec.WritersCreate,
 		Adopt: spec.Adopt, KeepManualChanges: spec.KeepManualChanges, Privileged: privileged,
 	}
