@@ -33,7 +33,7 @@ type PostgresDatabase struct {
 	// The database as the operator last saw it.
 	// +optional
 	// +kubebuilder:default={}
-	Status SQLStatus `json:"status,omitzero"`
+	Status PostgresDatabaseStatus `json:"status,omitzero"`
 }
 
 // PostgresDatabaseList is a list of databases.
@@ -125,6 +125,13 @@ type DatabaseSettings struct {
 	// +kubebuilder:validation:MaxItems=128
 	Extensions []Extension `json:"extensions,omitempty"`
 
+	// Scripts that make the first contents. They run once, in order, in one transaction and as the owner,
+	// before the database is Ready, and only while it is empty.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Init []InitScript `json:"init,omitempty"`
+
 	// True takes over a database that already exists. It needs a privileged tenant.
 	// +optional
 	Adopt bool `json:"adopt,omitempty"`
@@ -149,6 +156,15 @@ type Extension struct {
 	// The schema of its objects. The default is public, or the one that the extension insists on.
 	// +optional
 	Schema SQLName `json:"schema,omitempty"`
+}
+
+// PostgresDatabaseStatus is a database as the operator last saw it.
+type PostgresDatabaseStatus struct {
+	SQLStatus `json:",inline"`
+
+	// Present once the scripts of spec.init have run.
+	// +optional
+	Init *InitStatus `json:"init,omitempty"`
 }
 
 // SQLStatus is a database or a role as the operator last saw it.

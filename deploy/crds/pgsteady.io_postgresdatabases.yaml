@@ -109,6 +109,53 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              init:
+                description: |-
+                  Scripts that make the first contents. They run once, in order, in one transaction and as the owner,
+                  before the database is Ready, and only while it is empty.
+                items:
+                  description: InitScript is a file of SQL in the database's namespace.
+                  properties:
+                    configMapKeyRef:
+                      description: The script, in a ConfigMap.
+                      properties:
+                        key:
+                          description: The key of the value.
+                          pattern: ^[-._A-Za-z0-9]{1,253}$
+                          type: string
+                        name:
+                          description: The name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    secretKeyRef:
+                      description: The script, in a Secret whose annotation pgsteady.io/allow-databases
+                        names this resource.
+                      properties:
+                        key:
+                          description: The key of the value.
+                          pattern: ^[-._A-Za-z0-9]{1,253}$
+                          type: string
+                        name:
+                          description: The name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: needs either configMapKeyRef or secretKeyRef
+                    rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               keepManualChanges:
                 description: |-
                   True revokes nothing in a database that was adopted: its groups and PUBLIC keep what they have
@@ -298,6 +345,23 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              init:
+                description: Present once the scripts of spec.init have run.
+                properties:
+                  skipped:
+                    description: The scripts that were named only afterwards, and
+                      will not run.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  time:
+                    description: When the scripts ran.
+                    format: date-time
+                    type: string
+                required:
+                - time
+                type: object
               inventory:
                 description: The objects made for this resource.
                 items:

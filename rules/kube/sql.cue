@@ -26,10 +26,13 @@ import (
 	writersCreate?:  bool
 	schemas?: [...string]
 	extensions?: [...{name!: string, schema?: string}]
+	init?: [...{configMapKeyRef?: #KeyReference, secretKeyRef?: #KeyReference}]
 	adopt?:             bool
 	keepManualChanges?: bool
 	deletionPolicy:     *"Retain" | "Delete"
 }
+
+#KeyReference: {name!: string, key!: string}
 
 #RoleSettings: {
 	access?: [...{database!: string, level!: "Owner" | "Write" | "Read"}]

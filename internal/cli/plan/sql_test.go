@@ -51,6 +51,11 @@ func TestDatabasesAndRolesOnARealServerGoAsPlanned(t *testing.T) {
 	require.False(t, s.planWith(server+databases+sql("PostgresRole", "app", on), plan.Options{}).Changes)
 	require.Contains(t, named(t, s.planWith(sql("PostgresRole", "app", on, "attributes: [superuser]"), plan.Options{}), "app").Error, "privileged")
 
+	seeded := sql("PostgresDatabase", "seeded", on, "init: [{configMapKeyRef: {name: seed, key: seed.sql}}]")
+	require.Contains(t, fmt.Sprint(named(t, s.planWith(seeded, plan.Options{}), "seeded")), "seed.sql of ConfigMap seed")
+	s.Kubectl("create", "configmap", "seed", `--from-literal=seed.sql=\connect other`)
+	require.Contains(t, named(t, s.planWith(seeded, plan.Options{}), "seeded").Error, "seed.sql of ConfigMap seed, line 1")
+
 	report = carryOut(sql("PostgresRole", "app", on, "secret: {name: renamed}"), plan.Options{}, apply)
 	require.Equal(t, []string{"create Secret renamed", "delete Secret app"}, plantest.Predicted(report, "shop"))
 

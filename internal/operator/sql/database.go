@@ -21,12 +21,14 @@ func (r *Reconciler) reconcileDatabase(ctx context.Context, pass *engine.Pass) (
 		return engine.Verdict{}, err
 	}
 	resource.Status.Name = desired.Name(pass.Resource)
+	before := resource.Status.Init
 	err = r.convergeDatabase(ctx, pass, resource)
-	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, &resource.Status), err), fmt.Sprintf("database %q is as specified", resource.Status.Name))
+	ready := fmt.Sprintf("database %q is as specified%s", resource.Status.Name, reportInit(ctx, pass, before, resource.Status.Init))
+	return r.conclude(pass, cmp.Or(engine.SetStatus(pass, &resource.Status), err), ready)
 }
 
 func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, resource *v1.PostgresDatabase) error {
-	if err := r.followPolicy(ctx, pass, &resource.Status); err != nil {
+	if err := r.followPolicy(ctx, pass, &resource.Status.SQLStatus); err != nil {
 		return err
 	}
 	server, err := r.visit(ctx, pass, r.Servers.Find, pass.Confirm)
@@ -35,6 +37,7 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	}
 	defer server.end()
 	database := desired.Database(resource, server.Privileged)
+	database.Init = r.initOf(pass, resource)
 	if resource.Status.AppliedGeneration == 0 && !pass.HasFinalizer() {
 		if err := database.Validate(server.Reserved); err != nil {
 			return err
@@ -56,5 +59,5 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	changes, err := r.unlessJustMet(pass, server, catalog.Role{}, func() (catalog.Changes, error) {
 		return server.SQL.EnsureDatabase(ctx, server.id, database)
 	})
-	return record(ctx, pass, &resource.Status, changes, false, err)
+	return record(ctx, pass, &resource.Status.SQLStatus, changes, false, err)
 }

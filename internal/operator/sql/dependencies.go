@@ -41,6 +41,11 @@ func dependencies(object client.Object) []string {
 	if text("spec", "secret", "passwordKey") != "" && text("status", "secretName") == "" {
 		keys = append(keys, kube.Key(kube.SecretKind.Kind, namespace, cmp.Or(text("spec", "secret", "name"), resource.GetName())))
 	}
+	for _, script := range kube.Field[v1.DatabaseSettings](resource, "spec").Init {
+		if script.SecretKeyRef != nil {
+			keys = append(keys, kube.Key(kube.SecretKind.Kind, namespace, string(script.SecretKeyRef.Name)))
+		}
+	}
 	access, _, _ := unstructured.NestedSlice(resource.Object, "spec", "access")
 	for _, entry := range access {
 		fields, _ := entry.(map[string]any)
@@ -81,7 +86,7 @@ func (r *Reconciler) followDependencies(ctx context.Context, informers cache.Cac
 	}
 	for _, provider := range map[schema.GroupVersionKind][]schema.GroupVersionKind{
 		v1.ServerKind:   {kube.SecretKind},
-		v1.DatabaseKind: {v1.PostgresKind, v1.ServerKind, kube.NamespaceKind},
+		v1.DatabaseKind: {v1.PostgresKind, v1.ServerKind, kube.NamespaceKind, kube.SecretKind},
 		v1.RoleKind:     {v1.PostgresKind, v1.ServerKind, kube.NamespaceKind, kube.SecretKind, v1.DatabaseKind, v1.RoleKind},
 	}[kind] {
 		informer, err := r.Servers.Secrets.Informer, error(nil)

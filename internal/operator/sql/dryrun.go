@@ -31,8 +31,17 @@ func (s simulatedServer) CheckRole(_ context.Context, _ catalog.Identity, role c
 	return role.Adopt, role.Validate(s.reserved)
 }
 
-func (s simulatedServer) EnsureDatabase(_ context.Context, _ catalog.Identity, database catalog.Database) (catalog.Changes, error) {
-	return nil, database.Validate(s.reserved)
+func (s simulatedServer) EnsureDatabase(ctx context.Context, _ catalog.Identity, database catalog.Database) (catalog.Changes, error) {
+	if err := database.Validate(s.reserved); err != nil || database.Init == nil {
+		return nil, err
+	}
+	scripts, err := database.Init.Read(ctx)
+	for _, script := range scripts {
+		if _, err := script.Statements(); err != nil {
+			return nil, err
+		}
+	}
+	return nil, err
 }
 
 func (s simulatedServer) EnsureRole(_ context.Context, _ catalog.Identity, role catalog.Role) (catalog.Changes, error) {

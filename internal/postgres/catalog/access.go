@@ -89,7 +89,7 @@ func (p *pass) previewInterior(ctx context.Context, conn *pgx.Conn, inside *inte
 const selectOwners = `
 	SELECT rolname, ` + pgsession.CanActAs + ` FROM pg_roles r
 	WHERE rolname = $1::name OR (
-		rolname = ANY($2::text[]::name[]) OR rolname <> session_user AND oid IN (
+		rolname = ANY($2::text[]::name[]) OR rolname <> session_user AND NOT starts_with(rolname, '` + initLoginPrefix + `') AND oid IN (
 			SELECT member FROM pg_auth_members m
 			WHERE roleid = (SELECT oid FROM pg_roles WHERE rolname = $1::name) AND (` + inheritOption + ` OR ` + setOption + `))
 	) AND (pg_has_role(oid, 'USAGE') OR NOT rolsuper AND (

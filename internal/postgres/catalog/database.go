@@ -11,7 +11,7 @@ import (
 )
 
 // EnsureDatabase makes or repairs a database, its three groups, their access to all that is in it,
-// and its schemas and extensions. It never drops a schema or an extension.
+// its schemas and extensions, and its first contents. It never drops a schema or an extension.
 func (s *Server) EnsureDatabase(ctx context.Context, id Identity, spec Database) (Changes, error) {
 	if err := spec.Validate(s.reserved()); err != nil {
 		return nil, err
@@ -41,12 +41,16 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 	if p.dryRun && (plan.live == nil || !plan.live.Open) {
 		return p.pool.With(ctx, "", func(conn *pgx.Conn) error { return p.previewInterior(ctx, conn, inside) })
 	}
-	return p.pool.With(ctx, spec.Name, func(conn *pgx.Conn) error {
+	err = p.pool.With(ctx, spec.Name, func(conn *pgx.Conn) error {
 		if err := p.ensureAccess(ctx, conn, inside); err != nil {
 			return err
 		}
 		return cmp.Or(p.ensureExtensions(ctx, conn, spec), inside.checkListedSchemas(), plan.misfit)
 	})
+	if err != nil || p.dryRun {
+		return err
+	}
+	return p.ensureInit(ctx, plan, inside)
 }
 
 func (p *pass) observeDatabase(ctx context.Context, conn *pgx.Conn, spec Database) (*databasePlan, error) {
@@ -59,7 +63,7 @@ func (p *pass) observeDatabase(ctx context.Context, conn *pgx.Conn, spec Databas
 	if plan.live != nil {
 		names = append(names, plan.live.Owner)
 	}
-	if plan.roles, err = readRoles(ctx, conn, names...); err != nil {
+	if plan.roles, err = readRoles(ctx, conn, append(names, initLogin(spec.Name))...); err != nil {
 		return nil, err
 	}
 	if len(plan.roles) > 0 {

@@ -46,13 +46,16 @@ func (p *databasePlan) decide() error {
 			return err
 		}
 		if old, claimed := g.live.mark().claimOn(p.spec.Name); claimed {
-			p.claim.OID, p.claim.Former = old.OID, old.Former
+			p.claim.OID, p.claim.Former, p.claim.Init = old.OID, old.Former, old.Init
 			recognised = recognised || p.live != nil && (p.live.OID == old.OID || p.live.Owner == p.spec.Group(Owner))
 		}
 		p.groups = append(p.groups, g)
 	}
 	if p.live == nil {
-		p.claim.Former = ""
+		p.claim.Former, p.claim.Init = "", ""
+		if p.spec.Init != nil {
+			p.claim.Init = initPending
+		}
 		return nil
 	}
 	return p.takeDatabase(recognised)
@@ -105,7 +108,7 @@ func (p *databasePlan) takeDatabase(recognised bool) error {
 		return fail(HalfDropped, fmt.Sprintf("a drop of %s was interrupted and it cannot be used again: run DROP DATABASE %s, "+
 			"and an empty one will be made", object, postgres.Ident(p.spec.Name)))
 	case !recognised:
-		p.adopting, p.claim.Former = true, p.live.Owner
+		p.adopting, p.claim.Former, p.claim.Init = true, p.live.Owner, ""
 	}
 	return nil
 }

@@ -28,6 +28,12 @@ func (s *Server) DropDatabase(ctx context.Context, id Identity, name string) (Ch
 				return err
 			}
 		}
+		if len(groups) > 0 && !p.dryRun && (estate.databases[name] == nil || estate.recognises(groups, name)) {
+			p.inits.stop(name)
+			if err := p.dropInitLogin(ctx, Database{Name: name}); err != nil {
+				return err
+			}
+		}
 		for _, group := range groups {
 			err := p.exclusively(ctx, describe("role", group), func() error { return p.releaseGroup(ctx, group, name) })
 			if err != nil {

@@ -32,12 +32,14 @@ const (
 	LoginFailed          Reason = "LoginFailed"
 	MissingRight         Reason = "MissingRight"
 	StatementFailed      Reason = "StatementFailed"
+	InitFailed           Reason = "InitFailed"
 )
 
 // Waits: the same call may succeed later.
 const (
 	DatabaseNotReady  Reason = "DatabaseNotReady"
 	RoleNotFound      Reason = "RoleNotFound"
+	WaitingForScript  Reason = "WaitingForScript"
 	DropBlocked       Reason = "DropBlocked"
 	Locked            Reason = "Locked"
 	Busy              Reason = "Busy"
@@ -64,7 +66,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // lifted on the server, unseen, so both deserve another try.
 func (e *Error) Waiting() bool {
 	switch e.Reason {
-	case DatabaseNotReady, RoleNotFound, DropBlocked, Locked, Busy, ReadOnly, ServerUnreachable:
+	case DatabaseNotReady, RoleNotFound, WaitingForScript, DropBlocked, Locked, Busy, ReadOnly, ServerUnreachable:
 		return true
 	default:
 		return false

@@ -52,6 +52,8 @@ type claim struct {
 	// Writer and Reader lead from the owner to groups that have names of their own.
 	Writer string `json:"writer,omitempty"`
 	Reader string `json:"reader,omitempty"`
+	// Init is empty for a database that has had no scripts.
+	Init initPhase `json:"init,omitempty"`
 }
 
 // parseMark returns nil for a comment that is no mark. A damaged mark belongs to nobody.

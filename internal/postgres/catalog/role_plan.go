@@ -139,6 +139,10 @@ func (p *rolePlan) resolve(access Access) error {
 	if !ready {
 		return p.whyNot(access.Database)
 	}
+	// An application starts when its Secret appears, and would find no tables.
+	if c, _ := p.roles[name].mark().claimOn(access.Database); c.Init == initPending && !p.wasMemberOf(name) {
+		return fail(DatabaseNotReady, fmt.Sprintf("waiting for the init of database %q", access.Database))
+	}
 	p.groups = append(p.groups, name)
 	// The group may own other databases too.
 	for database := range p.databases {

@@ -23,6 +23,7 @@ type Server struct {
 	pool *adminpool.Pool
 	// Advisory locks would not do: any login could take them.
 	locks  *limiter.Locks
+	inits  *initRuns
 	dryRun bool
 	guard  func(context.Context) error
 }
@@ -33,15 +34,18 @@ func Open(config adminpool.Config) (*Server, error) {
 	if err != nil {
 		return nil, &Error{Reason: InvalidServer, Message: err.Error(), cause: err}
 	}
-	return &Server{pool: pool, locks: new(limiter.Locks)}, nil
+	return &Server{pool: pool, locks: new(limiter.Locks), inits: &initRuns{runs: map[string]*initRun{}}}, nil
 }
 
-// Close releases the server's connections.
-func (s *Server) Close() { s.pool.Close() }
+// Close releases the server's connections, and rolls back the scripts that are running.
+func (s *Server) Close() {
+	s.inits.cancelAll()
+	s.pool.Close()
+}
 
 // DryRun returns a view of s that only reads, and returns the changes that s would make.
 func (s *Server) DryRun() *Server {
-	return &Server{pool: s.pool, locks: s.locks, dryRun: true}
+	return &Server{pool: s.pool, locks: s.locks, inits: s.inits, dryRun: true}
 }
 
 // Guarded returns a view of s that calls guard before it changes anything. A call that the guard

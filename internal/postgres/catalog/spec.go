@@ -30,6 +30,8 @@ type Database struct {
 	Extensions     []Extension
 	// Locale and Encoding default to the server's. LocaleProvider is libc, icu or builtin; default libc.
 	Locale, LocaleProvider, Encoding string
+	// Init is nil for a database that starts empty.
+	Init *Init
 	// PublicConnect gives PUBLIC what it has on a new database.
 	PublicConnect bool
 	// WritersCreate gives the writers CREATE on Schemas.

@@ -77,17 +77,17 @@ func (d *Directory) endpointOf(ctx context.Context, resource *v1.Postgres, confi
 	return endpoint
 }
 
-// InlineRoles returns the list of a resource's cluster, if that is in its own namespace.
-func (d *Directory) InlineRoles(ctx context.Context, resource *unstructured.Unstructured) ([]v1.InlineRole, error) {
+// OwnCluster returns the spec of a resource's cluster, if that is in its own namespace.
+func (d *Directory) OwnCluster(ctx context.Context, resource *unstructured.Unstructured) (v1.PostgresSpec, error) {
 	reference := ReferenceIn(resource)
 	if reference.Kind != v1.PostgresKind.Kind || reference.Namespace != resource.GetNamespace() {
-		return nil, nil
+		return v1.PostgresSpec{}, nil
 	}
 	own, err := readServer[v1.Postgres](ctx, d.Cache, reference)
 	if err != nil {
-		return nil, err
+		return v1.PostgresSpec{}, err
 	}
-	return own.Spec.Roles, nil
+	return own.Spec, nil
 }
 
 // Awaiting returns the endpoint of a role's cluster if that cluster's own pods use the role's Secret, and otherwise nil.
