@@ -5,17 +5,21 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
 
 	"github.com/pgsteady/pgsteady/internal/agent/member"
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
+	"github.com/pgsteady/pgsteady/internal/agent/podlog"
 	"github.com/pgsteady/pgsteady/internal/agent/pooler"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Main runs the command line, and returns the exit status.
@@ -33,11 +37,29 @@ func Main() int {
 	return 0
 }
 
+// logged makes the body of a container's first process, of which each line is JSON. Its error is also the
+// termination message, which the operator passes on.
+func logged(run func(context.Context, *podlog.Log) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		log := podlog.New(command.OutOrStdout())
+		defer log.Flush()
+		slog.SetDefault(log.Agent())
+		klog.SetSlogLogger(log.Agent())
+		command.SilenceErrors = true
+		err := run(command.Context(), log)
+		if err != nil {
+			slog.Error(err.Error())
+			_ = os.WriteFile(corev1.TerminationMessagePathDefault, []byte(protocol.ExitPrefix+postgres.OneLine(err.Error(), 2000)), 0o600)
+		}
+		return err
+	}
+}
+
 func poolerCommand() *cobra.Command {
 	var role, service string
 	command := &cobra.Command{
 		Use: "pooler", Short: "Run PgBouncer inside a pooler's pod", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return pooler.Run(command.Context(), role, service) },
+		RunE: logged(func(ctx context.Context, log *podlog.Log) error { return pooler.Run(ctx, log, role, service) }),
 	}
 	command.Flags().StringVar(&role, "role", "", "primary or replica")
 	command.Flags().StringVar(&service, "service", "", "the Service of the members that have this role")
@@ -51,7 +73,7 @@ func memberCommand() *cobra.Command {
 			Use:   "run",
 			Short: "Pass the start-up check, then run Patroni",
 			Args:  cobra.NoArgs,
-			RunE:  func(command *cobra.Command, _ []string) error { return member.Run(command.Context()) },
+			RunE:  logged(member.Run),
 		},
 		&cobra.Command{
 			Use:   "save-wal -- ARGS",

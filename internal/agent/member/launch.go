@@ -8,7 +8,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/agent/podlog"
 )
 
 const (
@@ -24,7 +27,7 @@ var (
 )
 
 // patroniCommand runs Patroni through launch.py, with the interpreter that its script names, and gives
-// it the pipe to the watchdog. One that is no Python script runs as it is, and without the pipe.
+// it the pipes to the watchdog and the log. One that is no Python script runs as it is, and without them.
 func (a *agent) patroniCommand(renewals *os.File) (*exec.Cmd, error) {
 	path, err := exec.LookPath("patroni")
 	if err != nil {
@@ -38,12 +41,13 @@ func (a *agent) patroniCommand(renewals *os.File) (*exec.Cmd, error) {
 	words, files := []string{path, patroniConfig}, []*os.File(nil)
 	first, _, _ := bufio.NewReader(script).ReadLine()
 	if interpreter, isScript := strings.CutPrefix(string(first), "#!"); isScript && strings.Contains(interpreter, "python") {
-		words, files = append(strings.Fields(interpreter), launcherFile, path, patroniConfig), []*os.File{renewals}
+		words, files = append(strings.Fields(interpreter), launcherFile, path, patroniConfig), []*os.File{renewals, a.logs.patroniRecords}
 	}
 	patroni := exec.Command(words[0], words[1:]...) //nolint:noctx // Only shutDown and the watchdog end it.
-	patroni.Stdout, patroni.Stderr, patroni.ExtraFiles = os.Stdout, os.Stderr, files
+	patroni.Stdout, patroni.Stderr, patroni.ExtraFiles = a.logs.patroniOutput, a.logs.patroniOutput, files
 	patroni.Env = append(os.Environ(),
 		"PGPASSFILE="+passwordFile,
+		"PGSTEADY_POSTGRES_LOG="+filepath.Join(postgresLogDir, podlog.PostgresFile),
 		"PATRONI_NAME="+a.pod,
 		"PATRONI_POSTGRESQL_BIN_PG_REWIND="+rewinderFile,
 		"PATRONI_POSTGRESQL_CONNECT_ADDRESS="+net.JoinHostPort(a.address, "5432"),

@@ -6,6 +6,7 @@ they do not fit the installed Patroni it runs as it is, and the agent reports th
 """
 
 import json
+import logging
 import os
 import runpy
 import socket
@@ -15,6 +16,9 @@ import time
 
 # The pipe to the agent's watchdog; see watchdog.go.
 WATCHDOG = 3
+
+# The pipe for Patroni's records; see Patroni in internal/agent/podlog.
+RECORDS = 4
 
 # Seconds for which a switchover waits for its candidate, before any member may stand.
 CANDIDATE_PATIENCE = 10
@@ -46,6 +50,40 @@ def wrap(owner, name):
     """Replaces a method by the decorated function, which gets the original first."""
     original = getattr(owner, name)
     return lambda wrapper: setattr(owner, name, lambda *args, **kwargs: wrapper(original, *args, **kwargs))
+
+
+def send_records():
+    """Gives the agent each record in one piece, on a pipe that PostgreSQL does not share."""
+    records = os.fdopen(RECORDS, "w", buffering=1)
+
+    @wrap(logging.StreamHandler, "emit")
+    def emit(emit_original, handler, record):
+        if handler.stream is not sys.stderr:
+            return emit_original(handler, record)
+        try:
+            print(json.dumps({"time": record.created, "level": record.levelname, "message": logging.Formatter().format(record)}), file=records)
+        except Exception:  # Logging must not end the loop that called it.
+            handler.handleError(record)
+
+
+def collect_postgres_log():
+    """Has PostgreSQL log to the agent's pipes, unless the user wants the collector's files.
+
+    The rules cannot set this, since members with an earlier agent read the same configuration.
+    """
+    from patroni.postgresql.config import ConfigHandler
+    from patroni.utils import parse_bool
+
+    directory, name = os.path.split(os.environ["PGSTEADY_POSTGRES_LOG"])
+
+    @wrap(ConfigHandler, "get_server_parameters")
+    def with_the_collector(get_parameters, handler, *args, **kwargs):
+        parameters = get_parameters(handler, *args, **kwargs)
+        if not parse_bool(parameters.get("logging_collector", "off")):
+            to_syslog = "syslog" in str(parameters.get("log_destination")).lower()
+            parameters.update(logging_collector="on", log_destination="csvlog,syslog" if to_syslog else "csvlog",
+                              log_directory=directory, log_filename=name, log_rotation_age="0", log_rotation_size="0")
+        return parameters
 
 
 def report_renewals():
@@ -256,6 +294,12 @@ def guard_quorum():
         if wanted != state.numsync:
             handler.set_synchronous_standby_names(state.sync, wanted)
 
+
+send_records()
+try:
+    collect_postgres_log()
+except (ImportError, AttributeError) as error:
+    print("pgsteady: this Patroni leaves PostgreSQL's log as plain text:", error, file=sys.stderr)
 
 try:
     admit_only_members()

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/agent/podlog"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -42,6 +43,7 @@ type agent struct {
 	commands *patroni.Client
 	watchdog watchdog
 	status   sharedStatus
+	logs     logs
 	self     *view[corev1.Pod]
 	orders   *view[corev1.ConfigMap]
 	// exporter is the address of postgres_exporter.
@@ -55,11 +57,23 @@ type agent struct {
 }
 
 // Run is the first process of the postgres container. It ends when Patroni does.
-func Run(ctx context.Context) error {
+func Run(ctx context.Context, log *podlog.Log) error {
 	a, err := newAgent(ctx)
 	if err != nil {
 		return err
 	}
+	if err := a.logs.open(log); err != nil {
+		return err
+	}
+	err = a.run(ctx)
+	log.Drain()
+	return a.logs.explain(err)
+}
+
+func (a *agent) run(ctx context.Context) error {
+	// The exporter must end before the log can.
+	ctx, ended := context.WithCancel(ctx)
+	defer ended()
 	if err := nameUser(); err != nil {
 		return err
 	}

@@ -103,6 +103,6 @@ func (a *agent) runExporter(ctx context.Context) error {
 	a.exporter.Store(&address)
 	exporter := exec.CommandContext(ctx, program, "--web.listen-address="+address, "--log.level=error", "--config.file=/dev/null")
 	exporter.Env = []string{"DATA_SOURCE_NAME=" + exporterLogin + os.Getenv("PGHOST"), "GOMAXPROCS=1"}
-	exporter.Stderr = os.Stderr
+	exporter.Stderr = a.logs.exporterOutput
 	return exporter.Run()
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
+var errPatroniEnded = errors.New("running Patroni")
+
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
 // It returns errRebuild, errNoSource, errRetired, errRestoring or errFenced if that is why it stopped.
 func (a *agent) runPatroni(ctx context.Context) error {
@@ -43,13 +45,14 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		a.shutDown(running, patroni.Process)
 	})()
 	startTasks(ctx, a.keepLogins, a.endRevokedSessions, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
+		a.reportPostgresError,
 		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
 		func(ctx context.Context) { a.watchRestore(ctx, stop) },
 		func(ctx context.Context) { a.obey(ctx, stop) },
 		func(ctx context.Context) { a.watchRetirement(ctx, stop) })
 	if err = patroni.Wait(); err != nil {
-		err = fmt.Errorf("running Patroni: %w", err)
+		err = fmt.Errorf("%w: %w", errPatroniEnded, err)
 	}
 	if cause := context.Cause(ctx); slices.Contains([]error{errRebuild, errNoSource, errRetired, errRestoring, errFenced}, cause) {
 		return cause

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/agent/podlog"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/pgbouncer"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -45,7 +46,8 @@ type agent struct {
 }
 
 // Run is the first process of a pooler's container. It ends when PgBouncer does.
-func Run(stopping context.Context, role, service string) error {
+func Run(stopping context.Context, log *podlog.Log, role, service string) error {
+	defer log.Drain()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stopping))
 	defer cancel()
 	files := inpod.Loading(configFile)
@@ -53,8 +55,12 @@ func Run(stopping context.Context, role, service string) error {
 	if err := errors.Join(err, writeConfig(ctx, nil)); err != nil {
 		return err
 	}
+	output, err := log.Pipe(podlog.Text("pgbouncer"))
+	if err != nil {
+		return err
+	}
 	process := exec.CommandContext(ctx, "pgbouncer", fullConfigFile)
-	process.Stdout, process.Stderr = os.Stdout, os.Stderr
+	process.Stdout, process.Stderr = output, output
 	if err := process.Start(); err != nil {
 		return fmt.Errorf("the image must have pgbouncer on its PATH: %w", err)
 	}

@@ -130,7 +130,7 @@ func (s site) requireAPauseToEnd(pod string) {
 	s.awaitMetric(pod, "pgbouncer_paused 1")
 	w.requireAllKept()
 	require.Zero(s.T, w.failures)
-	require.Contains(s.T, s.Kubectl("logs", pod, "--container=pgbouncer"), "deadlinePassed=true")
+	require.Contains(s.T, s.Kubectl("logs", pod, "--container=pgbouncer"), `"deadlinePassed":true`)
 }
 
 func (s site) requireADrain(pod string) {
