@@ -66,6 +66,8 @@ const (
 	ReasonTokenRefused        = "TokenRefused"
 	ReasonInvalidSettings     = "InvalidSettings"
 	ReasonCannotRebuild       = "CannotRebuild"
+	ReasonFenced              = "Fenced"
+	ReasonFenceRefused        = "FenceRefused"
 	ReasonDiskFull            = "DiskFull"
 	ReasonNoStorageClass      = "NoStorageClass"
 	ReasonResizing            = "Resizing"

@@ -46,6 +46,7 @@ func rootCommand(version string) *cobra.Command {
 	}
 	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), versionCommand(version), installCommand())
 	root.AddCommand(everydayCommands(version)...)
+	root.AddCommand(reinitCommand(), fenceCommand())
 	return root
 }
 

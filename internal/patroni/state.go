@@ -18,9 +18,10 @@ const (
 	Primary = "primary"
 	// StandbyLeader is its role in a Status, while the cluster follows a server elsewhere. Its label stays Primary.
 	StandbyLeader = "standby_leader"
+	// StatusAnnotation, on a member's pod, holds its Status and its addresses.
+	StatusAnnotation = "status"
 
-	scopeLabel       = "pgsteady.io/patroni-scope"
-	statusAnnotation = "status"
+	scopeLabel = "pgsteady.io/patroni-scope"
 )
 
 // Object is a pod or a ConfigMap.
@@ -92,7 +93,7 @@ func (s Status) Pending() (lowered, raised, other bool) {
 // StatusOf reads a member's status from its pod. It is empty until Patroni runs.
 func StatusOf(pod Object) Status {
 	var status Status
-	if json.Unmarshal([]byte(pod.GetAnnotations()[statusAnnotation]), &status) != nil {
+	if json.Unmarshal([]byte(pod.GetAnnotations()[StatusAnnotation]), &status) != nil {
 		return Status{}
 	}
 	return status
@@ -103,7 +104,7 @@ func PositionOf(pod Object) uint64 {
 	var status struct {
 		Position uint64 `json:"xlog_location"`
 	}
-	_ = json.Unmarshal([]byte(pod.GetAnnotations()[statusAnnotation]), &status)
+	_ = json.Unmarshal([]byte(pod.GetAnnotations()[StatusAnnotation]), &status)
 	return status.Position
 }
 
@@ -151,12 +152,12 @@ func DropHeartbeat(object Object) error {
 	for _, key := range []string{"renewTime", "optime", "slots"} {
 		delete(annotations, key)
 	}
-	if _, ok := annotations[statusAnnotation]; ok {
+	if _, ok := annotations[StatusAnnotation]; ok {
 		steady, err := json.Marshal(StatusOf(object))
 		if err != nil {
 			return err
 		}
-		annotations[statusAnnotation] = string(steady)
+		annotations[StatusAnnotation] = string(steady)
 	}
 	object.SetAnnotations(annotations)
 	return nil

@@ -1,5 +1,10 @@
 package protocol
 
+import (
+	"slices"
+	"strings"
+)
+
 // ConfigMapName is the name of the ConfigMap in which the operator addresses all members of a cluster.
 func ConfigMapName(cluster string) string { return cluster + "-members" }
 
@@ -24,7 +29,14 @@ const (
 	HibernatedKey = "hibernated"
 	// RetiredKey is the newest major version that must not run, during and after an upgrade.
 	RetiredKey = "retired"
+	// FencedKey has the names of the members in which PostgreSQL must not run, with spaces between them.
+	FencedKey = "fenced"
 )
+
+// IsFenced reads the data of that ConfigMap.
+func IsFenced(data map[string]string, member string) bool {
+	return slices.Contains(strings.Fields(data[FencedKey]), member)
+}
 
 // Settings are the user's part of PostgreSQL's configuration.
 type Settings struct {

@@ -28,6 +28,9 @@ const RestoreVersion = 2
 // RotationVersion is the first whose agent has a second login for the superuser.
 const RotationVersion = 2
 
+// MemberRequestsVersion is the first whose agent obeys a fence, and a person's request for a rebuild.
+const MemberRequestsVersion = 2
+
 // Decode returns nil for text that holds no T.
 func Decode[T any](text []byte) *T {
 	var value *T

@@ -28,6 +28,8 @@ type InstanceStatus struct {
 	Failure string `json:"failure,omitempty"`
 	// PostgresError is what PostgreSQL last failed with, while it takes no connections.
 	PostgresError string `json:"postgresError,omitempty"`
+	// Fenced is true once it has stopped for the FencedKey.
+	Fenced bool `json:"fenced,omitempty"`
 	// Unfenced is true if its Patroni does not report to the watchdog.
 	Unfenced bool `json:"unfenced,omitempty"`
 	// Account is the uid of the ServiceAccount that its token is for.

@@ -170,6 +170,9 @@ facts: #Facts
 	// The drill that is due.
 	drill?: string
 
+	// The members in which a person has PostgreSQL stopped.
+	fenced?: [...string]
+
 	// True for pgsteady backups, which lists the repository of a cluster that has no members.
 	listing: *false | bool
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/yaml"
 	"list"
+	"strings"
 	"time"
 
 	"pgsteady.io/rules/kube"
@@ -77,6 +78,7 @@ objects: ConfigMap: (_shared): {
 		// See Startup in internal/protocol.
 		gate: facts.startup.state
 		if facts.startup.member != _|_ {"gate-member": facts.startup.member}
+		if facts.fenced != _|_ {fenced: strings.Join(facts.fenced, " ")}
 		if _isProposed {settings: _proposedText}
 		if resource.spec.pooler != _|_ {pooler: "true"}
 		encoding: resource.spec.initdb.encoding

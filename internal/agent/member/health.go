@@ -57,7 +57,7 @@ func (h *health) live(ctx context.Context) error {
 func (h *health) ready(ctx context.Context) error {
 	h.probed.Store(new(time.Now()))
 	if !h.started.Load() {
-		return errors.New("waiting for a primary, or for the operator to choose one")
+		return errors.New("fenced, or waiting for a primary or for the operator to choose one")
 	}
 	if h.leaving.Load() {
 		return errors.New("about to restart")

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -105,7 +106,7 @@ func (a *agent) run(ctx context.Context) error {
 		switch err := a.runPatroni(ctx); {
 		case errors.Is(err, errRebuild):
 			a.conclude(ctx, a.rebuild(ctx))
-		case !errors.Is(err, errNoSource) && !errors.Is(err, errRetired) && !errors.Is(err, errRestoring):
+		case !slices.Contains(backToStartup, err):
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ func (a *agent) obey(ctx context.Context, stop context.CancelCauseFunc) {
 	for a.self.await(ctx, hasOrder) {
 		order := protocol.OrderIn(a.self.get().Annotations)
 		slog.Info("carrying out an order", "order", order)
-		if order.Action == protocol.Rebuild && a.status.read().Stuck {
+		if order.Action == protocol.Rebuild && (a.status.read().Stuck || order.Request != "" && !a.leads()) {
 			stop(errRebuild)
 			return
 		}
@@ -40,18 +40,25 @@ func (a *agent) obey(ctx context.Context, stop context.CancelCauseFunc) {
 func hasOrder(pod *corev1.Pod) bool { return pod.Annotations[protocol.OrderAnnotation] != "" }
 
 // conclude removes the order. After a failure it waits first, since the same order would follow.
+// A person's request is tried only once.
 func (a *agent) conclude(ctx context.Context, failure error) {
 	if ctx.Err() != nil {
 		return
 	}
-	a.status.update(func(b *protocol.InstanceStatus) { b.Failure = "" })
+	outcome := protocol.Outcome{Request: protocol.OrderIn(a.self.get().Annotations).Request}
 	if failure != nil {
 		slog.Warn("the order failed", "error", failure)
-		a.status.update(func(b *protocol.InstanceStatus) { b.Failure = failure.Error() })
+		outcome.Failure = failure.Error()
+	}
+	a.status.update(func(b *protocol.InstanceStatus) { b.Failure = outcome.Failure })
+	changes := map[string]*string{protocol.OrderAnnotation: nil}
+	if outcome.Request != "" {
+		changes[protocol.OutcomeAnnotation] = new(protocol.Encode(&outcome))
+	} else if failure != nil {
 		inpod.Pause(ctx, retryDelay)
 	}
 	seen := a.self.get()
-	for a.annotate(ctx, protocol.OrderAnnotation, nil) != nil && ctx.Err() == nil {
+	for a.annotateAll(ctx, changes) != nil && ctx.Err() == nil {
 		inpod.Pause(ctx, time.Second)
 	}
 	a.awaitOutcome(ctx, func(pod *corev1.Pod) bool { return pod != seen && !hasOrder(pod) })
@@ -81,6 +88,8 @@ func (a *agent) carryOut(ctx context.Context, order protocol.Order) error {
 			return err
 		}
 		a.awaitOutcome(ctx, func(pod *corev1.Pod) bool { return !patroni.StatusOf(pod).Leads() })
+	case order.Action == protocol.Rebuild && order.Request != "":
+		return errors.New("it has become the primary")
 	case !slices.Contains([]protocol.Action{protocol.Restart, protocol.Switchover, protocol.Rebuild}, order.Action):
 		return fmt.Errorf("this member's agent does not know the order %q", order.Action)
 	}

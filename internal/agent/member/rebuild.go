@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -67,8 +69,12 @@ func (a *agent) askPrimary(ctx context.Context) (lineage Lineage, err error) {
 
 // rebuild leaves the data directory absent, so that Patroni clones the primary. PostgreSQL must not be running.
 func (a *agent) rebuild(ctx context.Context) error {
-	if len(a.data.server()) > 0 {
+	// Its processes may have been killed just now.
+	if wait.PollUntilContextTimeout(ctx, glance, retryDelay, true, func(context.Context) (bool, error) { return len(a.data.server()) == 0, nil }) != nil {
 		return errors.New("a process of PostgreSQL is still running")
+	}
+	if a.data.isAbsent() {
+		return nil // The container ended before it had removed the order.
 	}
 	lineage, err := a.askPrimary(ctx)
 	if err != nil {

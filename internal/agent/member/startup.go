@@ -69,7 +69,11 @@ func (w *waiter) try(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("reading who may start: %w", err)
 	}
 	allowed := protocol.StartupIn(orders.Data)
-	if w.isRetired(orders) {
+	fenced, err := w.followFence(ctx, orders)
+	if err != nil {
+		return false, err
+	}
+	if fenced || w.isRetired(orders) {
 		allowed = protocol.Startup{State: protocol.StartNone}
 	}
 	if err := w.followRestore(ctx, protocol.RestoreIn(orders.Data)); err != nil {
@@ -184,7 +188,7 @@ func (w *waiter) publish(ctx context.Context, report protocol.VolumeReport) erro
 		return err
 	}
 	w.published = report
-	if !report.Started {
+	if !report.Started && !w.status.read().Fenced {
 		slog.Info("waiting for a primary, or for the operator to choose one", "volume", report)
 	}
 	return nil

@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,12 +52,16 @@ func (a *agent) publishStatus(ctx context.Context) {
 
 // annotate sets an annotation of the member's pod, or with nil removes it.
 func (a *agent) annotate(ctx context.Context, name string, value *string) error {
-	patch, err := annotationPatch(map[string]*string{name: value})
+	return a.annotateAll(ctx, map[string]*string{name: value})
+}
+
+func (a *agent) annotateAll(ctx context.Context, annotations map[string]*string) error {
+	patch, err := annotationPatch(annotations)
 	if err == nil {
 		_, err = a.pods.Patch(ctx, a.pod, types.MergePatchType, patch, patchOptions)
 	}
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
+		return fmt.Errorf("writing %s: %w", strings.Join(slices.Sorted(maps.Keys(annotations)), " and "), err)
 	}
 	return nil
 }

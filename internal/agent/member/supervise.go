@@ -17,8 +17,11 @@ import (
 
 var errPatroniEnded = errors.New("running Patroni")
 
+// backToStartup are the causes for which Patroni stops, and the member waits at the start-up check again.
+var backToStartup = []error{errNoSource, errRetired, errRestoring, errFenceAsked}
+
 // runPatroni passes on the request to stop, and waits for Patroni to shut PostgreSQL down.
-// It returns errRebuild, errNoSource, errRetired, errRestoring or errFenced if that is why it stopped.
+// It returns errRebuild, errFenced or one of backToStartup if that is why it stopped.
 func (a *agent) runPatroni(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -49,12 +52,13 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
 		func(ctx context.Context) { a.watchRestore(ctx, stop) },
+		func(ctx context.Context) { a.watchFence(ctx, stop) },
 		func(ctx context.Context) { a.obey(ctx, stop) },
 		func(ctx context.Context) { a.watchRetirement(ctx, stop) })
 	if err = patroni.Wait(); err != nil {
 		err = fmt.Errorf("%w: %w", errPatroniEnded, err)
 	}
-	if cause := context.Cause(ctx); slices.Contains([]error{errRebuild, errNoSource, errRetired, errRestoring, errFenced}, cause) {
+	if cause := context.Cause(ctx); errors.Is(cause, errRebuild) || errors.Is(cause, errFenced) || slices.Contains(backToStartup, cause) {
 		return cause
 	}
 	return err

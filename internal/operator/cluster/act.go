@@ -84,7 +84,7 @@ func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached Sta
 	if err != nil || live.Step() != step {
 		return err
 	}
-	err = r.carryOut(ctx, step, live.subject(step))
+	err = r.carryOut(ctx, step, live)
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil // It has gone meanwhile, which brings another pass.
 	}
@@ -101,14 +101,15 @@ func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached Sta
 	return nil
 }
 
-func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, subject client.Object) (err error) {
+func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, live State) (err error) {
 	ctx, end := telemetry.Start(ctx, "step", attribute.String("pgsteady.action", string(step.Action)),
 		attribute.String("pgsteady.goal", step.Goal), attribute.String("pgsteady.subject", step.Subject))
 	defer func() { end(err) }()
+	subject := live.subject(step)
 	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
 		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
 	}
-	return r.order(ctx, subject, protocol.Order{Action: protocol.Action(step.Action), Candidate: step.Candidate})
+	return r.order(ctx, subject, live.orderFor(step))
 }
 
 // restarts are the actions that end a member's sessions.

@@ -38,6 +38,7 @@ type Facts struct {
 	Restoring bool   `json:"restoring,omitempty"`
 	// Drill is the attempt that is due.
 	Drill         string   `json:"drill,omitempty"`
+	Fenced        []string `json:"fenced,omitempty"`
 	PodMonitors   bool     `json:"podMonitors"`
 	PausedPoolers []string `json:"pausedPoolers,omitempty"`
 }
@@ -66,7 +67,7 @@ func (s State) Facts() (*Facts, error) {
 	spec := &s.Resource.Spec
 	facts := &Facts{
 		Pins: s.nextPins(), PinsUID: pins.UID(s.Resource, s.storedPins()), Credentials: generated,
-		Startup: s.Startup.Allowed, Replicas: s.Members.Count, Stopped: s.Stopped,
+		Startup: s.Startup.Allowed, Replicas: s.Members.Count, Stopped: s.Stopped, Fenced: s.Members.Fenced,
 		Claims: s.Claims.Facts(spec.Storage), ClaimTemplate: volumes.TemplateFact(s.Members.StatefulSet, spec.Storage), StorageSize: s.storageSize(),
 		AgentConfig: s.agentConfig(), StandbyLogin: s.Standby.LoginFact(), BackupRequests: s.observed.BackupRequests,
 		PausedPoolers: s.poolers().StayPaused(), PodMonitors: s.observed.PodMonitors,

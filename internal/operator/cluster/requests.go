@@ -49,7 +49,7 @@ func (s State) IsOpen(request Switchover) bool {
 
 // CanSwitchOver fails if the operator would not get to a switchover by waiting.
 func (s State) CanSwitchOver(to string) error {
-	if err := s.canTakeSteps(); err != nil {
+	if err := cmp.Or(s.canTakeSteps(), s.hasNoFence()); err != nil {
 		return err
 	}
 	if s.NewSwitchover(to).Since == "" {
@@ -65,7 +65,7 @@ func (s State) CanSwitchOver(to string) error {
 
 // CanRestart fails if the operator would not get to a restart by waiting.
 func (s State) CanRestart() error {
-	if err := s.canTakeSteps(); err != nil {
+	if err := cmp.Or(s.canTakeSteps(), s.hasNoFence()); err != nil {
 		return err
 	}
 	_, stoppers := s.inEffect()
@@ -121,7 +121,7 @@ func (s State) hasAgentBefore(wanted int) bool {
 }
 
 func (s State) obstacleToRestore() error {
-	switch err := s.canTakeSteps(); {
+	switch err := cmp.Or(s.canTakeSteps(), s.hasNoFence()); {
 	case s.Resource.Spec.Backup == nil:
 		return errors.New("it has no spec.backup")
 	case err != nil:

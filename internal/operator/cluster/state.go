@@ -52,10 +52,13 @@ func StateOf(o *Observed) State {
 	s.Pins = pins.Read(o.Resource, s.storedPins(), o.StatefulSet, o.Claims)
 	lock := s.patroniState("leader")
 	s.Members = members.Set{
-		Cluster: o.Resource.Name, Now: o.Now, StatefulSet: o.StatefulSet, Pods: o.Pods, Cordoned: o.Cordoned, OldVersion: s.Pins.UpgradedFrom,
+		Namespace: o.Resource.Namespace, Cluster: o.Resource.Name,
+		Now: o.Now, StatefulSet: o.StatefulSet, Pods: o.Pods, Cordoned: o.Cordoned, OldVersion: s.Pins.UpgradedFrom,
 		Leader: patroni.LockHolder(lock), LeaderSince: patroni.LockTaken(lock), Sync: patroni.SyncOf(s.patroniState("sync")),
 	}
+	s.Members.Fenced = s.standingFences()
 	s.Members.Count, s.Stopped = s.memberCount(), s.isStopped()
+	s.Members.Fenced = s.withNewFences()
 	proposed := s.configMap(protocol.ConfigMapName(o.Resource.Name)).Data[protocol.SettingsKey]
 	s.Settings = pgconfig.Of(proposed, s.patroniState("config"), s.Members, s.Allowed.State == protocol.StartAll)
 	s.Rollout = rollout.Rollout{
@@ -109,7 +112,8 @@ func (s State) memberCount() int {
 		if s.Members.IsLeading(ordinal) {
 			leader = ordinal
 		}
-		allServe = allServe && (ordinal >= wanted || s.Members.Phase(s.Members.Pods[ordinal]) == planner.Healthy)
+		allServe = allServe && !s.Members.IsFenced(s.Members.Name(ordinal)) &&
+			(ordinal >= wanted || s.Members.Phase(s.Members.Pods[ordinal]) == planner.Healthy)
 	}
 	switch {
 	case leader >= 0 && leader < wanted && (allServe || counted <= wanted):

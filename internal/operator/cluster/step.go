@@ -28,7 +28,7 @@ func (s State) plannerInput() planner.Cluster {
 		Settling: !s.Members.IsRevisionKnown() || s.Settings.IsChanging(),
 		Retired:  s.Claims.Retired(s.Resource, max(s.Pins.CountedVolumes(), s.Members.Count), s.Members.Pods),
 	}
-	caughtUp := s.Members.PrimaryStatus().CaughtUp
+	caughtUp, reinit := s.Members.PrimaryStatus().CaughtUp, s.dueReinit()
 	for ordinal := range s.Members.Count {
 		member := planner.Member{Current: true}
 		if pod := s.Members.Pods[ordinal]; pod != nil {
@@ -36,6 +36,7 @@ func (s State) plannerInput() planner.Cluster {
 		}
 		member.Name, member.Surplus = s.Members.Name(ordinal), ordinal >= int(s.Resource.Spec.Instances)
 		member.CaughtUp = slices.Contains(caughtUp, member.Name)
+		member.Fenced, member.Reinit = s.Members.IsFenced(member.Name), member.Name == reinit.Member
 		input.Members = append(input.Members, member)
 	}
 	if request := s.AskedSwitchover(); s.IsOpen(request) {

@@ -19,7 +19,7 @@ func (s State) Verdict() engine.Verdict {
 		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.starting(), upgrading.Pending(),
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
-		s.Members.Progress(step, int(spec.Instances)), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
+		s.Members.Progress(step, int(spec.Instances)), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
 		s.Claims.Resizing(s.Members.Count, spec.Storage.Size), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())
 	switch {
 	case verdict.Reason != "":

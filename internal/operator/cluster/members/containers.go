@@ -43,6 +43,8 @@ func endedCause(pod *corev1.Pod, container corev1.ContainerStatus) Cause {
 		return Cause{} // The pod has been ready since.
 	}
 	switch {
+	case running != nil && container.Name == Container && protocol.StatusIn(pod.Annotations).Fenced:
+		return Cause{} // It is not meant to get ready.
 	case ended.Reason == "OOMKilled":
 		return Cause{v1.ReasonOutOfMemory, "has too little memory: its container " + container.Name + " was OOM-killed" + memoryLimit(pod, container.Name)}
 	case ended.Reason == "StartError", ended.Reason == "ContainerCannotRun":

@@ -25,7 +25,7 @@ func (s Set) BlockedElection() engine.Verdict {
 		case pod.DeletionTimestamp != nil || isOnSilentNode(pod):
 		case protocol.StatusIn(pod.Annotations).Lock == protocol.LockExpired:
 			candidates, missing = append(candidates, pod), slices.DeleteFunc(missing, func(name string) bool { return name == pod.Name })
-		case IsRunning(pod):
+		case IsRunning(pod) && !s.IsFenced(pod.Name):
 			verdict = engine.Reconciling // It may be on its way back.
 		}
 	}

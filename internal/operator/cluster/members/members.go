@@ -28,8 +28,8 @@ const FailingAfter = 30 * time.Second
 
 // Set is the members of one cluster at one moment.
 type Set struct {
-	Cluster string
-	Now     time.Time
+	Namespace, Cluster string
+	Now                time.Time
 	// StatefulSet is nil until it has been created.
 	StatefulSet *appsv1.StatefulSet
 	// Pods are by ordinal.
@@ -43,6 +43,8 @@ type Set struct {
 	Cordoned map[string]bool
 	// OldVersion is the major version before the last upgrade.
 	OldVersion int
+	// Fenced are the members in which a person has PostgreSQL stopped.
+	Fenced []string
 	// FromEvents has, by member, the causes that only Events tell.
 	FromEvents map[string]Cause
 }
@@ -109,6 +111,8 @@ func (s Set) Phase(pod *corev1.Pod) planner.Phase {
 	}
 	status, report := patroni.StatusOf(pod), protocol.VolumeReportIn(pod.Annotations)
 	switch {
+	case s.IsFenced(pod.Name):
+		return planner.Waiting
 	case IsReady(pod) && status.Running() && (pod == s.Primary() && status.Role == patroni.Primary || status.Streaming()):
 		return planner.Healthy
 	case !IsReady(pod) && (report == nil || !report.Started):

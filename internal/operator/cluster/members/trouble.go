@@ -24,12 +24,19 @@ type Cause struct {
 // Starting is the Trouble of a pod with which nothing is wrong.
 const Starting = "is starting"
 
+const fenced = "is fenced"
+
 // Trouble says in a few words why a pod, which may be nil, does not serve.
 func Trouble(pod *corev1.Pod) string { return causeOn(pod).Text }
 
 // Cause also knows what only Events tell.
 func (s Set) Cause(name string) Cause {
-	return cmp.Or(s.FromEvents[name], causeOn(s.Pods[s.Ordinal(name)]))
+	pod := s.Pods[s.Ordinal(name)]
+	cause := cmp.Or(s.FromEvents[name], causeOn(pod))
+	if s.IsFenced(name) && cause.Reason == "" && pod != nil && pod.DeletionTimestamp == nil && cause.Text != fenced {
+		return Cause{Text: "is stopping for a fence"}
+	}
+	return cause
 }
 
 // Failure is the reason of the first of these members in which something has failed, or "".
@@ -75,6 +82,9 @@ func postgresCause(pod *corev1.Pod) Cause {
 }
 
 func progress(pod *corev1.Pod) string {
+	if protocol.StatusIn(pod.Annotations).Fenced {
+		return fenced
+	}
 	if report := protocol.VolumeReportIn(pod.Annotations); report != nil && report.Problem != "" {
 		return "cannot use its volume (" + report.Problem + ")"
 	}

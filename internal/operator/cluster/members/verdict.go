@@ -38,6 +38,8 @@ func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
 	}
 	withTroubles := func(first ...string) string { return strings.Join(append(first, troubles...), "; ") }
 	switch failure := s.Failure(s.notServing()...); {
+	case len(s.Fenced) > 0 && failure == "" && s.Primary() != nil && (step.Action == "" || step.Action == planner.Wait):
+		return engine.Stalled(v1.ReasonFenced, "%s; rollouts and switchovers wait until: %s", withTroubles(), s.LiftCommand(s.Fenced[0]))
 	case step.Action == planner.Wait:
 		return engine.Reconciling(cmp.Or(failure, step.Goal), "%s", withTroubles(step.Why))
 	case step.Action != "":

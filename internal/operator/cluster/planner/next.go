@@ -26,19 +26,26 @@ func (s Step) waitFor(obstacle string) Step {
 	return Step{Action: Wait, Goal: s.Goal, Subject: s.Subject, Why: s.Why + "; waiting, because " + obstacle}
 }
 
-// repair acts only on members that do not serve, so it waits for no other.
+// repair acts only on members that do not serve, or that a person has named, so it waits for no other.
 func (c Cluster) repair() Step {
 	primary, _ := c.find(func(m Member) bool { return m.Primary })
 	serves := primary.Phase == Healthy && !primary.Ordered
 	// A template that has yet to start once is not given to a member that may recover with its old one.
 	unproven := c.has(func(m Member) bool { return m.Current && !m.Surplus && m.Phase <= Waiting && !m.AtStartupCheck })
 	if broken, found := c.find(func(m Member) bool {
-		return m.NewPod && (m.Phase == Waiting || !unproven && (m.Phase == Failing || m.Phase == Down && serves && !m.Ordered))
+		return m.NewPod && !m.Fenced && (m.Phase == Waiting || !unproven && (m.Phase == Failing || m.Phase == Down && serves && !m.Ordered))
 	}); found {
 		return Step{ReplacePod, v1.ReasonRollingOut, broken.Name, "", broken.Name + " does not serve, and its pod is outdated"}
 	}
 	// Each clone reads all of the primary's data, so there is one at a time.
 	busy := c.has(func(m Member) bool { return m.Phase == Cloning || m.Ordered && m.Phase != Away })
+	if asked, found := c.find(func(m Member) bool { return m.Reinit && !m.Primary && !m.Fenced }); found && serves {
+		step := Step{Rebuild, v1.ReasonRebuilding, asked.Name, "", "a rebuild of " + asked.Name + " was requested"}
+		if busy {
+			return step.waitFor("a clone or an order is under way")
+		}
+		return step
+	}
 	if stuck, found := c.find(func(m Member) bool { return m.Stuck && !m.Primary && !m.Surplus && m.isDown() }); found && serves && !busy {
 		return Step{Rebuild, v1.ReasonRebuilding, stuck.Name, "", stuck.Name + " cannot follow the primary with the data that it has"}
 	}

@@ -35,6 +35,10 @@ type Member struct {
 	CaughtUp bool
 	// Stuck is true for a replica that only a rebuild can bring back.
 	Stuck bool
+	// Reinit is true for a replica whose rebuild a person has asked for, and that the cluster can do without.
+	Reinit bool
+	// Fenced is true if it is Waiting because a person wants it left as it is.
+	Fenced bool
 	// Cordoned is true if its node is about to be drained.
 	Cordoned bool
 	// Surplus is true if a scale-down is to remove it.

@@ -24,6 +24,9 @@ func Starting(allowed protocol.Startup, set members.Set, creation string) engine
 			return engine.Stalled(cmp.Or(report.Reason, v1.ReasonInitializationFailed), "%s cannot create the database: %s", pod.Name, report.Problem)
 		}
 	}
+	if set.IsFenced(allowed.Member) {
+		return engine.Stalled(v1.ReasonFenced, "%s has to start first, and is fenced; end that with: %s", allowed.Member, set.LiftCommand(allowed.Member))
+	}
 	cause := set.Cause(allowed.Member)
 	what := map[protocol.StartupState]string{protocol.StartInitialize: creation, protocol.StartLead: "has the most advanced volume, and leads"}
 	return engine.Reconciling(cmp.Or(cause.Reason, v1.ReasonStarting), "%s %s; it %s", allowed.Member, what[allowed.State], cause.Text)
