@@ -59,21 +59,22 @@ func TestAChangedSecretValueIsSentThoughNoDigestCoversIt(t *testing.T) {
 
 	// If the status is the same for two passwords, it cannot tell a right guess from a wrong one.
 	after, _ := b.progress(gadget)
-	require.Len(t, after.Inventory, 1)
-	require.NotEqual(t, before.Inventory[0].ResourceVersion, after.Inventory[0].ResourceVersion)
-	after.Inventory[0].ResourceVersion = before.Inventory[0].ResourceVersion
-	require.Equal(t, before.Inventory, after.Inventory)
+	first, second := before.Inventory(), after.Inventory()
+	require.Len(t, second, 1)
+	require.NotEqual(t, first[0].ResourceVersion, second[0].ResourceVersion)
+	second[0].ResourceVersion = first[0].ResourceVersion
+	require.Equal(t, first, second)
 }
 
 func TestALostStatusChangesNoObject(t *testing.T) {
 	t.Parallel()
 	b := startWith(t, service, secret("login", "one"))
 	before, _ := b.progress(gadget)
-	b.Kubectl("patch", "gadget", gadget, "--subresource=status", "--type=merge", "--patch", "status: {inventory: nonsense, conditions: null}")
+	b.Kubectl("patch", "gadget", gadget, "--subresource=status", "--type=merge", "--patch", "status: {inventory: nonsense, written: nonsense, conditions: null}")
 	b.poke()
 	b.await("Applied")
 	after, _ := b.progress(gadget)
-	require.Equal(t, before.Inventory, after.Inventory, "it holds the uid and the version of each object")
+	require.Equal(t, before.Inventory(), after.Inventory(), "it holds the uid and the version of each object")
 }
 
 func TestOneInvalidObjectKeepsAllFromBeingWritten(t *testing.T) {

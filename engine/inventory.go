@@ -23,7 +23,7 @@ func entryFor(object *unstructured.Unstructured) v1.InventoryEntry {
 }
 
 func (p *Pass) remembered(id identity) (v1.InventoryEntry, bool) {
-	for _, entry := range p.progress.Inventory {
+	for _, entry := range p.inventory {
 		if identityOf(entry) == id {
 			return entry, true
 		}
@@ -39,14 +39,14 @@ func (p *Pass) LastWrite(kind schema.GroupVersionKind, name string) v1.Inventory
 
 func (p *Pass) remember(entry v1.InventoryEntry) {
 	p.forget(func(id identity) bool { return id == identityOf(entry) })
-	p.progress.Inventory = append(p.progress.Inventory, entry)
-	slices.SortFunc(p.progress.Inventory, func(a, b v1.InventoryEntry) int {
+	p.inventory = append(p.inventory, entry)
+	slices.SortFunc(p.inventory, func(a, b v1.InventoryEntry) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
 	})
 }
 
 func (p *Pass) forget(matches func(identity) bool) {
-	p.progress.Inventory = slices.DeleteFunc(p.progress.Inventory, func(entry v1.InventoryEntry) bool {
+	p.inventory = slices.DeleteFunc(p.inventory, func(entry v1.InventoryEntry) bool {
 		return matches(identityOf(entry))
 	})
 }
@@ -54,7 +54,7 @@ func (p *Pass) forget(matches func(identity) bool) {
 // kinds are all in which this resource may have objects.
 func (p *Pass) kinds() []schema.GroupVersionKind {
 	kinds := slices.Clone(p.engine.Children)
-	for _, entry := range p.progress.Inventory {
+	for _, entry := range p.inventory {
 		if !slices.Contains(kinds, kindOf(entry)) {
 			kinds = append(kinds, kindOf(entry))
 		}

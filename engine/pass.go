@@ -26,6 +26,7 @@ type Pass struct {
 	engine    *engine
 	snapshot  map[schema.GroupVersionKind][]*unstructured.Unstructured
 	progress  v1.Progress
+	inventory []v1.InventoryEntry
 	details   map[string]any
 	confirmed bool
 	changed   []schema.GroupVersionKind
@@ -42,6 +43,7 @@ func (e *engine) begin(resource *unstructured.Unstructured) *Pass {
 		// Status is only a memory. Without it, each object is applied once more.
 		pass.progress = v1.Progress{}
 	}
+	pass.inventory = pass.progress.Inventory()
 	return pass
 }
 

@@ -51,7 +51,7 @@ func (p *Pass) prune(ctx context.Context, desired map[identity]bool) error {
 		return err
 	}
 	isGone := func(id identity) bool { return !desired[id] && !present[id] }
-	for _, entry := range p.progress.Inventory {
+	for _, entry := range p.inventory {
 		if isGone(identityOf(entry)) {
 			if err := p.confirmGone(ctx, entry); err != nil {
 				return err

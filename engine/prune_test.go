@@ -20,8 +20,8 @@ func TestWhatIsNoLongerDesiredGoesUnlessItIsData(t *testing.T) {
 	require.Nil(t, b.read(part("bulb")))
 	require.NotNil(t, b.read(kept))
 	b.Await("the inventory to shrink", func() error {
-		if progress, _ := b.progress(gadget); len(progress.Inventory) != 2 {
-			return fmt.Errorf("it is %v", progress.Inventory)
+		if progress, _ := b.progress(gadget); len(progress.Inventory()) != 2 {
+			return fmt.Errorf("it is %v", progress.Inventory())
 		}
 		return nil
 	})
@@ -121,7 +121,7 @@ func TestAKindThatIsNotInstalledIsReportedAndCanBeDropped(t *testing.T) {
 	// As if the kind had been uninstalled after an object of it was made.
 	b.operator.Stop()
 	b.Kubectl("patch", "gadget", gadget, "--subresource=status", "--type=json", "--patch",
-		"[{op: add, path: /status/inventory/-, value: {apiVersion: example.com/v1, kind: Unheard, name: of}}]")
+		"[{op: add, path: /status/inventory, value: [{apiVersion: example.com/v1, kind: Unheard, name: of}]}]")
 	b.want()
 	b.operator.Start()
 	b.await("Applied")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -75,21 +76,21 @@ func (p *Pass) report(ctx context.Context, verdict Verdict) error {
 // saveInventory records the writes of an unfinished pass, and nothing else that it found.
 func (p *Pass) saveInventory(ctx context.Context) error {
 	stored := p.engine.begin(p.Resource)
-	if p.engine.isForeign() || reflect.DeepEqual(stored.progress.Inventory, p.progress.Inventory) {
+	if p.engine.isForeign() || slices.Equal(stored.inventory, p.inventory) {
 		return nil
 	}
-	stored.progress.Inventory = p.progress.Inventory
 	return p.saveStatus(ctx, stored.details, stored.progress)
 }
 
 // saveStatus patches, because an apply ignores the uid here and could land on a successor.
 func (p *Pass) saveStatus(ctx context.Context, details map[string]any, progress v1.Progress) error {
+	progress.SetInventory(p.inventory)
 	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&progress)
 	if err != nil {
 		return fmt.Errorf("encoding the status: %w", err)
 	}
 	details = maps.Clone(details)
-	for _, shared := range []string{"observedGeneration", "conditions", "inventory"} {
+	for _, shared := range []string{"observedGeneration", "conditions", "inventory", "written"} {
 		delete(details, shared)
 	}
 	maps.Copy(status, details)

@@ -1,9 +1,6 @@
 package v1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // The conditions of every resource, as kstatus reads them.
 const (
@@ -36,31 +33,13 @@ type Progress struct {
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// The objects made for this resource.
+	// The operator's own record of the objects made for this resource, so that it sends no unchanged one again.
+	// +optional
+	// +kubebuilder:default=""
+	Written *string `json:"written,omitempty"`
+
+	// The same as an earlier operator stores it. The first pass moves it to written.
 	// +optional
 	// +listType=atomic
-	Inventory []InventoryEntry `json:"inventory,omitempty"`
-}
-
-// InventoryEntry remembers the last write of one object, so that an unchanged one is not sent again.
-type InventoryEntry struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Name       string `json:"name"`
-
-	// Absent while the object could not be written.
-	// +optional
-	UID types.UID `json:"uid,omitempty"`
-
-	// The version that the write returned.
-	// +optional
-	ResourceVersion string `json:"resourceVersion,omitempty"`
-
-	// A digest of what was sent. It never covers a Secret's values.
-	// +optional
-	Sent string `json:"sent,omitempty"`
-
-	// A digest of the operator's fields as the API server stored them. It never covers a Secret's values.
-	// +optional
-	Stored string `json:"stored,omitempty"`
+	ListedInventory []InventoryEntry `json:"inventory,omitempty"`
 }

@@ -1321,8 +1321,13 @@ func (in *Progress) DeepCopyInto(out *Progress) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
-	if in.Inventory != nil {
-		in, out := &in.Inventory, &out.Inventory
+	if in.Written != nil {
+		in, out := &in.Written, &out.Written
+		*out = new(string)
+		**out = **in
+	}
+	if in.ListedInventory != nil {
+		in, out := &in.ListedInventory, &out.ListedInventory
 		*out = make([]InventoryEntry, len(*in))
 		copy(*out, *in)
 	}

@@ -189,7 +189,8 @@ spec:
                 description: True once it is no longer there.
                 type: boolean
               inventory:
-                description: The objects made for this resource.
+                description: The same as an earlier operator stores it. The first
+                  pass moves it to written.
                 items:
                   description: InventoryEntry remembers the last write of one object,
                     so that an unchanged one is not sent again.
@@ -227,6 +228,11 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              written:
+                default: ""
+                description: The operator's own record of the objects made for this
+                  resource, so that it sends no unchanged one again.
+                type: string
             type: object
         required:
         - spec

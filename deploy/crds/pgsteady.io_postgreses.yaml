@@ -7294,7 +7294,8 @@ spec:
                 format: int32
                 type: integer
               inventory:
-                description: The objects made for this resource.
+                description: The same as an earlier operator stores it. The first
+                  pass moves it to written.
                 items:
                   description: InventoryEntry remembers the last write of one object,
                     so that an unchanged one is not sent again.
@@ -7436,6 +7437,11 @@ spec:
                 description: The major version in effect.
                 format: int32
                 type: integer
+              written:
+                default: ""
+                description: The operator's own record of the objects made for this
+                  resource, so that it sends no unchanged one again.
+                type: string
             type: object
         required:
         - spec

@@ -376,7 +376,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               inventory:
-                description: The objects made for this resource.
+                description: The same as an earlier operator stores it. The first
+                  pass moves it to written.
                 items:
                   description: InventoryEntry remembers the last write of one object,
                     so that an unchanged one is not sent again.
@@ -438,6 +439,11 @@ spec:
                 type: object
               secretName:
                 description: The Secret that an application logs in with.
+                type: string
+              written:
+                default: ""
+                description: The operator's own record of the objects made for this
+                  resource, so that it sends no unchanged one again.
                 type: string
             type: object
         required:

@@ -240,7 +240,8 @@ spec:
                 description: The installation in effect.
                 type: string
               inventory:
-                description: The objects made for this resource.
+                description: The same as an earlier operator stores it. The first
+                  pass moves it to written.
                 items:
                   description: InventoryEntry remembers the last write of one object,
                     so that an unchanged one is not sent again.
@@ -282,6 +283,11 @@ spec:
                 description: The major version of PostgreSQL.
                 format: int32
                 type: integer
+              written:
+                default: ""
+                description: The operator's own record of the objects made for this
+                  resource, so that it sends no unchanged one again.
+                type: string
             type: object
         required:
         - spec

@@ -11,7 +11,12 @@ spec:
       served: true
       storage: true
       subresources: {status: {}}
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            status: {type: object, default: {}, x-kubernetes-preserve-unknown-fields: true, properties: {written: {type: string, default: ""}}}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -131,7 +131,7 @@ func (*Zalando) Report(pass *engine.Pass, children []*unstructured.Unstructured,
 	isNew := !last.Status.Initialized || before == creating || before == createFailed
 	var status string
 	switch {
-	case len(last.Status.Inventory) == 0 && (verdict.Condition != v1.ConditionStalled || !slices.Contains([]string{"", invalid, createFailed}, before)):
+	case len(last.Status.Inventory()) == 0 && (verdict.Condition != v1.ConditionStalled || !slices.Contains([]string{"", invalid, createFailed}, before)):
 		return nil // Until the cluster has objects, Zalando's operator may be the one that runs it.
 	case verdict.Condition == v1.ConditionReady:
 		status = "Running"

@@ -117,7 +117,7 @@ func (p *planning) collectGarbage(ctx context.Context, s *subject) error {
 	if s.key.Kind == v1.PostgresKind {
 		owned = slices.Clone(cluster.Children)
 	}
-	for _, entry := range kube.Field[v1.Progress](live, "status").Inventory {
+	for _, entry := range kube.Field[v1.Progress](live, "status").Inventory() {
 		if kind := schema.FromAPIVersionAndKind(entry.APIVersion, entry.Kind); !slices.Contains(owned, kind) {
 			owned = append(owned, kind)
 		}

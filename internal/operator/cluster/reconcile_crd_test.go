@@ -24,6 +24,11 @@ func TestChangesOfTheCRD(t *testing.T) {
 
 	t.Run("a PodMonitor follows its kind", func(t *testing.T) { start(t).requireAPodMonitorToFollowItsKind() })
 
+	t.Run("the inventory stays a list until the CRD takes it as one line", func(t *testing.T) {
+		space := kubetest.NewSpace(t, api)
+		shop{space, space.NewOperator()}.requireTheInventoryToFollowItsCRD(crd)
+	})
+
 	t.Run("a resource that a newer schema refuses can be deleted", func(t *testing.T) {
 		s := start(t)
 		const limit = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/instances/maximum"

@@ -37,11 +37,13 @@ func TestAPasswordThatAPersonChoseLeavesNoTraceInTheStatus(t *testing.T) {
 		require.Contains(t, string(kubetest.Get[corev1.Secret](s.Space, "shop-superuser").Data["uri"]), ":"+password+"@")
 		version := kubetest.Get[corev1.Secret](s.Space, "shop-members").ResourceVersion
 		status := kubetest.AwaitObject(s.Space, "shop", "to record that", func(resource *v1.Postgres) bool {
-			return slices.ContainsFunc(resource.Status.Inventory, func(entry v1.InventoryEntry) bool { return entry.ResourceVersion == version })
+			return slices.ContainsFunc(resource.Status.Inventory(), func(entry v1.InventoryEntry) bool { return entry.ResourceVersion == version })
 		}).Status
-		for i := range status.Inventory {
-			status.Inventory[i].ResourceVersion = ""
+		inventory := status.Inventory()
+		for i := range inventory {
+			inventory[i].ResourceVersion = ""
 		}
+		status.SetInventory(inventory)
 		return status
 	}
 	s.awaitPass()

@@ -53,7 +53,7 @@ func TestCreatingAClusterTakesFewRequestsBeyondItsObjects(t *testing.T) {
 	s := runningShop(t, "instances: 2")
 	requests := slices.DeleteFunc(s.Requests(time.Time{}), func(r testenv.Request) bool { return r.Verb == "list" || r.Verb == "watch" })
 	untilStatefulSet := slices.IndexFunc(requests, func(r testenv.Request) bool { return r.Verb == "patch" && r.Resource == "statefulsets" }) + 1
-	objects := len(s.resource().Status.Inventory)
+	objects := len(s.resource().Status.Inventory())
 	require.GreaterOrEqual(t, untilStatefulSet, objects)
 	require.LessOrEqual(t, untilStatefulSet, objects+8, "%+v", requests)
 }

@@ -81,7 +81,7 @@ func (r *Reconciler) finalize(ctx context.Context, pass *engine.Pass, drop drop)
 	}
 	err = pass.DeleteData(ctx, nil)
 	if waiting, ok := errors.AsType[engine.Verdict](err); ok {
-		return engine.Reconciling(v1.ReasonRemovingObjects, "nothing is left to drop; waiting for the objects in status.inventory to go").After(waiting.Recheck)
+		return engine.Reconciling(v1.ReasonRemovingObjects, "nothing is left to drop; waiting for its ConfigMap or Secret to go").After(waiting.Recheck)
 	}
 	if err != nil {
 		return err

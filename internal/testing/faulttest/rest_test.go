@@ -58,7 +58,7 @@ func (s *site) ready() (objects, error) {
 			return nil, fmt.Errorf("%s has yet to go", name)
 		}
 		// What one pass prunes, only the next one forgets.
-		for _, entry := range s.progress(object).Inventory {
+		for _, entry := range s.progress(object).Inventory() {
 			if !present[entry.UID] {
 				return nil, fmt.Errorf("%s still lists %s %s", name, entry.Kind, entry.Name)
 			}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
@@ -44,7 +45,7 @@ func (f *fleet) measureCreation(size int) cost {
 	for _, count := range counts {
 		most = max(most, count)
 	}
-	inventory, _, _ := unstructured.NestedSlice(f.list(v1.PostgresKind)[0].Object, "status", "inventory")
+	inventory := kube.Field[v1.Progress](&f.list(v1.PostgresKind)[0], "status").Inventory()
 	creation.objects = len(inventory)
 	report(f.b, "requests up to the StatefulSet, at most", "%d, for %d objects", most, len(inventory))
 	report(f.b, "requests, passes and renders until ready, per cluster", "%.1f, %.1f, %.1f", float64(len(requests))/float64(size),

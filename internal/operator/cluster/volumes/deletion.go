@@ -23,7 +23,7 @@ func NeverUsed(resource *v1.Postgres, kind schema.GroupVersionKind, data metav1.
 		return true
 	}
 	// A retired claim is not rendered, and so is in the inventory only if it was once a member's.
-	return kind == kube.ClaimKind && !slices.ContainsFunc(resource.Status.Inventory, func(entry v1.InventoryEntry) bool { return entry.UID == data.GetUID() })
+	return kind == kube.ClaimKind && !slices.ContainsFunc(resource.Status.Inventory(), func(entry v1.InventoryEntry) bool { return entry.UID == data.GetUID() })
 }
 
 // Retired names the claims from an ordinal on that are to be deleted, because a scale-down left them
