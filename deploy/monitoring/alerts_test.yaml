@@ -14,6 +14,7 @@ tests:
             exp_annotations:
               summary: No operator runs passes. Databases keep serving and failing over, but nothing is applied or renewed.
               action: Read the events and the log of deployment/pgsteady, and check that Prometheus scrapes it.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/operator-down.md
 
   - interval: 1m
     input_series:
@@ -28,6 +29,7 @@ tests:
             exp_annotations:
               summary: Passes over Postgres resources keep failing.
               action: Look for "Reconciler error" in the log of the operator; each such line names the resource.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/operator-down.md
 
   - interval: 1m
     input_series:
@@ -42,6 +44,7 @@ tests:
             exp_annotations:
               summary: Postgres team/shop needs a person.
               action: Run kubectl describe on it, and do what its condition Stalled says.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/not-ready.md
 
   - interval: 1m
     input_series:
@@ -58,6 +61,7 @@ tests:
             exp_annotations:
               summary: Postgres team/shop has not been ready for 30 minutes.
               action: Run kubectl describe on it; its condition Ready says what it waits for.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/not-ready.md
 
   - interval: 1m
     input_series:
@@ -72,6 +76,7 @@ tests:
             exp_annotations:
               summary: Postgres team/shop has waited a day for a restart.
               action: At a quiet time, run kubectl rollout restart on its StatefulSet, or set spec.rollout.windows.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/restart-pending.md
 
   - interval: 1m
     input_series:
@@ -85,6 +90,7 @@ tests:
             exp_annotations:
               summary: Deleted databases or roles cannot be dropped.
               action: Find DropBlocked in kubectl get pgdb,pgrole -A -o wide; remove what it names, or set spec.deletionPolicy to Retain.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/drop-blocked.md
 
   - interval: 1m
     input_series:
@@ -99,6 +105,7 @@ tests:
             exp_annotations:
               summary: The custom certificate of Postgres team/shop expires within a week.
               action: Renew the Secret of spec.tls.secretName if it is the custom one; else see whether the cluster is paused or stalled.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/certificate.md
 
   - interval: 1m
     input_series:
@@ -116,6 +123,7 @@ tests:
             exp_annotations:
               summary: The cluster team/shop has no primary, and takes no writes.
               action: Run kubectl describe on the cluster; its condition Ready says what keeps each member from leading.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/lost-node.md
 
   - interval: 1m
     input_series:
@@ -131,6 +139,7 @@ tests:
             exp_annotations:
               summary: Prometheus cannot scrape team/shop-0.
               action: Check the pod and its node, and that no NetworkPolicy closes port 8009 to Prometheus.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/lost-node.md
 
   - interval: 1m
     input_series:
@@ -145,6 +154,7 @@ tests:
             exp_annotations:
               summary: PostgreSQL does not answer in team/shop-0.
               action: Read the log of its container postgres, and the conditions of the cluster.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/member-down.md
 
   - interval: 1m
     input_series:
@@ -161,6 +171,7 @@ tests:
             exp_annotations:
               summary: The replica team/shop-0 does not stream from its primary.
               action: Read the log of its container postgres, and see whether the conditions of the cluster say why it is not rebuilt.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/stuck-replica.md
 
   - interval: 1m
     input_series:
@@ -175,6 +186,7 @@ tests:
             exp_annotations:
               summary: The replica team/shop-0 is more than a minute behind.
               action: Look for long queries on it, and for a disk or CPU that is too slow for the writes.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/stuck-replica.md
 
   - interval: 1m
     input_series:
@@ -191,6 +203,7 @@ tests:
             exp_annotations:
               summary: Less than 15% of the volume of team/shop-0 is free.
               action: Raise spec.storage.size, and look for an unused replication slot that holds WAL.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
 
   - interval: 1m
     input_series:
@@ -207,6 +220,7 @@ tests:
             exp_annotations:
               summary: Less than 5% of the volume of team/shop-0 is free.
               action: Raise spec.storage.size now, as PostgreSQL stops when the volume is full.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
 
   - interval: 1m
     input_series:
@@ -224,6 +238,7 @@ tests:
             exp_annotations:
               summary: team/shop-0 uses more than 90% of max_connections.
               action: Send clients through the pooler, or raise max_connections in spec.parameters, which restarts the members.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/connections.md
 
   - interval: 1m
     input_series:
@@ -238,6 +253,7 @@ tests:
             exp_annotations:
               summary: PgBouncer does not answer in team/pooler-a.
               action: Read the log of the pod, and delete the pod if PgBouncer does not come back.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/pooler-down.md
 
   - interval: 1m
     input_series:
@@ -252,6 +268,7 @@ tests:
             exp_annotations:
               summary: The pooler team/pooler-a has held its clients for longer than a switchover may.
               action: Read the log of the pod, and delete the pod to let its clients connect elsewhere.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/pooler-down.md
 
   - interval: 1m
     input_series:
@@ -266,6 +283,7 @@ tests:
             exp_annotations:
               summary: Clients of the pooler team/pooler-a wait more than 5 seconds for a connection.
               action: Look for long transactions in pg_stat_activity, or raise default_pool_size in spec.pooler.parameters.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/connections.md
 
   - interval: 1m
     input_series:
@@ -282,6 +300,7 @@ tests:
             exp_annotations:
               summary: The pooler team/pooler-a has more than 90% of the clients that it takes.
               action: Raise spec.pooler.instances, or max_client_conn in spec.pooler.parameters, and look for an application that leaks connections.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/connections.md
 
   # The two alerts that name nothing stay silent while all is well.
   - interval: 1m
@@ -306,6 +325,7 @@ tests:
             exp_annotations:
               summary: WAL of team/shop does not reach its repository, and piles up on the primary.
               action: Run kubectl describe on it, and remove the cause that its condition Archiving names before the volume fills.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/archiving.md
 
   - interval: 1m
     input_series:
@@ -320,6 +340,7 @@ tests:
             exp_annotations:
               summary: team/shop has had no working backup for three hours.
               action: Run kubectl describe on it; its condition BackedUp says why.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/backups.md
 
   - interval: 1m
     input_series:
@@ -334,6 +355,7 @@ tests:
             exp_annotations:
               summary: A drill of team/shop has failed, or its backups are damaged.
               action: Run kubectl describe on it; its condition Verified names the file, page or check.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/backups.md
 
   - interval: 1m
     input_series:
@@ -348,6 +370,7 @@ tests:
             exp_annotations:
               summary: The last backup of team/shop is more than eight days old.
               action: Check spec.backup.schedule and the condition BackedUp, and create a PostgresBackup.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/backups.md
 
   - interval: 1m
     input_series:
@@ -363,3 +386,4 @@ tests:
             exp_annotations:
               summary: Commits of team/shop are less safe than its spec asks for.
               action: Run kubectl describe on it; its condition Durable says why.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/member-down.md

@@ -42,6 +42,16 @@ func TestEachAlertSaysWhatToDoAndIsTested(t *testing.T) {
 	}
 }
 
+func TestEachAlertLeadsToItsRunbook(t *testing.T) {
+	const runbooks = "../../docs/runbooks/"
+	for _, alert := range promtest.Alerts(t, ".") {
+		page, isOurs := strings.CutPrefix(alert.Annotations["runbook_url"], "https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/")
+		require.True(t, isOurs, "%s has no runbook_url", alert.Alert)
+		require.FileExists(t, runbooks+page, alert.Alert)
+		require.Regexp(t, `\(`+page+"\\).*`"+strings.TrimPrefix(alert.Alert, "Pgsteady")+"`", read(t, runbooks+"README.md"))
+	}
+}
+
 func TestTheDashboardsQueriesAreValid(t *testing.T) {
 	var rules []map[string]string
 	for _, query := range promtest.Queries(t, ".", "team", "shop") {

@@ -16,7 +16,7 @@ import (
 var prose = []string{"detail", "hint", "internal_query", "context", "statement"}
 
 // bookkeeping are those of its fields that only the JSON shows.
-var bookkeeping = []string{"timestamp", "session_id", "session_start", "line_num", "vxid", "txid", "query_id", "ps", "remote_port", "cursor_position"}
+var bookkeeping = []string{"timestamp", "session_id", "session_start", "line_num", "vxid", "leader_pid", "txid", "query_id", "ps", "remote_port", "cursor_position"}
 
 // Text indents every line after the first, so that no message can pass for another record.
 func (r Record) Text(palette colour.Palette) string {

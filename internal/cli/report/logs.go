@@ -75,40 +75,44 @@ func (r *Report) addLog(ctx context.Context, pod *unstructured.Unstructured, opt
 		name += ".previous"
 	}
 	name += ".log"
-	text, err := r.readLog(ctx, pod, options)
+	records, err := r.readLog(ctx, pod, options)
 	if err != nil {
 		r.miss(name, err)
 	}
-	if text != "" {
-		r.add(name, text)
+	r.redactor.Log(records)
+	var text strings.Builder
+	for _, record := range records {
+		text.WriteString(record.JSON())
+	}
+	if len(records) > 0 {
+		r.add(name, text.String())
 	}
 }
 
 // readLog returns what it has read before an error too.
-func (r *Report) readLog(ctx context.Context, pod *unstructured.Unstructured, options corev1.PodLogOptions) (string, error) {
+func (r *Report) readLog(ctx context.Context, pod *unstructured.Unstructured, options corev1.PodLogOptions) (records []logs.Record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	core, err := corev1client.NewForConfig(r.Server)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	stream, err := logs.Open(ctx, core.Pods(pod.GetNamespace()), pod.GetName(), options)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer stream.Close()
-	var text strings.Builder
 	for count := int64(0); ; count++ {
 		record, err := stream.Next()
 		switch namespace := string(record.Fields["namespace"]); {
 		case errors.Is(err, io.EOF) && count >= r.Lines:
-			return text.String(), fmt.Errorf("it has only the last %d lines", r.Lines)
+			return records, fmt.Errorf("it has only the last %d lines", r.Lines)
 		case errors.Is(err, io.EOF):
-			return text.String(), nil
+			return records, nil
 		case err != nil:
-			return text.String(), err
+			return records, err
 		case namespace == "" || namespace == strconv.Quote(r.Cluster.Namespace):
-			text.WriteString(r.redactor.Record(record).JSON())
+			records = append(records, record)
 		}
 	}
 }

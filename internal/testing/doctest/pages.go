@@ -33,7 +33,9 @@ type Page struct {
 // Block is a fenced block.
 type Block struct {
 	// Place is the page and the line.
-	Place          string
+	Place string
+	// Section is the heading above it.
+	Section        string
 	Language, Text string
 }
 
@@ -46,6 +48,18 @@ func Pages(t *testing.T) []Page {
 	pages := []Page{readPage(t, "README.md"), readPage(t, "CONTRIBUTING.md")}
 	for _, path := range manual {
 		pages = append(pages, readPage(t, "docs/"+filepath.Base(path)))
+	}
+	return append(pages, Runbooks(t)...)
+}
+
+// Runbooks returns the pages in docs/runbooks.
+func Runbooks(t *testing.T) (pages []Page) {
+	t.Helper()
+	paths, err := filepath.Glob(kubetest.Root("docs", "runbooks", "*.md"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		pages = append(pages, readPage(t, "docs/runbooks/"+filepath.Base(path)))
 	}
 	return pages
 }
@@ -70,7 +84,7 @@ var punctuation = regexp.MustCompile(`[^\w -]`)
 func readPage(t *testing.T, path string) Page {
 	source, err := os.ReadFile(kubetest.Root(path))
 	require.NoError(t, err)
-	page := Page{Path: path}
+	page, section := Page{Path: path}, ""
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
 	require.NoError(t, ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
@@ -78,7 +92,8 @@ func readPage(t *testing.T, path string) Page {
 		}
 		switch node := node.(type) {
 		case *ast.Heading:
-			title := punctuation.ReplaceAllString(strings.ToLower(textOf(node, source)), "")
+			section = textOf(node, source)
+			title := punctuation.ReplaceAllString(strings.ToLower(section), "")
 			page.Anchors = append(page.Anchors, strings.ReplaceAll(title, " ", "-"))
 		case *ast.Link:
 			page.Links = append(page.Links, string(node.Destination))
@@ -86,7 +101,7 @@ func readPage(t *testing.T, path string) Page {
 			page.Spans = append(page.Spans, textOf(node, source))
 		case *ast.FencedCodeBlock:
 			place := fmt.Sprintf("%s:%d", path, strings.Count(string(source[:node.Lines().At(0).Start]), "\n"))
-			page.Blocks = append(page.Blocks, Block{place, string(node.Language(source)), string(node.Lines().Value(source))})
+			page.Blocks = append(page.Blocks, Block{place, section, string(node.Language(source)), string(node.Lines().Value(source))})
 		}
 		return ast.WalkContinue, nil
 	}))

@@ -82,7 +82,9 @@ func TestTheEverydayCommands(t *testing.T) {
 	s.Kubectl("delete", "pgs", shop)
 	s.AwaitObjects(shop, slices.Insert(kubetest.Kept(shop, 2), 7, "secret/shop-app"))
 	require.Contains(t, run("kept"), "Postgres/shop")
-	run("kept", "remove", shop, "--yes")
+	remains, err := s.everyday("kept", "remove", shop, "--yes").CombinedOutput()
+	require.NoError(t, err, "%s", remains)
+	require.Regexp(t, `(?s)What remains:.*since its reclaim policy is Retain.*its backups, in .*PostgresBackup asked`, string(remains))
 	s.AwaitObjects(shop, nil)
 }
 

@@ -10,8 +10,23 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cli/logs"
 )
 
-// Record masks a line of a log. Clients can get any text into PostgreSQL's, so of that only its own wording and the names of things stay.
-func (r *Redactor) Record(record logs.Record) logs.Record {
+// sequel matches the lines of plain text that go on with PostgreSQL's last message.
+var sequel = regexp.MustCompile(`^\t|\b(DETAIL|HINT|QUERY|CONTEXT):  `)
+
+// Log masks the lines of a log in place. Clients can get any text into PostgreSQL's, so of that only its own wording and the names of things stay.
+func (r *Redactor) Log(records []logs.Record) {
+	// In plain text, only a later line tells that a function has worded a message.
+	isRaised := false
+	for at, record := range slices.Backward(records) {
+		records[at] = r.record(record)
+		isSequel := record.Plain && sequel.MatchString(record.Message)
+		if isRaised = record.Plain && (isRaised || isSequel && strings.Contains(record.Message, " at RAISE")); isRaised {
+			records[at].Message, isRaised = Mask, isSequel
+		}
+	}
+}
+
+func (r *Redactor) record(record logs.Record) logs.Record {
 	record.Fields = maps.Clone(record.Fields)
 	_, hasSeverity := record.Fields["error_severity"]
 	isOfServer := record.Logger == "postgres" || hasSeverity

@@ -2,9 +2,12 @@ package redact
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // Fields masks the fields of an object in place, and remembers what they held, since a log may repeat it.
@@ -21,6 +24,9 @@ func (r *Redactor) Fields(object map[string]any) {
 			r.parameters(value)
 		case "hba", "pg_hba":
 			object[name] = mapStrings(value, r.hba)
+		case "patroni.yaml":
+			text, _ := yaml.YAMLToJSON([]byte(fmt.Sprint(value))) // What is no YAML is left out.
+			object[name] = r.within(string(text))
 		case "command", "args":
 			object[name] = r.arguments(value)
 		case "templates", "query", "httpHeaders", "volumeAttributes", "options":

@@ -33,6 +33,7 @@ spec:
       env: [{name: DSN, value: "postgres://app:hush-uri@db/x"}, {name: MODE, value: postgres}, {name: PGDATA, value: /pgsteady/data/17}]
       livenessProbe: {exec: {command: [check, hush]}, httpGet: {httpHeaders: [{name: X, value: hush}]}}
     - command: [/pgsteady/bin/pgsteady, member, run]
+data: {patroni.yaml: "postgresql:\n  parameters:\n    app.x: hush"}
 status:
   rollout: {appliedSpec: '{"sidecars": [{"env": [{"name": "A", "value": "hush"}]}]}'}
   conditions: [{message: 'init failed: ERROR: unrecognized role option "hush" (SQLSTATE 42601)'}]
@@ -103,7 +104,7 @@ func TestOnlyPostgreSQLsOwnWordsStayInItsLog(t *testing.T) {
 			want = message
 		}
 		quoted, _ := json.Marshal(message)
-		got := new(Redactor).Record(logs.Record{Logger: "postgres", Message: message, Fields: map[string]json.RawMessage{"detail": quoted}})
+		got := new(Redactor).record(logs.Record{Logger: "postgres", Message: message, Fields: map[string]json.RawMessage{"detail": quoted}})
 		assert.Equal(t, want, got.Message)
 		assert.JSONEq(t, fmt.Sprintf("%q", want), string(got.Fields["detail"]))
 	}
@@ -113,6 +114,19 @@ func TestOnlyPostgreSQLsOwnWordsStayInItsLog(t *testing.T) {
 		{Logger: "agent", Fields: map[string]json.RawMessage{"error": []byte(`{"nested": ["password=hush"]}`)}},
 		{Plain: true, Message: "\thush';"}, {Plain: true, Message: `{"statement": "hush`}, {Message: "hush", Cut: 1},
 	} {
-		assert.NotContains(t, new(Redactor).Record(record).JSON(), "hush")
+		assert.NotContains(t, new(Redactor).record(record).JSON(), "hush")
 	}
+}
+
+func TestWhatAFunctionRaisedIsMaskedInPlainTextToo(t *testing.T) {
+	var records []logs.Record
+	for _, line := range []string{"[1] LOG:  before", "[2] ERROR:  hush", "\thush", "[2] HINT:  hush", "[2] CONTEXT:  PL/pgSQL function f() line 1 at RAISE", "[1] LOG:  after"} {
+		records = append(records, logs.Record{Plain: true, Logger: "postgres", Message: line})
+	}
+	new(Redactor).Log(records)
+	var got []string
+	for _, record := range records {
+		got = append(got, record.Message)
+	}
+	require.Equal(t, []string{"[1] LOG:  before", Mask, Mask, Mask, Mask, "[1] LOG:  after"}, got)
 }
