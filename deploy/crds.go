@@ -12,3 +12,8 @@ var CRDs embed.FS
 //
 //go:embed predecessors/*.yaml
 var Predecessors embed.FS
+
+// ImageContents lists the extensions, libraries and locales of each database image, as JSON by major version.
+//
+//go:embed images/contents.json
+var ImageContents []byte

@@ -27,6 +27,9 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [podmonitors]
     verbs: *tried
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: *tried
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: *tried
@@ -67,6 +70,13 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [get]
+  # A new cluster waits for its storage class, or for a volume that was made by hand.
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:

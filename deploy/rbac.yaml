@@ -119,6 +119,13 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [list, watch]
+  # A new cluster waits for its storage class, or for a volume that was made by hand.
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
@@ -114,7 +115,7 @@ func TestAStatusNeverLandsOnASuccessor(t *testing.T) {
 	report.Heal()
 	b.awaitPasses(1)
 	progress, _ := b.progress(gadget)
-	require.Zero(t, progress)
+	require.Equal(t, v1.Progress{Written: new("")}, progress, "that is the schema's default")
 }
 
 func holdUntilDeleted(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {

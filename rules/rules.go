@@ -43,6 +43,9 @@ type Rules struct {
 	recent   *lru.Cache // The last rendering of each resource.
 }
 
+// Settings returns those that the rules were compiled with.
+func (r *Rules) Settings() Settings { return r.settings }
+
 const rememberedRenders = 8192
 
 type rendering struct {

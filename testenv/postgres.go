@@ -61,8 +61,8 @@ func PostgresBinDir(ctx context.Context, major int) (string, error) {
 	return filepath.Join(dir, "bin"), nil
 }
 
-// StartPostgres starts a server that lasts until Stop, or until this process ends.
-func StartPostgres(ctx context.Context, major int) (*Postgres, error) {
+// StartPostgres starts a server that lasts until Stop, or until this process ends. options are those of the program postgres.
+func StartPostgres(ctx context.Context, major int, options ...string) (*Postgres, error) {
 	binDir, err := PostgresBinDir(ctx, major)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func StartPostgres(ctx context.Context, major int) (*Postgres, error) {
 		Host: "127.0.0.1", Password: rand.Text(), LogPath: tether.path("postgres.log"), BinDir: binDir, tether: tether,
 	}
 	if err = p.initialize(ctx); err == nil {
-		err = p.start(ctx)
+		err = p.start(ctx, options)
 	}
 	if err != nil {
 		p.Stop()
@@ -122,7 +122,7 @@ func (p *Postgres) initialize(ctx context.Context) error {
 	return err
 }
 
-func (p *Postgres) start(ctx context.Context) (err error) {
+func (p *Postgres) start(ctx context.Context, options []string) (err error) {
 	if p.Port, err = freePort(ctx); err != nil {
 		return err
 	}
@@ -130,6 +130,7 @@ func (p *Postgres) start(ctx context.Context) (err error) {
 		"--listen_addresses="+p.Host, "--port="+strconv.Itoa(p.Port), "--unix_socket_directories=",
 		"--fsync=off", "--full_page_writes=off", "--shared_buffers=32MB", "--max_connections=200",
 		"--max_prepared_transactions=10", "--wal_level=logical", "--log_statement=all")
+	p.server.Args = append(p.server.Args, options...)
 	if err := p.tether.start(p.server, p.LogPath); err != nil {
 		return err
 	}

@@ -7089,13 +7089,13 @@ spec:
             - fieldPath: .services.primary.internalTrafficPolicy
               message: 'cannot be Local, because the operator, replicas and poolers
                 use this Service from other nodes: set it on one of services.aliases'
-              rule: self.?services.?primary.?internalTrafficPolicy.orValue('') !=
-                'Local'
+              rule: self.?services.?primary.?internalTrafficPolicy.orValue('Cluster')
+                != 'Local'
             - fieldPath: .services.replica.internalTrafficPolicy
               message: 'cannot be Local with pooler.replicaPool, whose pods use this
                 Service from other nodes: set it on one of services.aliases'
-              rule: self.?services.?replica.?internalTrafficPolicy.orValue('') !=
-                'Local' || !self.?pooler.?replicaPool.orValue(false)
+              rule: self.?services.?replica.?internalTrafficPolicy.orValue('Cluster')
+                != 'Local' || !self.?pooler.?replicaPool.orValue(false)
           status:
             default: {}
             description: The cluster as the operator last saw it.

@@ -29,7 +29,7 @@ type result struct {
 	failed         bool
 }
 
-func call(t *testing.T, stdin string, args ...string) result {
+func call(t testing.TB, stdin string, args ...string) result {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	command := rootCommand(testVersion)
@@ -80,7 +80,7 @@ func TestTheProgramEndsWithTheRightStatus(t *testing.T) {
 	require.Equal(t, result{stdout: output(t, shop, "render", "-f", "-")}, got)
 
 	got, status := run(shop + "  instanses: 3\n")
-	requireFailure(t, got, `standard input: Postgres "shop": unknown field "spec.instanses"`)
+	requireFailure(t, got, `standard input:9: Postgres "shop": spec.instanses: unknown field`)
 	require.Equal(t, 1, status)
 }
 

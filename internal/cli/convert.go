@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -17,7 +19,7 @@ type convertFlags struct {
 	ruleFlags
 
 	predecessors migrate.Predecessors
-	files        []string
+	input        inputFlags
 	strict       bool
 }
 
@@ -34,14 +36,21 @@ func convertCommand() *cobra.Command {
 	}
 	f.addTo(command.Flags())
 	f.predecessors.AddFlags(command.Flags())
-	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or directory of manifests, or - for standard input")
+	f.input.addTo(command.Flags())
 	command.Flags().BoolVar(&f.strict, "strict", false, "fail if there is any warning")
 	return command
 }
 
 // run prints nothing unless all is converted, so that a part is never committed for the whole.
 func (f *convertFlags) run(command *cobra.Command) error {
-	documents, compiled, err := f.load(command, f.files)
+	documents, notes, err := f.input.read(command)
+	if err != nil {
+		return err
+	}
+	if len(documents) == 0 {
+		return errors.New("the input holds no object")
+	}
+	compiled, err := f.compile()
 	if err != nil {
 		return err
 	}
@@ -51,7 +60,7 @@ func (f *convertFlags) run(command *cobra.Command) error {
 	}
 	var all []*unstructured.Unstructured
 	var faults []error
-	warnings := 0
+	warnings := len(notes)
 	for _, document := range documents {
 		translation, err := convertOne(command.Context(), conversion, document.Object)
 		if err != nil {
@@ -77,9 +86,17 @@ func convertOne(ctx context.Context, conversion migrate.Conversion, object *unst
 	if err != nil || slices.Contains(translation.Objects, object) {
 		return translation, err
 	}
+	warnings := map[string]string{}
+	maps.Copy(warnings, translation.Warnings)
+	translation.Warnings = warnings
 	for _, resource := range translation.Objects {
-		if _, err := renderOne(ctx, conversion.Rules, resource.DeepCopy(), "default"); err != nil {
-			return translation, fmt.Errorf("as %s %q: %w", resource.GetKind(), resource.GetName(), err)
+		_, invalid, doomed := review.New(conversion.Rules, "default", nil).Sort(ctx, resource)
+		if len(invalid) > 0 {
+			return translation, fmt.Errorf("as %s %q: %w", resource.GetKind(), resource.GetName(), invalid)
+		}
+		// These are mended in the result, often by naming an image.
+		for _, mistake := range doomed {
+			warnings[fmt.Sprintf("as %s %q: %s", resource.GetKind(), resource.GetName(), mistake.Field)] = mistake.Message
 		}
 	}
 	return translation, nil

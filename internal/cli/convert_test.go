@@ -239,7 +239,7 @@ func TestAConversionIsReadyToCommit(t *testing.T) {
 func TestAConversionThatFailsPrintsNothing(t *testing.T) {
 	for spec, cause := range map[string]string{
 		"postgresql: {version: '13'}":       "spec.postgresql.version: PostgreSQL 13 is not run",
-		"volume: {}":                        "spec.volume.size: Required value",
+		"volume: {}":                        "spec.volume.size: is missing",
 		"volume: {size: big}":               "spec.storage.size",
 		"users: {app: [admin]}":             "spec.users.app[0]",
 		"users: {app: [login, NOLOGIN]}":    "spec.users.app: has both login and nologin",

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -70,7 +71,8 @@ func BenchmarkGrowth(b *testing.B) {
 					if strings.HasPrefix(d.name, "zalando") {
 						_, err = migrate.Conversion{Rules: compiled, Predecessors: migrate.All()}.Convert(b.Context(), resource)
 					} else {
-						_, err = renderOne(b.Context(), compiled, resource, "default")
+						_, mistakes := review.New(compiled, "default", nil).Render(b.Context(), resource)
+						err = mistakes.Err()
 					}
 					require.NoError(b, err)
 				}

@@ -53,7 +53,8 @@ func cappedOn(t *testing.T, command string, documents ...string) result {
 
 func pastTheLimit(dimensions ...dimension) (documents, refusals []string) {
 	for _, d := range dimensions {
-		documents, refusals = append(documents, d.manifest(d.name, d.limit+1)), append(refusals, d.refusal)
+		sentence := strings.Replace(d.refusal, " in body should be less than or equal to", fmt.Sprintf(": is %d, and must be at most", d.limit+1), 1)
+		documents, refusals = append(documents, d.manifest(d.name, d.limit+1)), append(refusals, sentence)
 	}
 	return documents, refusals
 }
@@ -62,7 +63,7 @@ func requireRefusals(t *testing.T, got result, refusals []string) {
 	t.Helper()
 	require.True(t, got.failed)
 	require.Empty(t, got.stdout)
-	lines := strings.Split(strings.TrimSpace(got.stderr), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.TrimPrefix(got.stderr, fmt.Sprintf("Error: there are %d mistakes:", len(refusals)))), "\n")
 	require.Len(t, lines, len(refusals))
 	for i, line := range lines {
 		require.Contains(t, line, refusals[i])

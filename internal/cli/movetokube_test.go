@@ -94,7 +94,7 @@ func TestWhatMovetokubeDidDifferentlyGetsAWarningWithItsPath(t *testing.T) {
 
 func TestAnInvalidManifestOfMovetokubeIsRefusedByItsCause(t *testing.T) {
 	for input, want := range map[string]string{
-		theirs("PostgresUser", "app", "spec: {role: a, database: a}"):                       "spec.secretName: Required value",
+		theirs("PostgresUser", "app", "spec: {role: a, database: a}"):                       "spec.secretName: is missing",
 		theirs("Postgres", "a", "spec: {database: template1}"):                              `database "template1" has a reserved name`,
 		theirs("Postgres", "a", "spec: {database: a}\nstatus: {roles: {owner: postgres}}"):  "spec.masterRole: postgres cannot be adopted",
 		theirUser("secretTemplate: {PASSWORD: hidden}") + "status: {postgresRole: shop-a1}": "spec.secretTemplate: leaves the password as it is in no key",

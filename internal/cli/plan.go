@@ -9,7 +9,6 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/cli/colour"
 	"github.com/pgsteady/pgsteady/internal/cli/plan"
-	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 )
 
 // As kubectl diff does, plan ends with 1 for a finding, and so with more for an error.
@@ -25,29 +24,30 @@ const (
 type planFlags struct {
 	kube  kubeFlags
 	rules ruleFlags
+	input inputFlags
 
-	options       plan.Options
-	files, failOn []string
-	format        string
+	options plan.Options
+	failOn  []string
+	format  string
 }
 
 func planCommand(version string) *cobra.Command {
 	f := planFlags{options: plan.Options{Version: version}}
 	command := &cobra.Command{
-		Use:   "plan (-f FILE | --all)",
+		Use:   "plan (-f FILE | -k DIRECTORY | --all)",
 		Short: "Show what the operator would do with manifests, and change nothing",
 		Long: "Compare manifests with the live cluster, and show which objects would change, which members would restart,\n" +
 			"and what would be held or lost. It uses the running operator's settings and extra rules, and sends only dry runs.\n\n" +
-			"The exit status is 0 if nothing would change, 1 if something would, and 2 for an error.",
+			"The exit status is 0 if nothing would change, 1 if something would, and 2 for a mistake or another error.",
 		Example: "  pgsteady plan -f cluster.yaml\n" +
-			"  kustomize build production | pgsteady plan -f - --fail-on restart,data-loss -o json\n" +
+			"  pgsteady plan -k overlays/production --fail-on restart,data-loss -o json\n" +
 			"  pgsteady plan --delete -f cluster.yaml\n" +
 			"  pgsteady plan --all",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
 	flags := command.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or directory of manifests, or - for standard input")
+	f.input.addTo(flags)
 	flags.BoolVar(&f.options.Delete, "delete", false, "plan the deletion of the manifests' resources")
 	flags.BoolVar(&f.options.All, "all", false, "plan every live resource under this binary's rules, as an upgrade of the operator would; -n limits that")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "exit with 1 only for these `findings`: restart, data-loss")
@@ -61,10 +61,10 @@ func planCommand(version string) *cobra.Command {
 
 func (f *planFlags) check() error {
 	switch {
-	case f.options.All && (len(f.files) > 0 || f.options.Delete):
+	case f.options.All && (!f.input.isEmpty() || f.options.Delete):
 		return errors.New("--all plans the live resources as they are, so it goes with neither -f nor --delete")
-	case !f.options.All && len(f.files) == 0:
-		return errors.New("give a manifest with -f FILE, -f - for standard input, or --all")
+	case !f.options.All && f.input.isEmpty():
+		return errors.New("give a manifest with -f FILE, -f - for standard input, -k DIRECTORY, or --all")
 	}
 	for _, finding := range f.failOn {
 		if finding != failOnRestart && finding != failOnDataLoss {
@@ -94,9 +94,10 @@ func (f *planFlags) run(command *cobra.Command) error {
 }
 
 func (f *planFlags) make(command *cobra.Command) (*plan.Report, error) {
+	var notes []string
 	options, err := f.options, f.check()
 	if err == nil && !options.All {
-		if options.Documents, err = manifest.Read(f.files, inputOf(command)); err != nil {
+		if options.Documents, notes, err = f.input.read(command); err != nil {
 			err = fmt.Errorf("bad manifest: %w", err)
 		}
 	}
@@ -112,6 +113,9 @@ func (f *planFlags) make(command *cobra.Command) (*plan.Report, error) {
 	}
 	options.Settings, options.RulesDir = f.rules.settings, f.rules.dir
 	report, err := plan.Make(command.Context(), cluster.server, options)
+	if err == nil {
+		report.Unread = notes
+	}
 	return report, explain(err)
 }
 
@@ -134,9 +138,9 @@ func (f *planFlags) print(command *cobra.Command, report *plan.Report) error {
 func refusals(report *plan.Report) error {
 	var all []error
 	for _, resource := range report.Resources {
-		if resource.Error != "" {
-			all = append(all, fmt.Errorf("%s %s is refused: %s", resource.Kind, resource.Name, resource.Error))
+		for _, finding := range resource.Mistakes {
+			all = append(all, errors.New(finding.About(fmt.Sprintf("%s %q", resource.Kind, resource.Name))))
 		}
 	}
-	return errors.Join(all...)
+	return oneToALine(all)
 }

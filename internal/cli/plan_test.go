@@ -95,8 +95,8 @@ func TestPlanSaysWhatItLacksAndEndsAboveOne(t *testing.T) {
 	}
 	requireError("bad manifest: error parsing standard input", planner, "a: [", "-f", "-")
 	requireError("bad manifest: the path", planner, "", "-f", filepath.Join(t.TempDir(), "absent"))
-	requireError(`unknown field "spec.instanses"`, planner, good+"  instanses: 2\n", "-f", "-", "--fail-on=restart")
-	requireError("holds no resource with apiVersion pgsteady.io/v1", planner, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "-f", "-")
+	requireError(`spec.instanses: unknown field`, planner, good+"  instanses: 2\n", "-f", "-", "--fail-on=restart")
+	requireError("standard input: it is empty", planner, "", "-f", "-")
 	requireError("no Kubernetes cluster: none is configured", fileWith(t, "empty", ""), good, "-f", "-")
 	requireError("CRDs are not installed", bare.Kubeconfig, good, "-f", "-")
 	requireError("too few rights: Postgres "+s.Name+"/shop: listing PostgresDatabase: postgresdatabases.pgsteady.io is forbidden", accountOf(s, s.Name, "viewer"), good, "-f", "-")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,32 +10,31 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
-	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
 type renderFlags struct {
 	ruleFlags
 
-	files             []string
+	input             inputFlags
 	format, namespace string
 }
 
 func renderCommand() *cobra.Command {
 	var f renderFlags
 	command := &cobra.Command{
-		Use:   "render -f FILE",
+		Use:   "render (-f FILE | -k DIRECTORY)",
 		Short: "Print the objects of new resources, without a cluster",
-		Long: "Print the objects that the operator makes for new resources, and refuse what the API server would.\n" +
+		Long: "Print the objects that the operator makes for new resources, and name every mistake in them that can be known offline.\n" +
 			"It needs no cluster. Passwords and certificates appear as placeholders.",
-		Example: "  pgsteady render -f cluster.yaml\n  kubectl get postgres -o yaml | pgsteady render -f - -o json",
+		Example: "  pgsteady render -f cluster.yaml\n  pgsteady render -R -f databases/ >/dev/null\n  kubectl get postgres -o yaml | pgsteady render -f - -o json",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
 	f.addTo(command.Flags())
-	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or directory of manifests, or - for standard input")
+	f.input.addTo(command.Flags())
 	command.Flags().StringVarP(&f.format, "output", "o", "yaml", "the `format`: yaml or json")
 	command.Flags().StringVarP(&f.namespace, "namespace", "n", "default", "the namespace of resources that name none")
 	return command
@@ -47,7 +45,11 @@ func (f *renderFlags) run(command *cobra.Command) error {
 	if !known {
 		return fmt.Errorf("--output %s: choose yaml or json", f.format)
 	}
-	documents, compiled, err := f.load(command, f.files)
+	documents, _, err := f.input.read(command)
+	if err != nil {
+		return err
+	}
+	compiled, err := f.compile()
 	if err != nil {
 		return err
 	}
@@ -61,45 +63,32 @@ func (f *renderFlags) run(command *cobra.Command) error {
 func (f *renderFlags) renderAll(command *cobra.Command, compiled *rules.Rules, documents []manifest.Document) ([]*unstructured.Unstructured, error) {
 	all := []*unstructured.Unstructured{} // In JSON, nil would be null.
 	var faults []error
-	ours := 0
+	reviewer, ours := review.New(compiled, f.namespace, documents), 0
 	for _, document := range documents {
 		resource := document.Object
-		if resource.GroupVersionKind().Group != v1.GroupVersion.Group {
+		if !review.IsOurs(resource) {
 			command.PrintErrf("%s is skipped: its apiVersion is %q\n", document, resource.GetAPIVersion())
 			continue
 		}
 		ours++
-		objects, err := renderOne(command.Context(), compiled, resource, f.namespace)
-		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", document, err))
+		objects, mistakes := reviewer.Render(command.Context(), resource)
+		for _, finding := range review.Locate(document, append(document.RepeatedKeys(), mistakes...)) {
+			faults = append(faults, errors.New(finding.About(fmt.Sprintf("%s %q", resource.GetKind(), resource.GetName()))))
 		}
 		all = append(all, objects...)
 	}
 	if ours == 0 {
-		return nil, fmt.Errorf("the input holds no resource with apiVersion %s", v1.GroupVersion)
+		command.PrintErrf("The input holds no resource with apiVersion %s.\n", v1.GroupVersion)
 	}
-	return all, errors.Join(faults...)
+	return all, oneToALine(faults)
 }
 
-func renderOne(ctx context.Context, compiled *rules.Rules, resource *unstructured.Unstructured, namespace string) ([]*unstructured.Unstructured, error) {
-	if err := manifest.Admit(ctx, resource, namespace); err != nil {
-		return nil, err
+// oneToALine starts each of several faults on a line of its own, where an editor or a CI system finds its place.
+func oneToALine(faults []error) error {
+	if len(faults) < 2 {
+		return errors.Join(faults...)
 	}
-	if err := desired.Check(resource); err != nil || resource.GroupVersionKind() == v1.ServerKind || resource.GroupVersionKind() == v1.BackupKind {
-		return nil, err
-	}
-	objects, err := rules.Render[struct{}](compiled, resource, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range objects {
-		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
-			if _, err := renderOne(ctx, compiled, object.DeepCopy(), namespace); err != nil {
-				return nil, fmt.Errorf("its %s %q: %w", object.GetKind(), object.GetName(), err)
-			}
-		}
-	}
-	return objects, engine.Check(objects)
+	return fmt.Errorf("there are %d mistakes:\n%w", len(faults), errors.Join(faults...))
 }
 
 func writeYAML(out io.Writer, objects []*unstructured.Unstructured) error {

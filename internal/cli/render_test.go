@@ -81,22 +81,28 @@ func TestRenderKeepsTheOrderOfSeveralResources(t *testing.T) {
 }
 
 func TestRenderSaysWhatItSkips(t *testing.T) {
-	got := call(t, strings.Replace(renamed(shop, "bank"), "pgsteady.io", "pgstedy.io", 1)+"---\n"+shop, "render", "-f", "-")
+	got := call(t, strings.Replace(renamed(shop, "bank"), "pgsteady.io", "example.com", 1)+"---\n"+shop, "render", "-f", "-")
 	require.False(t, got.failed)
-	require.Contains(t, got.stderr, `Postgres "bank" is skipped: its apiVersion is "pgstedy.io/v1"`)
+	require.Contains(t, got.stderr, `Postgres "bank" is skipped: its apiVersion is "example.com/v1"`)
+}
+
+func TestOnlyAnEmptyPipeIsNoInput(t *testing.T) {
+	got := call(t, "", "render", "-f", fileWith(t, "empty.yaml", "# nothing\n"))
+	require.Equal(t, result{stderr: "The input holds no resource with apiVersion pgsteady.io/v1.\n"}, got)
+	requireFailure(t, call(t, "\n", "render", "-f", "-"), "the command before this one may have failed")
 }
 
 func TestBadInputNamesTheFieldAndPrintsNothing(t *testing.T) {
 	const sidecar = "  sidecars:\n  - name: a\n    image: a\n"
 	for name, test := range map[string]struct{ manifest, want string }{
-		"a misspelt field":         {shop + "  resources: {limit: {cpu: 1}}", `unknown field "spec.resources.limit"`},
-		"too long a name":          {renamed(shop, strings.Repeat("n", 53)), "metadata.name must have at most 52 characters"},
+		"a misspelt field":         {shop + "  resources: {limit: {cpu: 1}}", `spec.resources.limit: unknown field`},
+		"too long a name":          {renamed(shop, strings.Repeat("n", 53)), "metadata.name: must have at most 52 characters"},
 		"a duplicate env name":     {shop + sidecar + "    env: [{name: A}, {name: A}]", "spec.sidecars[0].env[1]: Duplicate"},
 		"a duplicate port":         {shop + sidecar + "    ports: [{containerPort: 1}, {containerPort: 1}]", "spec.sidecars[0].ports[1]: Duplicate"},
-		"a parameter of ours":      {shop + "  parameters: {archive_command: cp}", "spec.parameters: Invalid value: archive_command is set by pgsteady"},
-		"a newline in a parameter": {shop + `  parameters: {work_mem: "1\nport = 1"}`, "spec.parameters.work_mem: Invalid value"},
+		"a parameter of ours":      {shop + "  parameters: {archive_command: cp}", "spec.parameters: archive_command is set by pgsteady"},
+		"a newline in a parameter": {shop + `  parameters: {work_mem: "1\nport = 1"}`, "must be one line of text"},
 		"no default image":         {strings.Replace(shop, "17", "16", 1), "spec.image: there is no default image"},
-		"no spec":                  {"apiVersion: pgsteady.io/v1\nkind: Postgres\nmetadata: {name: a}", "spec: Required value"},
+		"no spec":                  {"apiVersion: pgsteady.io/v1\nkind: Postgres\nmetadata: {name: a}", "spec: is missing"},
 		"a misspelt kind":          {strings.Replace(shop, "Postgres", "Postgress", 1), `has no kind "Postgress"`},
 		"broken YAML":              {shop + "\tpaused: true", "line 9"},
 	} {
@@ -111,8 +117,8 @@ func TestBadInputNamesTheFieldAndPrintsNothing(t *testing.T) {
 
 func TestEveryBadResourceIsReportedAtOnce(t *testing.T) {
 	got := call(t, shop+"  pause: true\n---\n"+renamed(shop, "bank")+"  images: a\n", "render", "-f", "-")
-	require.Contains(t, got.stderr, `"shop": unknown field "spec.pause"`)
-	require.Contains(t, got.stderr, `"bank": unknown field "spec.images"`)
+	require.Contains(t, got.stderr, `"shop": spec.pause: unknown field`)
+	require.Contains(t, got.stderr, `"bank": spec.images: unknown field`)
 }
 
 func TestBadFlagsSayWhatToGive(t *testing.T) {
@@ -120,7 +126,6 @@ func TestBadFlagsSayWhatToGive(t *testing.T) {
 		"-f FILE":                      {},
 		"choose yaml or json":          {"-f", "-", "-o", "xml"},
 		`"absent.yaml" does not exist`: {"-f", "absent.yaml"},
-		"holds no object":              {"-f", fileWith(t, "empty.yaml", "# nothing\n")},
 		"as in 17=IMAGE":               {"-f", "-", "--postgres-image", "17.2=a"},
 		"--postgres-image 017=a":       {"-f", "-", "--postgres-image", "017=a"},
 		"--postgres-image 17=:":        {"-f", "-", "--postgres-image", "17="},

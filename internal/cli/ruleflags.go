@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -34,18 +31,9 @@ func (f *ruleFlags) check() error {
 	return nil
 }
 
-// load reads the manifests of -f, and compiles the rules for them.
-func (f *ruleFlags) load(command *cobra.Command, files []string) ([]manifest.Document, *rules.Rules, error) {
-	if len(files) == 0 {
-		return nil, nil, errors.New("give a manifest with -f FILE, or -f - for standard input")
-	}
+func (f *ruleFlags) compile() (*rules.Rules, error) {
 	if err := f.check(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	documents, err := manifest.Read(files, inputOf(command))
-	if err != nil {
-		return nil, nil, err
-	}
-	compiled, err := rules.Load(f.settings, f.dir)
-	return documents, compiled, err
+	return rules.Load(f.settings, f.dir)
 }

@@ -35,7 +35,7 @@ func watch[View view](command *cobra.Command, asJSON bool, read func(context.Con
 		cancel()
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // An interrupt is how a watch ends.
 		case err == nil:
 			err = w.show(summary)
 		case !isFirst:

@@ -4,6 +4,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 )
 
 // The kinds of Kubernetes that pgsteady reads as unstructured objects.
@@ -18,4 +19,6 @@ var (
 	SecretKind         = corev1.SchemeGroupVersion.WithKind("Secret")
 	ServiceAccountKind = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
 	StatefulSetKind    = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	StorageClassKind   = storagev1.SchemeGroupVersion.WithKind("StorageClass")
+	VolumeKind         = corev1.SchemeGroupVersion.WithKind("PersistentVolume")
 )

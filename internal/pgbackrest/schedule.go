@@ -1,9 +1,7 @@
 package pgbackrest
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -48,15 +46,10 @@ func Due(schedule Schedule, survey Survey, now time.Time) (Type, bool) {
 	return "", false
 }
 
-// ValidateSchedule also refuses an expression that names no day of the calendar.
-func ValidateSchedule(schedule Schedule) error {
-	return cmp.Or(ValidateCron("full backups", schedule.Full), ValidateCron("incremental backups", schedule.Incremental))
-}
-
-// ValidateCron checks the expression that says when something happens.
-func ValidateCron(what, expression string) error {
+// ValidateCron also refuses an expression that names no day of the calendar.
+func ValidateCron(expression string) error {
 	if _, err := parseCron(expression); expression != "" && err != nil {
-		return fmt.Errorf("the schedule of %s, %q: %w", what, expression, err)
+		return err
 	}
 	return nil
 }

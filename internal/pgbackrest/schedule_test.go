@@ -42,12 +42,11 @@ func TestDue(t *testing.T) {
 	}
 }
 
-func TestValidateSchedule(t *testing.T) {
+func TestValidateCron(t *testing.T) {
 	for _, good := range []string{"", "@daily", "*/5 * * * *", "0 1 * * SUN", "0 0 29 2 *"} {
-		require.NoError(t, ValidateSchedule(Schedule{Full: good, Incremental: good}), good)
+		require.NoError(t, ValidateCron(good), good)
 	}
 	for _, bad := range []string{" ", "daily", "0 1 * *", "0 0 1 * * *", "60 * * * *", "0 0 30 2 *", "@every 1s", "TZ=UTC", "CRON_TZ=UTC 0 1 * * *"} {
-		require.ErrorContains(t, ValidateSchedule(Schedule{Full: bad}), "full backups", bad)
-		require.ErrorContains(t, ValidateSchedule(Schedule{Incremental: bad}), "incremental backups", bad)
+		require.Error(t, ValidateCron(bad), bad)
 	}
 }

@@ -105,11 +105,11 @@ func (o *Overview) AddDependents(ctx context.Context, reader client.Reader, reso
 func Dependents(ctx context.Context, reader client.Reader, name client.ObjectKey, hasTenants bool) (found []*unstructured.Unstructured, unread []string) {
 	for _, kind := range []schema.GroupVersionKind{v1.DatabaseKind, v1.RoleKind, v1.BackupKind} {
 		objects, err := kube.List(ctx, reader, kind, client.InNamespace(name.Namespace))
-		if meta.IsNoMatchError(err) {
-			continue // Kept data outlasts the CRDs.
-		} else if err != nil {
+		switch {
+		case meta.IsNoMatchError(err): // Kept data outlasts the CRDs.
+		case err != nil:
 			unread = append(unread, kind.Kind+" resources: "+brief(err))
-		} else if hasTenants && kind != v1.BackupKind {
+		case hasTenants && kind != v1.BackupKind:
 			if everywhere, err := kube.List(ctx, reader, kind); err != nil {
 				unread = append(unread, kind.Kind+" resources in other namespaces: "+brief(err))
 			} else {

@@ -28,11 +28,18 @@ func (p *planning) conclude(ctx context.Context) (*Report, error) {
 	report := &p.report
 	report.Resources = []Resource{} // In JSON, nil would be null.
 	slices.SortFunc(p.subjects, func(a, b *subject) int { return a.key.Compare(b.key) })
+	described := map[*subject]*Resource{}
 	for _, s := range p.subjects {
-		resource, err := p.describe(ctx, s, objects[s.key])
-		if err != nil {
+		var err error
+		if described[s], err = p.describe(ctx, s, objects[s.key]); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.locateMistakes(ctx, described); err != nil {
+		return nil, err
+	}
+	for _, s := range p.subjects {
+		resource := described[s]
 		if s.asked || !resource.isQuiet() {
 			report.Resources = append(report.Resources, *resource)
 		}
@@ -81,8 +88,7 @@ func changeOf(key dryrun.Key, live *unstructured.Unstructured, writes []*unstruc
 
 func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (*Resource, error) {
 	r := &Resource{Object: Object{Kind: s.key.Kind.Kind, Name: s.key.Name, Action: None}, Namespace: s.key.Namespace}
-	if s.failure != "" {
-		r.Error = s.located(s.failure)
+	if s.isRefused {
 		return r, nil
 	}
 	after, err := p.dryRun.Current(ctx, s.key)
@@ -105,8 +111,7 @@ func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (
 		r.Action, r.Diff = Change, diff(before, after)
 	}
 	r.describeRetention(before, after)
-	p.describeVerdict(r, s, before, after)
-	return r, p.describeLoss(ctx, r, s, before)
+	return r, cmp.Or(p.judge(ctx, r, s, before, after), p.describeLoss(ctx, r, s, before))
 }
 
 func (r *Resource) describeMembers(s *subject, after *unstructured.Unstructured) {
@@ -148,22 +153,6 @@ func reloadOf(object Object, name string) string {
 		return "certificates"
 	}
 	return ""
-}
-
-// describeVerdict makes an error of what the operator would refuse, and a warning of what it would newly wait for.
-func (p *planning) describeVerdict(r *Resource, s *subject, before, after *unstructured.Unstructured) {
-	verdict := s.last
-	text, isStalled := verdict.Reason+": "+verdict.Message, verdict.Condition == v1.ConditionStalled
-	isNew := condition(before, v1.ConditionReady).Reason != verdict.Reason
-	isInline := after != nil && metav1.GetControllerOf(after) != nil
-	switch {
-	case isStalled && verdict.Failed && (isNew || !p.All) && (s.asked || isInline && r.Action != None):
-		r.Error = s.located("the operator would stall with " + text)
-	case isStalled && (isNew || s.asked):
-		r.Warnings = append(r.Warnings, "it would be stalled with "+text)
-	case verdict.Failed && isNew && (!isInline || verdict.Reason != v1.ReasonWaitingForServer), verdict.Reason == v1.ReasonChangingCertificate:
-		r.Warnings = append(r.Warnings, "it would wait with "+text)
-	}
 }
 
 func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {

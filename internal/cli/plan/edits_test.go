@@ -205,7 +205,7 @@ func TestNoValueOfASecretIsShown(t *testing.T) {
 	const keys = "---\n{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {AWS_ACCESS_KEY_ID: me, AWS_SECRET_ACCESS_KEY: open-sesame}}"
 	s := runningShop(t)
 	first := kubetest.Cluster("shop", fmt.Sprintf(backup, "first"))
-	require.Contains(t, fmt.Sprint(named(t, s.planWith(first, plan.Options{}), "shop").Warnings), "keys does not exist")
+	require.Contains(t, named(t, s.planWith(first, plan.Options{}), "shop").Error, "keys does not exist")
 	report := s.planWith(first+keys, plan.Options{})
 	require.Contains(t, plantest.Predicted(report, "shop"), "create Secret shop-members-backup", "a Secret of the input counts")
 	require.Equal(t, []string{"standard input: Secret keys"}, report.Skipped)

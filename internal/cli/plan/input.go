@@ -3,20 +3,16 @@ package plan
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
@@ -40,11 +36,11 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 	for _, document := range p.Documents {
 		object := document.Object.DeepCopy()
 		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
-		if kind := object.GroupVersionKind(); kind == v1.ServerKind || kind == kube.NamespaceKind {
+		if kind := object.GroupVersionKind(); kind == v1.ServerKind || slices.Contains(clusterScoped, kind) {
 			object.SetNamespace("")
 		}
-		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
-			ours = append(ours, manifest.Document{Source: document.Source, Object: object})
+		if document.Object = object; review.IsOurs(object) {
+			ours = append(ours, document)
 			continue
 		}
 		if p.translates(object) {
@@ -61,7 +57,7 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 		}
 	}
 	if len(ours)+len(p.doomed) == 0 {
-		return fmt.Errorf("the input holds no resource with apiVersion %s", v1.GroupVersion)
+		p.warn("the input holds no resource with apiVersion %s", v1.GroupVersion)
 	}
 	for _, document := range ours {
 		s := p.subject(dryrun.KeyOf(document.Object))
@@ -79,15 +75,15 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 }
 
 func (p *planning) enter(ctx context.Context, s *subject, document manifest.Document) error {
-	wanted, isRepeated := document.Object, s.asked
-	s.asked, s.source = true, document.Source
+	earlier := s.document
+	s.asked, s.document, s.mistakes = true, &document, append(s.mistakes, document.RepeatedKeys()...)
 	switch {
-	case isRepeated:
-		return errors.New("the input has it twice")
+	case earlier != nil:
+		return fmt.Errorf("the input has it twice, from %s and from %s; plan each environment by itself", earlier.Source, document.Source)
 	case !isResource(s.key.Kind):
-		return fmt.Errorf("%s has no kind %q", wanted.GetAPIVersion(), wanted.GetKind())
-	case wanted.GetName() == "":
-		return errors.New("it has no metadata.name")
+		return manifest.Misnamed(document.Object)
+	case s.key.Name == "":
+		return kube.Mistakes{{Field: "metadata.name", Message: "is missing"}}
 	}
 	before, err := p.dryRun.Current(ctx, s.key)
 	if err != nil {
@@ -103,7 +99,7 @@ func (p *planning) enter(ctx context.Context, s *subject, document manifest.Docu
 		}
 		return cmp.Or(p.dryRun.Delete(ctx, before.DeepCopy()), p.enterDependants(ctx, before))
 	}
-	after, err := p.admit(ctx, before, wanted)
+	after, err := p.admitCorrected(ctx, s, before)
 	if err != nil {
 		return err
 	}
@@ -139,36 +135,4 @@ func (p *planning) enterDependants(ctx context.Context, versions ...*unstructure
 
 func hasTenants(server *unstructured.Unstructured) bool {
 	return len(kube.Field[[]any](server, "spec", "tenants")) > 0
-}
-
-// assume takes a Namespace or a Secret of the input that does not exist yet as given, since resources wait for these.
-func (p *planning) assume(ctx context.Context, object *unstructured.Unstructured) error {
-	kind := object.GroupVersionKind()
-	if p.Delete || kind != kube.NamespaceKind && kind != kube.SecretKind {
-		return nil
-	}
-	live, err := p.dryRun.Current(ctx, dryrun.KeyOf(object))
-	if lacksRight(err) {
-		return nil // It may be another application's. If a resource needs it, that says so.
-	}
-	if live != nil || err != nil {
-		return err
-	}
-	if kind == kube.NamespaceKind {
-		labels := map[string]string{corev1.LabelMetadataName: object.GetName()}
-		maps.Copy(labels, object.GetLabels())
-		object.SetLabels(labels)
-		return p.dryRun.Put(object)
-	}
-	plain, _, _ := unstructured.NestedStringMap(object.Object, "stringData")
-	for key, value := range plain {
-		if err := unstructured.SetNestedField(object.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key); err != nil {
-			return fmt.Errorf("the data of Secret %s is no map", object.GetName())
-		}
-	}
-	// One that is encrypted for Git cannot be read, and counts as missing.
-	if isReadable := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &corev1.Secret{}) == nil; !isReadable {
-		return nil
-	}
-	return p.dryRun.Put(object)
 }

@@ -63,7 +63,7 @@ func TestWhatWouldBeRefusedIsAnErrorThatNamesTheCause(t *testing.T) {
 		kubetest.Cluster("shop"):                                                            "volumes cannot shrink",
 		kubetest.Cluster("shop", "instanses: 2"):                                            "spec.instanses",
 		kubetest.Cluster("new", "instanses: 2"):                                             "spec.instanses",
-		kubetest.Cluster("new", "parameters: {max_connections: 1}"):                         "InvalidSpec: refused: spec.parameters.max_connections",
+		kubetest.Cluster("new", "parameters: {max_connections: 1}"):                         "will stall with InvalidSpec: standard input:7: spec.parameters.max_connections",
 		kubetest.Cluster("new", "podTemplate: {spec: {dnsPolicy: Sometimes}}"):              "dnsPolicy",
 		kubetest.Cluster("taken"):                                                           "NameConflict: Service taken-rw",
 		kubetest.Cluster("new") + "---\n" + kubetest.Cluster("new"):                         "twice",

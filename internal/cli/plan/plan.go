@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
+	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/operator/settings"
 	"github.com/pgsteady/pgsteady/rules"
@@ -51,7 +52,11 @@ type planning struct {
 	byKey    map[dryrun.Key]*subject
 	// doomed are the namespaces that are deleted.
 	doomed []string
-	report Report
+	// promised names who will make a Secret, by its namespace and name.
+	promised map[string]string
+	// declared has the result of databasesOf.
+	declared map[string][]string
+	report   Report
 }
 
 // Make returns a plan. What is wrong with one resource is in the report; an error is about them all.
@@ -61,7 +66,10 @@ func Make(ctx context.Context, server *rest.Config, options Options) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{Options: options, dryRun: box, previews: map[string]*preview{}, byKey: map[dryrun.Key]*subject{}}
+	p := &planning{
+		Options: options, dryRun: box, previews: map[string]*preview{}, byKey: map[dryrun.Key]*subject{},
+		promised: map[string]string{}, declared: map[string][]string{},
+	}
 	if err := p.findOperators(ctx); err != nil {
 		return nil, err
 	}
@@ -119,7 +127,7 @@ func (p *planning) blame(s *subject, err error) error {
 		return fmt.Errorf("%s: %w", s, err)
 	}
 	if err != nil {
-		s.failure = err.Error()
+		s.isRefused, s.mistakes = true, review.Merge(s.mistakes, manifest.MistakesOf(err))
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+import (
+	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
+	"github.com/pgsteady/pgsteady/internal/cli/review"
+)
 
 // Report is a plan. As JSON it is a promise to pipelines, and only grows.
 type Report struct {
@@ -16,7 +19,9 @@ type Report struct {
 	// Operators are those whose settings were used.
 	Operators []Operator `json:"operators,omitempty"`
 	// Skipped are the documents that are not pgsteady's.
-	Skipped  []string `json:"skipped,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
+	// Unread names each file and folder that was left out, and says why.
+	Unread   []string `json:"unread,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -70,7 +75,10 @@ type Resource struct {
 	Kept     []string `json:"kept,omitempty"`
 	DataLoss []string `json:"dataLoss,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
-	// Error says why the API server or the operator would refuse it.
+	// Mistakes are why the API server would refuse it, or why it will stall. Stalls is the operator's reason in the latter case.
+	Mistakes []review.Finding `json:"mistakes,omitempty"`
+	Stalls   string           `json:"stalls,omitempty"`
+	// Error has both as one text.
 	Error string `json:"error,omitempty"`
 }
 

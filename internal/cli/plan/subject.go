@@ -16,6 +16,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/simulation"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 )
 
@@ -27,8 +28,11 @@ func isResource(kind schema.GroupVersionKind) bool { return rank(kind) >= 0 }
 type subject struct {
 	key dryrun.Key
 	// asked is true if the input names it. The others are made by those, or depend on them.
-	asked  bool
-	source string
+	asked    bool
+	document *manifest.Document
+	mistakes kube.Mistakes
+	// isRefused is true if the plan cannot go on with it.
+	isRefused bool
 
 	members          *simulation.Cluster
 	last             outcome
@@ -36,16 +40,10 @@ type subject struct {
 	// assumed are members that do not serve now, and that the plan has let recover.
 	assumed   []string
 	collected bool
-	failure   string
 }
 
 func (s *subject) String() string {
 	return s.key.Kind.Kind + " " + strings.TrimPrefix(s.key.String(), "/")
-}
-
-// located puts the file, if there is one, before a message.
-func (s *subject) located(message string) string {
-	return strings.TrimPrefix(s.source+": "+message, ": ")
 }
 
 func (p *planning) subject(key dryrun.Key) *subject {
@@ -58,7 +56,7 @@ func (p *planning) subject(key dryrun.Key) *subject {
 
 // reconcile runs the passes of one resource. Servers and backups only have a status to report.
 func (p *planning) reconcile(ctx context.Context, s *subject) error {
-	if s.failure != "" || s.key.Kind == v1.ServerKind || s.key.Kind == v1.BackupKind {
+	if s.isRefused || s.key.Kind == v1.ServerKind || s.key.Kind == v1.BackupKind {
 		return nil
 	}
 	preview, err := p.previewIn(s.key.Namespace)
@@ -84,11 +82,15 @@ func (p *planning) pass(ctx context.Context, preview *preview, s *subject) error
 	default:
 		s.last, err = preview.Pass(ctx, s.key.Kind, s.key.ObjectKey)
 		s.dropped, s.revoked = s.dropped || s.last.Dropped, s.revoked || s.last.Revoked
+		// The operator would report this refusal of the API server, and try again.
+		if s.last.Condition == v1.ConditionStalled && !isGeneral(err) {
+			err = nil
+		}
 	}
 	if err != nil || s.members == nil {
 		return err
 	}
-	return s.members.React(ctx, s.last.Step)
+	return s.members.React(ctx, s.last.Step, s.last.Condition == v1.ConditionStalled)
 }
 
 // lookPastWait lets members recover for which a restart waits. It would happen all the same, only later.

@@ -57,7 +57,9 @@ func (r *Resource) title() string {
 
 func (p *printer) resource(r Resource) {
 	state := actionWords[r.Action]
-	if r.Error != "" {
+	if r.Stalls != "" {
+		state = p.Red("will stall with " + r.Stalls)
+	} else if r.Error != "" {
 		state = p.Red("refused")
 	}
 	p.line(0, p.Bold(r.title())+": "+state)
@@ -75,8 +77,8 @@ func (p *printer) resource(r Resource) {
 	p.each(p.Yellow("Revoked"), r.Revoked)
 	p.each("Kept", r.Kept)
 	p.each(p.Yellow("Warning"), r.Warnings)
-	if r.Error != "" {
-		p.line(1, p.Red("Error")+": "+r.Error)
+	for _, mistake := range r.Mistakes {
+		p.line(1, mistake.String())
 	}
 	p.line(0, "")
 }
@@ -143,7 +145,7 @@ func (r *Report) summary() string {
 	parts := []string{"Nothing changes."}
 	switch {
 	case refused > 0:
-		return "The plan is incomplete: " + count(refused, "resource is", "resources are") + " refused."
+		return "The plan is incomplete: " + count(refused, "resource is refused or will stall.", "resources are refused or will stall.")
 	case r.Restart:
 		parts = []string{count(changed, "resource changes.", "resources change."), count(len(restarted), "member restarts or stops.", "members restart or stop.")}
 	case r.Changes:

@@ -38,7 +38,7 @@ func (r *Report) ofKind(kind schema.GroupVersionKind) []*unstructured.Unstructur
 
 func (r *Report) readCluster(ctx context.Context, resource *unstructured.Unstructured) {
 	dependents, unread := overview.Dependents(ctx, r.Client, r.Cluster, len(kube.Field[[]any](resource, "spec", "tenants")) > 0)
-	r.objects, r.Missing = append(dependents, resource), append(r.Missing, unread...)
+	r.objects, r.Missing = slices.Concat(dependents, []*unstructured.Unstructured{resource}), append(r.Missing, unread...)
 	further := []schema.GroupVersionKind{discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"), networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy")}
 	for _, kind := range slices.Concat(cluster.Children, further) {
 		if kind.Group != v1.GroupVersion.Group {

@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
@@ -21,81 +16,54 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"sigs.k8s.io/yaml"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/deploy"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
-// definition is a CRD, ready for the API server's own code.
-type definition struct {
-	namespaced bool
-	structure  *structuralschema.Structural
-	openAPI    validation.SchemaValidator
-	rules      func() *cel.Validator
-}
-
-type definitions map[schema.GroupVersionKind]definition
-
-var (
-	ownDefinitions     = sync.OnceValues(func() (definitions, error) { return loadDefinitions(deploy.CRDs) })
-	foreignDefinitions = sync.OnceValues(func() (definitions, error) { return loadDefinitions(deploy.Predecessors) })
-)
-
-func loadDefinitions(folder fs.FS) (definitions, error) {
-	files, err := fs.Glob(folder, "*/*.yaml")
-	all := definitions{}
-	for _, file := range files {
-		kind, loaded, err := loadDefinition(folder, file)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-		all[kind] = loaded
-	}
-	return all, err
-}
-
-func loadDefinition(folder fs.FS, file string) (kind schema.GroupVersionKind, loaded definition, err error) {
-	text, err := fs.ReadFile(folder, file)
-	if err != nil {
-		return kind, loaded, err
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(text, &crd); err != nil {
-		return kind, loaded, err
-	}
-	version := crd.Spec.Versions[0]
-	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
-		return kind, loaded, err
-	}
-	structure, err := structuralschema.NewStructural(&props)
-	if err != nil {
-		return kind, loaded, err
-	}
-	openAPI, _, err := validation.NewSchemaValidator(&props)
-	return schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}, definition{
-		namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
-		structure:  structure,
-		openAPI:    openAPI,
-		rules:      sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) }),
-	}, err
-}
-
-// Admit gives a new resource its defaults, and refuses it if the API server would.
+// Admit gives a new resource its defaults, and refuses it with kube.Mistakes if the API server would.
 func Admit(ctx context.Context, resource *unstructured.Unstructured, defaultNamespace string) error {
+	mistakes, _ := Correct(ctx, resource, defaultNamespace)
+	return mistakes.Err()
+}
+
+// Correct is Admit for a caller that goes on to look for more mistakes. It gives each field with the wrong name
+// or form its likely fix, or else removes it. fits is true if the resource then fits its schema.
+func Correct(ctx context.Context, resource *unstructured.Unstructured, defaultNamespace string) (mistakes kube.Mistakes, fits bool) {
 	delete(resource.Object, "status")
-	crd, unknown, err := decode(ownDefinitions, resource)
+	crd, err := definitionOf(ownDefinitions, resource)
 	if err != nil {
-		return err
+		return MistakesOf(err), false
 	}
-	if len(unknown) > 0 {
-		return fmt.Errorf(`unknown field "%s"`, strings.Join(unknown, `", unknown field "`))
+	fixes := map[string]string{}
+	correctNames("", resource.Object, crd.structure, nil, fixes)
+	unknown, err := crd.prune(resource)
+	if err != nil {
+		return MistakesOf(err), false
 	}
-	return crd.admit(ctx, resource, defaultNamespace)
+	for _, field := range unknown {
+		fixes[field] += ""
+	}
+	for field, fix := range fixes {
+		mistakes.Add(field, "unknown field%s", kube.DidYouMean(fix))
+	}
+	more, fits := crd.admit(ctx, resource, defaultNamespace)
+	// That a value does not suit a guessed name says little.
+	for field, fix := range fixes {
+		guessed := field[:strings.LastIndex(field, ".")+1] + fix
+		more = slices.DeleteFunc(more, func(m kube.Mistake) bool { return m.Field == guessed })
+	}
+	return append(mistakes, more...).Sorted(), fits
+}
+
+// MistakesOf takes any other error for one mistake, or for those that it names in their usual form.
+func MistakesOf(err error) kube.Mistakes {
+	if mistakes, ok := errors.AsType[kube.Mistakes](err); ok || err == nil {
+		return mistakes
+	}
+	return kube.MistakesIn(err.Error())
 }
 
 // AdmitForeign is Admit for a resource of another operator. It keeps the status. Unknown fields are
@@ -105,62 +73,87 @@ func AdmitForeign(ctx context.Context, resource *unstructured.Unstructured, defa
 		delete(resource.Object, "status")
 		defer func() { resource.Object["status"] = status }()
 	}
-	crd, unknown, err := decode(foreignDefinitions, resource)
+	crd, err := definitionOf(foreignDefinitions, resource)
+	if err == nil {
+		unknown, err = crd.prune(resource)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return unknown, crd.admit(ctx, resource, defaultNamespace)
+	mistakes, _ := crd.admit(ctx, resource, defaultNamespace)
+	return unknown, mistakes.Sorted().Err()
 }
 
-func (d definition) admit(ctx context.Context, resource *unstructured.Unstructured, defaultNamespace string) error {
+// definitionOf refuses a resource that is too large to be looked at.
+func definitionOf(among func() (definitions, error), resource *unstructured.Unstructured) (definition, error) {
+	all, err := among()
+	if err != nil {
+		return definition{}, err
+	}
+	crd, ok := all[resource.GroupVersionKind()]
+	if !ok {
+		return crd, cmp.Or(Misnamed(resource).Err(), fmt.Errorf("%s has no kind %q", resource.GetAPIVersion(), resource.GetKind()))
+	}
+	return crd, cmp.Or(checkSize(resource), v1.CheckSize(resource.Object))
+}
+
+// prune removes the fields that a definition lacks, and returns their paths.
+func (d definition) prune(resource *unstructured.Unstructured) ([]string, error) {
+	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(resource.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return nil, kube.Mistakes{{Field: "metadata", Message: err.Error()}}
+	}
+	if err := objectmeta.Coerce(nil, resource.Object, d.structure, true, false); err != nil {
+		return nil, err
+	}
+	return append(unknown, pruning.PruneWithOptions(resource.Object, d.structure, true,
+		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...), nil
+}
+
+func (d definition) admit(ctx context.Context, resource *unstructured.Unstructured, defaultNamespace string) (mistakes kube.Mistakes, fits bool) {
 	if !d.namespaced {
 		resource.SetNamespace("")
 	} else if resource.GetNamespace() == "" {
 		resource.SetNamespace(defaultNamespace)
 	}
-	var faults []string
-	for _, fault := range d.validate(ctx, resource) {
-		faults = append(faults, strings.TrimPrefix(fault.Error(), "<nil>: "))
-	}
-	if len(faults) > 0 {
-		slices.Sort(faults) // The validators walk maps.
-		return errors.New(strings.Join(faults, "; "))
-	}
-	return nil
-}
-
-// decode finds a resource's definition, and leaves the resource with the fields and defaults of that.
-func decode(among func() (definitions, error), resource *unstructured.Unstructured) (crd definition, unknown []string, err error) {
-	all, err := among()
-	if err != nil {
-		return crd, nil, err
-	}
-	crd, ok := all[resource.GroupVersionKind()]
-	if !ok {
-		return crd, nil, fmt.Errorf("%s has no kind %q", resource.GetAPIVersion(), resource.GetKind())
-	}
-	if err := cmp.Or(checkSize(resource), v1.CheckSize(resource.Object)); err != nil {
-		return crd, nil, err
-	}
-	_, _, unknown, err = objectmeta.GetObjectMetaWithOptions(resource.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
-	if err != nil {
-		return crd, nil, fmt.Errorf("metadata: %w", err)
-	}
-	unknown = append(unknown, pruning.PruneWithOptions(resource.Object, crd.structure, true,
-		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
-	defaulting.PruneNonNullableNullsWithoutDefaults(resource.Object, crd.structure)
-	defaulting.Default(resource.Object, crd.structure)
-	return crd, unknown, nil
-}
-
-func (d definition) validate(ctx context.Context, resource *unstructured.Unstructured) field.ErrorList {
-	faults := metavalidation.ValidateObjectMetaAccessor(resource, d.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	faults = append(faults, validation.ValidateCustomResource(nil, resource.Object, d.openAPI)...)
-	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, d.structure, resource.Object)...)
-	if len(faults) > 0 {
-		// The rules assume the right shape.
-		return faults
+	faults := d.misfits(resource)
+	if mistakes = d.correctValues(resource, faults); len(faults) > 0 && len(d.misfits(resource)) > 0 {
+		return mistakes, false // The rules assume the right shape.
 	}
 	faults, _ = d.rules().Validate(ctx, nil, d.structure, resource.Object, nil, celconfig.RuntimeCELCostBudget)
-	return faults
+	// A rule may miss a field that has been removed.
+	faults = slices.DeleteFunc(faults, func(fault *field.Error) bool { return mistakes.Has(fault.Field) })
+	return append(mistakes, d.correctValues(resource, faults)...), true
+}
+
+// misfits fills in the defaults, and checks all but the CEL rules.
+func (d definition) misfits(resource *unstructured.Unstructured) field.ErrorList {
+	defaulting.PruneNonNullableNullsWithoutDefaults(resource.Object, d.structure)
+	defaulting.Default(resource.Object, d.structure)
+	return slices.Concat(
+		metavalidation.ValidateObjectMetaAccessor(resource, d.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata")),
+		validation.ValidateCustomResource(nil, resource.Object, d.openAPI),
+		listtype.ValidateListSetsAndMaps(nil, d.structure, resource.Object))
+}
+
+// Misnamed names the slip in an object's apiVersion or kind, if it is meant to be a resource of ours. Such an object
+// must not pass for another program's.
+func Misnamed(object *unstructured.Unstructured) (mistakes kube.Mistakes) {
+	var kinds []string
+	for _, kind := range v1.Kinds {
+		kinds = append(kinds, kind.Kind)
+	}
+	group, _, _ := strings.Cut(object.GetAPIVersion(), "/")
+	isKnown := slices.Contains(kinds, object.GetKind())
+	if kube.Nearest(group, []string{v1.GroupVersion.Group, "pgsteady"}) == "" && (!isKnown || group != "v1") {
+		return nil
+	}
+	if object.GetAPIVersion() != v1.GroupVersion.String() {
+		mistakes.Add("apiVersion", "is %q%s", object.GetAPIVersion(), kube.DidYouMean(v1.GroupVersion.String()))
+	}
+	if !isKnown {
+		fix := cmp.Or(kube.Nearest(object.GetKind(), kinds), kube.Nearest("Postgres"+object.GetKind(), kinds))
+		mistakes.Add("kind", "%s has no kind %q%s", v1.GroupVersion, object.GetKind(), kube.DidYouMean(fix))
+	}
+	return mistakes
 }

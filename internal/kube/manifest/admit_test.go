@@ -43,13 +43,13 @@ func TestAdmitFillsInTheDefaults(t *testing.T) {
 func TestBadMetadataIsRefusedByName(t *testing.T) {
 	require.NoError(t, Admit(t.Context(), cluster(t, "name: "+strings.Repeat("n", 52), ""), "default"))
 	for metadata, want := range map[string]string{
-		"name: " + strings.Repeat("n", 53): "metadata.name must have at most 52 characters",
-		"name: 1st":                        "metadata.name must start with a letter",
-		"name: a.b":                        "metadata.name must start with a letter and contain no dot",
+		"name: " + strings.Repeat("n", 53): "metadata.name: must have at most 52 characters",
+		"name: 1st":                        "metadata.name: must start with a letter",
+		"name: a.b":                        "metadata.name: must start with a letter and contain no dot",
 		"name: Shop":                       "metadata.name: Invalid value",
 		"namespace: data":                  "metadata.name: Required value",
 		"name: shop, namespace: a_b":       "metadata.namespace: Invalid value",
-		"name: shop, lables: {a: b}":       `unknown field "metadata.lables"`,
+		"name: shop, lables: {a: b}":       `metadata.lables: unknown field`,
 	} {
 		require.ErrorContains(t, Admit(t.Context(), cluster(t, metadata, ""), "default"), want)
 	}
@@ -57,8 +57,8 @@ func TestBadMetadataIsRefusedByName(t *testing.T) {
 
 func TestABadSpecIsRefusedByField(t *testing.T) {
 	requireRefused(t, map[string]string{
-		"storage: {size: 1Gi, class: fast}": `unknown field "spec.storage.class"`,
-		"storage: {}":                       "spec.storage.size: Required value",
+		"storage: {size: 1Gi, class: fast}": `spec.storage.class: unknown field`,
+		"storage: {}":                       "spec.storage.size: is missing",
 		"storage: {size: 10}":               "spec.storage.size",
 		"storage: {size: 10GB}":             "spec.storage.size",
 		"version: 13":                       "spec.version",
@@ -83,10 +83,10 @@ func TestAParameterIsOneLineAndNotOurs(t *testing.T) {
 		`work_mem: [4MB]`:           "spec.parameters.work_mem",
 		`work_mem: []`:              "spec.parameters.work_mem",
 		`pgaudit: {log: all}`:       "spec.parameters.pgaudit",
-		`"work_mem\nport": 1`:       "spec.parameters: Invalid value: a parameter's name",
-		`"work_mem\n": 1`:           "spec.parameters: Invalid value: a parameter's name",
-		`"port = 1 #": 1`:           "spec.parameters: Invalid value: a parameter's name",
-		`jit: false, PORT: 1`:       "spec.parameters: Invalid value: PORT is set by pgsteady",
+		`"work_mem\nport": 1`:       "spec.parameters: a parameter's name",
+		`"work_mem\n": 1`:           "spec.parameters: a parameter's name",
+		`"port = 1 #": 1`:           "spec.parameters: a parameter's name",
+		`jit: false, PORT: 1`:       "spec.parameters: PORT is set by pgsteady",
 		`include_dir: /tmp`:         "include_dir is set by pgsteady",
 		`recovery_target_time: now`: "recovery_target_time is set by pgsteady",
 	}, func(parameters string) string { return "parameters: {" + parameters + "}" })
@@ -106,13 +106,13 @@ func TestASidecarCannotClash(t *testing.T) {
 	requireRefused(t, map[string]string{
 		"{name: a, image: a, env: [{name: A}, {name: B}, {name: A}]}":                            `spec.sidecars[0].env[2]: Duplicate value: {"name":"A"}`,
 		"{name: a, image: a, ports: [{containerPort: 1}, {containerPort: 1, protocol: TCP}]}":    "spec.sidecars[0].ports[1]: Duplicate value",
-		"{name: a, image: a, ports: [{containerPort: 1, name: p}, {containerPort: 2, name: p}]}": "spec.sidecars[0].ports: Invalid value: two ports",
-		"{name: a, image: a, ports: [{containerPort: 8008}]}":                                    "spec.sidecars[0].ports: Invalid value: ports 5432",
-		"{name: a, image: a, ports: &p [{containerPort: 1}]}, {name: b, image: b, ports: *p}":    "spec.sidecars: Invalid value: two sidecars",
+		"{name: a, image: a, ports: [{containerPort: 1, name: p}, {containerPort: 2, name: p}]}": "spec.sidecars[0].ports: two ports",
+		"{name: a, image: a, ports: [{containerPort: 8008}]}":                                    "spec.sidecars[0].ports: ports 5432",
+		"{name: a, image: a, ports: &p [{containerPort: 1}]}, {name: b, image: b, ports: *p}":    "spec.sidecars: two sidecars",
 		"{name: a, image: a}, {name: a, image: b}":                                               "spec.sidecars[1]: Duplicate value",
 		"{name: postgres, image: a}":                                                             "spec.sidecars[0].name",
 		"{name: a}":                                                                              "spec.sidecars[0].image: Required value",
-		"{name: a, image: a, port: 1}":                                                           `unknown field "spec.sidecars[0].port"`,
+		"{name: a, image: a, port: 1}":                                                           `spec.sidecars[0].port: unknown field`,
 	}, func(sidecars string) string { return "sidecars: [" + sidecars + "]" })
 }
 
@@ -121,7 +121,7 @@ func TestPodTemplateCannotTouchWhatWeOwn(t *testing.T) {
 		"metadata: {labels: {pgsteady.io/role: primary}}":         "spec.podTemplate.metadata.labels",
 		"metadata: {labels: {app.kubernetes.io/managed-by: me}}":  "spec.podTemplate.metadata.labels",
 		"metadata: {annotations: {status: up}}":                   "spec.podTemplate.metadata.annotations",
-		"metadata: {name: mine}":                                  `unknown field "spec.podTemplate.metadata.name"`,
+		"metadata: {name: mine}":                                  `spec.podTemplate.metadata.name: unknown field`,
 		"spec: {serviceAccountName: mine}":                        "serviceAccountName",
 		"spec: {automountServiceAccountToken: false}":             "automountServiceAccountToken",
 		"spec: {restartPolicy: Never}":                            "restartPolicy",

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -30,6 +31,19 @@ var (
 
 // usage is how much of the limits an input has taken so far.
 type usage struct{ bytes, aliased, documents int }
+
+func isPastLimit(err error) bool {
+	return errors.Is(err, errTooLarge) || errors.Is(err, errAliases) || errors.Is(err, errDocuments)
+}
+
+// add counts what a kustomization has read.
+func (u *usage) add(other usage) error {
+	if u.bytes += other.bytes; u.bytes > mostInputMiB<<20 {
+		return errTooLarge
+	}
+	u.aliased += other.aliased
+	return u.addAliases(nil)
+}
 
 func (u *usage) readAll(from io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(from, int64(mostInputMiB<<20-u.bytes+1)))

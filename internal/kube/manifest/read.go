@@ -3,27 +3,24 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
+	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/cli-runtime/pkg/resource"
-	"sigs.k8s.io/yaml"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
 
-// Document is one object, and the file that it came from.
+// Document is one object, and the file or kustomization that it came from.
 type Document struct {
 	Source string
 	Object *unstructured.Unstructured
+
+	// texts finds the YAML that it was made of.
+	texts func() []fragment
 }
 
 // String names the object as it stands in its file.
@@ -31,115 +28,104 @@ func (d Document) String() string {
 	return fmt.Sprintf("%s: %s %q", d.Source, d.Object.GetKind(), d.Object.GetName())
 }
 
-// Read reads files, directories and "-" with kubectl's own decoders, up to the limits. Lists become their items.
-func Read(paths []string, stdin io.Reader) ([]Document, error) {
-	var input reading
-	var faults []error
-	for _, path := range paths {
-		sources, err := sourcesOf(path, stdin)
-		faults = append(faults, err)
-		for _, source := range sources {
-			err := input.add(source)
-			if err == nil {
-				continue
-			}
-			faults = append(faults, fmt.Errorf("error parsing %s: %w", source.name, withoutDocuments(err)))
-			if errors.Is(err, errTooLarge) || errors.Is(err, errAliases) || errors.Is(err, errDocuments) {
-				return nil, utilerrors.NewAggregate(faults) // Every later file would get the blame too.
-			}
-		}
-	}
-	if err := utilerrors.NewAggregate(faults); err != nil {
-		return nil, err
-	}
-	if len(input.found) == 0 {
-		return nil, errors.New("the input holds no object")
-	}
-	return input.found, nil
+// Input is what kubectl's -f, -R and -k name.
+type Input struct {
+	// Files are files, directories, patterns, addresses and "-".
+	Files          []string
+	Recursive      bool
+	Kustomizations []string
+	Stdin          io.Reader
 }
 
-// ToJSON converts one YAML document, such as that in an annotation, under the limits of Read.
-func ToJSON(text []byte) ([]byte, error) {
-	var used usage
-	if err := used.addAliases(text); err != nil {
-		return nil, err
+// Read is Input.Read for callers with no use for notes.
+func Read(paths []string, stdin io.Reader) ([]Document, error) {
+	documents, _, err := Input{Files: paths, Stdin: stdin}.Read()
+	return documents, err
+}
+
+// Read reads the input with kubectl's own decoders, up to the limits. Lists become their items, and a kustomization
+// among the files is built. Each note names something that was left out. Leaving out a folder with a resource of ours is an error.
+func (in Input) Read() (documents []Document, notes []string, err error) {
+	r := &reading{Input: in, used: map[string]bool{}}
+	var sources []source
+	var faults []error
+	for _, path := range in.Files {
+		found, err := r.sourcesOf(path)
+		sources, faults = append(sources, found...), append(faults, err)
 	}
-	json, err := yaml.YAMLToJSON(text)
-	return json, cmp.Or(withOurDepth(err), used.addDocument(json))
+	faults = append(faults, r.addKustomizations(sources)...)
+	for _, source := range sources {
+		if slices.ContainsFunc(faults, isPastLimit) {
+			return nil, nil, utilerrors.NewAggregate(faults) // Every later file would get the blame too.
+		}
+		if err := r.addSource(source); err != nil {
+			faults = append(faults, fmt.Errorf("error parsing %s: %w", source.name, withoutDocuments(err)))
+		}
+	}
+	for _, folder := range r.leftOut {
+		faults = append(faults, r.noteLeftOut(folder))
+	}
+	if err := utilerrors.NewAggregate(faults); err != nil {
+		return nil, nil, err
+	}
+	return r.found, r.notes, nil
 }
 
 type reading struct {
+	Input
 	usage
 
-	found []Document
+	found   []Document
+	notes   []string
+	leftOut []leftOut
+	// used has the real path of each file that has been read, and built that of each kustomization's directory.
+	used  map[string]bool
+	built []string
 }
 
-func (r *reading) add(from source) error {
-	file, err := from.open()
+func (r *reading) note(name, why string) { r.notes = append(r.notes, name+" is skipped: "+why) }
+
+func (r *reading) addSource(from source) error {
+	if from.isFile {
+		path := realPath(from.name)
+		switch {
+		case r.used[path] || isKustomization(path):
+			return nil
+		case from.isFound && r.isKustomized(path):
+			r.note(from.name, "the kustomization of its folder does not list it")
+			return nil
+		}
+		r.used[path] = true
+	}
+	text, err := r.readText(from)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	text, err := r.readAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err := cmp.Or(err, r.addAliases(text)); err != nil {
-		return err
+	if from.name == standardInput && len(bytes.TrimSpace(text)) == 0 {
+		return errors.New("it is empty, so the command before this one may have failed")
 	}
-	documents, err := r.split(text)
-	for _, json := range documents {
-		if err := r.addObjects(json, from.name); err != nil {
+	for _, part := range partsOf(from.name, text) {
+		err := r.addPart(part)
+		// A repository has YAML for other programs too, such as Helm's values.
+		if errors.Is(err, errNoManifest) && from.isFound {
+			r.note(Place{from.name, part.line}.String(), "it has no kind, so it is no manifest")
+		} else if err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// split returns as JSON each document that is not empty.
-func (r *reading) split(text []byte) (documents [][]byte, err error) {
-	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for {
-		var document runtime.RawExtension
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err := cmp.Or(withOurDepth(err), r.addDocument(document.Raw)); err != nil {
-			return nil, err
-		}
-		if len(document.Raw) > 0 {
-			documents = append(documents, document.Raw)
+func (r *reading) noteLeftOut(folder leftOut) error {
+	files := slices.DeleteFunc(folder.files, func(file string) bool { return r.used[realPath(file)] })
+	for _, file := range files {
+		// Each has the whole limit, since none is kept.
+		if text, _ := new(usage).readText(fileSource(file, true)); ourAPIVersion.Match(text) {
+			return fmt.Errorf("%s would be skipped, and %s holds a resource of %s: %s", folder.name, file, v1.GroupVersion.Group, folder.why)
 		}
 	}
-}
-
-func (r *reading) addObjects(json []byte, source string) error {
-	builder := resource.NewLocalBuilder().Unstructured().Flatten().Stream(bytes.NewReader(json), "a document")
-	return builder.Do().Visit(func(info *resource.Info, err error) error {
-		if err != nil {
-			return err
-		}
-		object, ok := info.Object.(*unstructured.Unstructured)
-		if !ok {
-			return errors.New("it holds something that is no Kubernetes object")
-		}
-		r.found = append(r.found, Document{Source: source, Object: object})
-		return nil
-	})
-}
-
-// The decoders give up at a much greater depth, and would name that as the limit.
-func withOurDepth(err error) error {
-	if err != nil && strings.Contains(err.Error(), "exceeded max depth") {
-		return errTooDeep
+	if len(files) > 0 {
+		r.note(folder.name, folder.why)
 	}
-	return err
-}
-
-// The reader quotes a whole document that it cannot place, and that may hold passwords.
-var quotedDocument = regexp.MustCompile(`(?s)Object '(Kind|apiVersion)' is missing in '.*'`)
-
-func withoutDocuments(err error) error {
-	if !quotedDocument.MatchString(err.Error()) {
-		return err
-	}
-	return errors.New(quotedDocument.ReplaceAllString(err.Error(), "Object '$1' is missing"))
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,19 +15,27 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 )
 
+const standardInput = "standard input"
+
 // source is a file, an address or standard input. kubectl's reader would open these itself, and read without a limit.
 type source struct {
 	name string
 	open func() (io.ReadCloser, error)
+	// isFile is true if name is a path, and isFound if only its directory was named.
+	isFile, isFound bool
+}
+
+func fileSource(path string, isFound bool) source {
+	return source{name: path, isFile: true, isFound: isFound, open: func() (io.ReadCloser, error) { return os.Open(path) }}
 }
 
 // sourcesOf takes a path as kubectl's -f does.
-func sourcesOf(path string, stdin io.Reader) ([]source, error) {
+func (r *reading) sourcesOf(path string) ([]source, error) {
 	switch {
 	case path == "-":
-		return []source{{"standard input", func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}}, nil
+		return []source{{name: standardInput, open: func() (io.ReadCloser, error) { return io.NopCloser(r.Stdin), nil }}}, nil
 	case strings.HasPrefix(path, "http://"), strings.HasPrefix(path, "https://"):
-		return []source{{path, func() (io.ReadCloser, error) { return download(path) }}}, nil
+		return []source{{name: path, open: func() (io.ReadCloser, error) { return download(path) }}}, nil
 	}
 	matches := []string{path}
 	if _, err := os.Stat(path); os.IsNotExist(err) {
@@ -36,30 +45,69 @@ func sourcesOf(path string, stdin io.Reader) ([]source, error) {
 	}
 	var sources []source
 	for _, match := range matches {
-		files, err := filesIn(match)
+		if info, err := os.Stat(match); err != nil || !info.IsDir() {
+			sources = append(sources, fileSource(match, false))
+			continue
+		}
+		found, err := r.sourcesIn(match)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			sources = append(sources, source{file, func() (io.ReadCloser, error) { return os.Open(file) }})
-		}
+		sources = append(sources, found...)
 	}
 	return sources, nil
 }
 
-// filesIn returns the manifests directly in a directory, or else the path itself.
-func filesIn(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
+// sourcesIn returns the manifests in a directory, and notes each folder that it leaves out.
+func (r *reading) sourcesIn(dir string) (sources []source, err error) {
+	if _, err := os.Stat(filepath.Join(dir, "Chart.yaml")); err == nil {
+		r.leaveOut(dir, "it is a Helm chart; pipe helm template into -f -")
+		return nil, nil
 	}
-	entries, err := os.ReadDir(path)
-	var files []string
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !entry.IsDir() && slices.Contains(resource.FileExtensions, filepath.Ext(entry.Name())) {
-			files = append(files, filepath.Join(path, entry.Name()))
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.Name() == ".git" || strings.HasPrefix(entry.Name(), ".."): // A mounted ConfigMap has each file twice.
+		case entry.Type()&fs.ModeSymlink != 0 && isDirectory(path):
+			r.leaveOut(path, "it is a link to a folder; name it with -f")
+		case entry.IsDir() && !r.Recursive:
+			r.leaveOut(path, "it is a subfolder; give -R, or name the files, as in -f '"+filepath.Join(dir, "*.yaml")+"'")
+		case entry.IsDir():
+			below, failure := r.sourcesIn(path)
+			sources, err = append(sources, below...), cmp.Or(err, failure)
+		case isManifestName(path):
+			sources = append(sources, fileSource(path, true))
 		}
 	}
-	return files, err
+	return sources, err
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isManifestName(path string) bool {
+	return slices.Contains(resource.FileExtensions, filepath.Ext(path)) || isKustomization(path)
+}
+
+// leaveOut remembers the manifests below a folder. A kustomization may yet read them.
+func (r *reading) leaveOut(dir, why string) {
+	folder := leftOut{name: dir, why: why}
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && isManifestName(path) {
+			folder.files = append(folder.files, filepath.Join(dir, path))
+		}
+		return nil // What cannot be listed was not asked for.
+	})
+	r.leftOut = append(r.leftOut, folder)
+}
+
+// leftOut is a folder that is not read.
+type leftOut struct {
+	name, why string
+	files     []string
 }
 
 func download(address string) (io.ReadCloser, error) {

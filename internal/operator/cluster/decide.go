@@ -49,7 +49,8 @@ func (r *Reconciler) render(ctx context.Context, pass *engine.Pass, d *decision)
 	}
 	// This comes first, because the rules still remember the last rendering.
 	former := r.formerObjects(pass, state.Rollout.Status.AppliedSpec, spec, facts)
-	if d.objects, err = render.Objects(ctx, r.Rules, pass, facts, facts.WithoutCredentials()); err != nil {
+	d.objects, err = render.Objects(ctx, r.Rules, pass, facts, facts.WithoutCredentials())
+	if err := r.refuseMistakes(ctx, state, spec, err); err != nil {
 		return err
 	}
 	d.after.Rollout = state.withEditedParameters(former, d.objects)

@@ -30,6 +30,9 @@ const (
 	lateRefusalRecheck = 5 * time.Minute
 )
 
+// UnderLastSpec parts, in a message, the refusal of an edit from how the cluster stands without it.
+const UnderLastSpec = "; under the last applied spec: "
+
 // immediate are the fields that no object depends on. They count at once, even beside a refused field.
 var immediate = []string{"paused", "deletionPolicy", "deletionProtection", "rollout"}
 
@@ -81,8 +84,8 @@ func (r *Reconciler) applyEdit(ctx context.Context, pass *engine.Pass, state Sta
 	return err
 }
 
-// lastGoodSpec is the last applied spec with the immediate fields and the long lists of the present one, or nil.
-func lastGoodSpec(resource *unstructured.Unstructured) map[string]any {
+// LastGoodSpec is the last applied spec with the immediate fields and the long lists of the present one, or nil.
+func LastGoodSpec(resource *unstructured.Unstructured) map[string]any {
 	var spec map[string]any
 	if kjson.Unmarshal([]byte(appliedSpec(resource)), &spec) != nil || spec == nil {
 		return nil
@@ -102,7 +105,7 @@ func inEffect(resource *unstructured.Unstructured) *unstructured.Unstructured {
 		return resource
 	}
 	fields := maps.Clone(resource.Object)
-	if spec := lastGoodSpec(resource); spec != nil {
+	if spec := LastGoodSpec(resource); spec != nil {
 		fields["spec"] = spec
 	}
 	return &unstructured.Unstructured{Object: fields}
@@ -111,7 +114,7 @@ func inEffect(resource *unstructured.Unstructured) *unstructured.Unstructured {
 // keepUp runs the pass on the last good spec. It always returns an error: the refusal, or a request for another pass.
 func (r *Reconciler) keepUp(ctx context.Context, pass *engine.Pass, refusal engine.Verdict) error {
 	wanted, _ := pass.Resource.Object["spec"].(map[string]any)
-	spec := lastGoodSpec(pass.Resource)
+	spec := LastGoodSpec(pass.Resource)
 	if spec == nil {
 		return refusal
 	}
@@ -131,9 +134,9 @@ func (r *Reconciler) keepUp(ctx context.Context, pass *engine.Pass, refusal engi
 	case err != nil && !isRefused:
 		return fmt.Errorf("%s; keeping up the last applied spec: %w", refusal.Message, err)
 	case isRefused && failure.Message != refusal.Message:
-		refusal.Message += "; under the last applied spec: " + failure.Message
+		refusal.Message += UnderLastSpec + failure.Message
 	case !isRefused && verdict.Condition != v1.ConditionReady:
-		refusal.Message += "; under the last applied spec: " + verdict.Message
+		refusal.Message += UnderLastSpec + verdict.Message
 	}
 	if refusal.Reason == v1.ReasonRequestRefused || failure.Reason == v1.ReasonRequestRefused {
 		refusal = refusal.After(refusalRecheck)

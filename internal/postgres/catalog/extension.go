@@ -11,19 +11,19 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// offer is the default version of an extension that the server has files for.
-type offer struct {
-	Name string
+// Offer is the default version of an extension that the server has files for.
+type Offer struct {
+	Name string `json:"name"`
 	// Schema is set if the extension insists on one.
-	Schema    string
-	Trusted   bool
-	Superuser bool
-	Requires  []string
+	Schema    string   `json:"schema,omitempty"`
+	Trusted   bool     `json:"trusted,omitempty"`
+	Superuser bool     `json:"superuser,omitempty"`
+	Requires  []string `json:"requires,omitempty"`
 }
 
 // installation is one CREATE EXTENSION.
 type installation struct {
-	offer
+	Offer
 	schema string
 	// path is what the extension's script has as its search_path.
 	path []string
@@ -66,8 +66,8 @@ func (p *pass) installExtensions(ctx context.Context, conn *pgx.Conn, spec Datab
 	return refusal
 }
 
-func readOffers(ctx context.Context, conn *pgx.Conn) ([]offer, error) {
-	offers, err := postgres.Rows[offer](conn.Query(ctx, `
+func readOffers(ctx context.Context, conn *pgx.Conn) ([]Offer, error) {
+	offers, err := postgres.Rows[Offer](conn.Query(ctx, `
 		SELECT name, coalesce(schema, ''), trusted, superuser, coalesce(requires::text[], '{}')
 		FROM pg_available_extension_versions JOIN pg_available_extensions USING (name) WHERE version = default_version`))
 	if err != nil {
@@ -115,7 +115,7 @@ func (n installation) steps(owner string) []step {
 // extensionPlan orders installations without a server.
 type extensionPlan struct {
 	spec          Database
-	offers        []offer
+	offers        []Offer
 	installed     map[string]string
 	installations []installation
 }
@@ -133,11 +133,11 @@ func (p *extensionPlan) add(extension Extension, dependants []string) error {
 	if schema, there := p.installed[extension.Name]; there {
 		return checkPlace(extension, schema)
 	}
-	at := slices.IndexFunc(p.offers, func(o offer) bool { return o.Name == extension.Name })
+	at := slices.IndexFunc(p.offers, func(o Offer) bool { return o.Name == extension.Name })
 	if at < 0 || slices.Contains(dependants, extension.Name) {
 		return fail(ExtensionUnavailable, fmt.Sprintf("the server has no usable extension %q: install its package there, or remove it", extension.Name))
 	}
-	next := installation{offer: p.offers[at], schema: cmp.Or(p.offers[at].Schema, extension.Schema, publicSchema)}
+	next := installation{Offer: p.offers[at], schema: cmp.Or(p.offers[at].Schema, extension.Schema, publicSchema)}
 	err := cmp.Or(needsPrivilege(!next.Trusted && !p.spec.Privileged, "the untrusted "+describe("extension", next.Name)),
 		checkPlace(extension, next.schema))
 	if err != nil {
@@ -160,7 +160,7 @@ func (p *extensionPlan) requirement(name, beside string) Extension {
 	if at := slices.IndexFunc(p.spec.Extensions, func(e Extension) bool { return e.Name == name }); at >= 0 {
 		return p.spec.Extensions[at]
 	}
-	if p.installed[name] != "" || slices.ContainsFunc(p.offers, func(o offer) bool { return o.Name == name && o.Schema != "" }) {
+	if p.installed[name] != "" || slices.ContainsFunc(p.offers, func(o Offer) bool { return o.Name == name && o.Schema != "" }) {
 		return Extension{Name: name}
 	}
 	return Extension{Name: name, Schema: beside}

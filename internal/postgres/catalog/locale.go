@@ -29,8 +29,8 @@ var encodings = map[string][]string{
 	"ISO_8859_5": nil, "ISO_8859_6": nil, "ISO_8859_7": nil, "ISO_8859_8": nil, "KOI8R": {"KOI8"}, "KOI8U": nil,
 	"LATIN1": {"ISO88591"}, "LATIN2": {"ISO88592"}, "LATIN3": {"ISO88593"}, "LATIN4": {"ISO88594"}, "LATIN5": {"ISO88599"},
 	"LATIN6": {"ISO885910"}, "LATIN7": {"ISO885913"}, "LATIN8": {"ISO885914"}, "LATIN9": {"ISO885915"}, "LATIN10": {"ISO885916"},
-	"WIN866": nil, "WIN874": nil, "WIN1250": nil, "WIN1251": nil, "WIN1252": nil, "WIN1253": nil, "WIN1254": nil, "WIN1255": nil,
-	"WIN1256": nil, "WIN1257": nil, "WIN1258": nil,
+	"WIN866": {"ALT"}, "WIN874": nil, "WIN1250": nil, "WIN1251": {"WIN"}, "WIN1252": nil, "WIN1253": nil, "WIN1254": nil, "WIN1255": nil,
+	"WIN1256": nil, "WIN1257": nil, "WIN1258": {"ABC", "TCVN", "TCVN5712", "VSCII"},
 }
 
 var punctuation = regexp.MustCompile(`[^A-Za-z0-9]`)
@@ -38,9 +38,9 @@ var punctuation = regexp.MustCompile(`[^A-Za-z0-9]`)
 // plain is how PostgreSQL and the C library compare the names of encodings.
 func plain(name string) string { return strings.ToUpper(punctuation.ReplaceAllString(name, "")) }
 
-// encoding is the server's name for d.Encoding, or "" if there is none.
-func (d Database) encoding() string {
-	given := strings.Replace(plain(d.Encoding), "WINDOWS", "WIN", 1)
+// Encoding returns the server's name for an encoding, or "" if a database cannot have it.
+func Encoding(spelling string) string {
+	given := strings.Replace(plain(spelling), "WINDOWS", "WIN", 1)
 	for name, aliases := range encodings {
 		if given == plain(name) || slices.Contains(aliases, given) {
 			return name
@@ -48,6 +48,8 @@ func (d Database) encoding() string {
 	}
 	return ""
 }
+
+func (d Database) encoding() string { return Encoding(d.Encoding) }
 
 func (d Database) provider() string { return cmp.Or(d.LocaleProvider, libc) }
 

@@ -2,6 +2,7 @@
 package sqlscript
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,9 +28,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err
 
 func (e *Error) Unwrap() error { return e.Err }
 
-func fault(line int, format string, args ...any) error {
-	return &Error{line, fmt.Errorf(format, args...)}
-}
+func fault(line int, message string) error { return &Error{line, errors.New(message)} }
 
 // Parse splits a script where psql would. It leaves out BEGIN and COMMIT, and refuses every other
 // statement that ends a transaction.

@@ -49,7 +49,7 @@ func (s site) runbook(name string, variables ...string) *runbook {
 	kubeconfig := filepath.Join(b.dir, "kubeconfig")
 	require.NoError(t, clientcmd.WriteToFile(*config, kubeconfig))
 	path := []string{kubetest.Root("bin", "linux-"+runtime.GOARCH), filepath.Dir(s.API.KubectlPath), os.Getenv("PATH")}
-	b.environment = append(variables, "CLUSTER="+shop, "KUBECONFIG="+kubeconfig, "HOME="+b.dir, "PATH="+strings.Join(path, ":"))
+	b.environment = slices.Concat(variables, []string{"CLUSTER=" + shop, "KUBECONFIG=" + kubeconfig, "HOME=" + b.dir, "PATH=" + strings.Join(path, ":")})
 	return b
 }
 
@@ -75,7 +75,7 @@ func (b *runbook) start(section string, variables ...string) (wait func() string
 	require.NoError(b.t, err)
 	defer printed.Close()
 	shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
-	shell.Dir, shell.Env, shell.Stdout, shell.Stderr = b.dir, append(variables, b.environment...), printed, printed
+	shell.Dir, shell.Env, shell.Stdout, shell.Stderr = b.dir, slices.Concat(variables, b.environment), printed, printed
 	require.NoError(b.t, shell.Start())
 	return func() string {
 		b.t.Helper()

@@ -56,7 +56,7 @@ func Main(m *testing.M, extraCRDs ...string) {
 
 // ControlPlane returns the one control plane of this test binary, with all of deploy/ installed.
 // The first call starts it. No pod runs there, so no operator does until a test starts one.
-func ControlPlane(t *testing.T) *testenv.API {
+func ControlPlane(t testing.TB) *testenv.API {
 	t.Helper()
 	shared.once.Do(func() { shared.plane, shared.err = startInstalled(context.Background()) })
 	testenv.Require(t, shared.err)

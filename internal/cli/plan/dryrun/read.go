@@ -29,6 +29,7 @@ func (s *Client) Get(ctx context.Context, name client.ObjectKey, into client.Obj
 }
 
 // List finds what the operator's cache would hold: pgsteady's resources, and the objects made for them.
+// Storage classes and volumes, which the operator reads with no cache, are all there.
 func (s *Client) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
 	listKind, err := s.GroupVersionKindFor(into)
 	if err != nil {
@@ -65,7 +66,7 @@ func (s *Client) isIndexed(object client.Object, selector fields.Selector) bool 
 }
 
 func cached(kind schema.GroupVersionKind) labels.Selector {
-	if kind.Group == v1.GroupVersion.Group {
+	if kind.Group == v1.GroupVersion.Group || kind == kube.StorageClassKind || kind == kube.VolumeKind {
 		return labels.Everything()
 	}
 	return engine.CacheOptions().DefaultLabelSelector

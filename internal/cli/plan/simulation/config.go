@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/pgsteady/pgsteady/internal/patroni"
-	"github.com/pgsteady/pgsteady/internal/postgres/postmaster"
+	"github.com/pgsteady/pgsteady/internal/postgres/parameters"
 )
 
 // configAnnotation holds Patroni's dynamic configuration.
@@ -58,12 +58,12 @@ func (c *Cluster) reload(before, after config) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(wanted))))) {
 		was, wasSet := old[name]
 		now, isSet := wanted[name]
-		setting, needsRestart := postmaster.Lookup(major, name, old["shared_preload_libraries"])
+		setting, _ := parameters.Lookup(major, name)
 		switch {
 		case was == now && wasSet == isSet:
-		case needsRestart:
+		case setting.NeedsRestart(old["shared_preload_libraries"]):
 			c.awaitRestart(setting, setting.In(old), setting.In(wanted))
-		case postmaster.IsForeign(name, old["shared_preload_libraries"]):
+		case parameters.IsForeign(name, old["shared_preload_libraries"]):
 			c.Unknown = append(c.Unknown, name)
 			fallthrough
 		default:
@@ -78,7 +78,7 @@ func (c *Cluster) reload(before, after config) {
 	}
 }
 
-func (c *Cluster) awaitRestart(setting postmaster.Setting, was, now string) {
+func (c *Cluster) awaitRestart(setting parameters.Parameter, was, now string) {
 	for _, m := range c.members {
 		change := patroni.Change{Old: was, New: now}
 		if pending, ok := m.status.PendingRestart[setting.Name]; ok {

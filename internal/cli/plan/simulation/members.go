@@ -114,11 +114,11 @@ func (c *Cluster) obey(step planner.Step) {
 }
 
 // followStartup starts the new members that may start, and stops all for a major upgrade.
-func (c *Cluster) followStartup() {
+func (c *Cluster) followStartup(isStalled bool) {
 	allowed := c.allowed()
 	for _, m := range c.members {
 		switch name := m.pod.Name; {
-		case c.waiting[name] && allowed.Member == name:
+		case c.waiting[name] && allowed.Member == name && !isStalled:
 			c.leader = name
 			c.restart(m)
 		case c.waiting[name] && allowed.State == protocol.StartAll:

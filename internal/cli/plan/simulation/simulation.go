@@ -90,7 +90,8 @@ func Follow(ctx context.Context, in *dryrun.Client, name client.ObjectKey) (*Clu
 }
 
 // React does what follows from the writes of a pass, and from its step, which may be the zero Step.
-func (c *Cluster) React(ctx context.Context, step planner.Step) error {
+// In a cluster that the pass has found stalled, no first member starts: it would lack its source or its settings.
+func (c *Cluster) React(ctx context.Context, step planner.Step, isStalled bool) error {
 	if err := c.read(ctx); err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func (c *Cluster) React(ctx context.Context, step planner.Step) error {
 	if err := c.scale(ctx, step); err != nil {
 		return err
 	}
-	c.followStartup()
+	c.followStartup(isStalled)
 	c.checkSettings()
 	return errors.Join(c.save(ctx), c.provision(ctx), c.rollPoolers(ctx), c.finishJobs(ctx))
 }

@@ -148,7 +148,8 @@ func (r *Redactor) hba(line string) string {
 	for _, option := range slices.Backward(hbaOption.FindAllStringSubmatch(line, -1)) {
 		if name := option[1]; !slices.Contains([]string{"map", "clientcert", "clientname"}, name) {
 			r.learn(name, strings.Trim(option[2], `"`))
-			masked = line[:strings.Index(line, option[0])] + Mask
+			before, _, _ := strings.Cut(line, option[0])
+			masked = before + Mask
 		}
 	}
 	return masked

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -62,16 +63,27 @@ func configOf(resource *v1.Postgres, secrets credentials.UserSecrets) (*protocol
 	if err != nil {
 		return nil, fmt.Errorf("spec.backup.repository: %w", err)
 	}
-	schedule := protocol.Schedule{Full: ptr.Deref(wanted.Schedule.Full, ""), Incremental: ptr.Deref(wanted.Schedule.Incremental, "")}
-	if err := pgbackrest.ValidateSchedule(pgbackrest.Schedule(schedule)); err != nil {
-		return nil, fmt.Errorf("spec.backup.schedule: %w", err)
+	if err := Mistakes(wanted).Err(); err != nil {
+		return nil, err
 	}
-	if wanted.Drill != nil {
-		if err := pgbackrest.ValidateCron("drills", wanted.Drill.Schedule); err != nil {
-			return nil, fmt.Errorf("spec.backup.drill.schedule: %w", err)
+	schedule := protocol.Schedule{Full: ptr.Deref(wanted.Schedule.Full, ""), Incremental: ptr.Deref(wanted.Schedule.Incremental, "")}
+	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, Retention: RetentionOf(wanted), KeepFull: 9999}, nil
+}
+
+// Mistakes finds those that need no Secret to be found. spec may be nil.
+func Mistakes(spec *v1.Backup) (mistakes kube.Mistakes) {
+	if spec == nil {
+		return nil
+	}
+	for field, expression := range map[string]string{
+		"schedule.full": ptr.Deref(spec.Schedule.Full, ""), "schedule.incremental": ptr.Deref(spec.Schedule.Incremental, ""),
+		"drill.schedule": ptr.Deref(spec.Drill, v1.Drill{}).Schedule,
+	} {
+		if err := pgbackrest.ValidateCron(expression); err != nil {
+			mistakes.Add("spec.backup."+field, "%q is no schedule: %v; give five fields of cron, such as \"0 3 * * *\", or a word such as @daily", expression, err)
 		}
 	}
-	return &protocol.BackupConfig{Repository: repository, Schedule: schedule, Retention: RetentionOf(wanted), KeepFull: 9999}, nil
+	return mistakes.Sorted()
 }
 
 // RelayKey follows from the key of a cluster's authority, and so needs no storing.

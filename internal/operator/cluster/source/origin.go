@@ -4,6 +4,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/backups"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
@@ -100,10 +102,10 @@ func (s Source) describeSource(origin *protocol.Origin) (err error) {
 		field = "spec.source.import"
 		origin.Import, err = s.importOf(source.Import)
 	}
-	if err != nil {
+	if _, hasField := errors.AsType[kube.Mistakes](err); err != nil && !hasField {
 		return fmt.Errorf("%s: %w", field, err)
 	}
-	return nil
+	return err
 }
 
 func (s Source) importOf(wanted *v1.ImportSource) (*protocol.ImportSource, error) {
@@ -132,6 +134,11 @@ func (s Source) restoreOf(wanted *v1.BackupSource) (restore *protocol.Restore, e
 	}
 	if err != nil {
 		return nil, err
+	}
+	if wanted.Repository == nil {
+		if err := s.Cluster.lacks(restore.Target); err != nil {
+			return nil, err
+		}
 	}
 	if wanted.Repository == nil && s.Cluster.Resource.Namespace != s.Resource.Namespace {
 		return restore, s.Cluster.relay(restore)

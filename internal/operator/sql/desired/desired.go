@@ -3,9 +3,7 @@ package desired
 
 import (
 	"cmp"
-	"encoding/json"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +12,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+	"github.com/pgsteady/pgsteady/internal/postgres/parameters"
 )
 
 // Database describes the database of a resource.
@@ -44,7 +43,7 @@ func Role(resource *v1.PostgresRole, privileged bool) catalog.Role {
 		role.Access = append(role.Access, catalog.Access{Database: string(access.Database), Level: catalog.Level(access.Level)})
 	}
 	for name, value := range spec.Parameters {
-		role.Parameters[name] = setting(value)
+		role.Parameters[name] = parameters.Text(value.Raw)
 	}
 	return role
 }
@@ -95,14 +94,6 @@ func EndsWhenPruned(resource *unstructured.Unstructured) bool {
 func HasReachedServer(resource *unstructured.Unstructured) bool {
 	status := kube.Field[v1.PostgresRoleStatus](resource, "status")
 	return status.AppliedGeneration > 0 || status.SecretName != ""
-}
-
-func setting(value apiextensionsv1.JSON) string {
-	var text string
-	if json.Unmarshal(value.Raw, &text) == nil {
-		return text
-	}
-	return cmp.Or(map[string]string{"true": "on", "false": "off"}[string(value.Raw)], string(value.Raw))
 }
 
 func convert[To, From ~string](names []From) []To {

@@ -41,6 +41,12 @@ func (d *Directory) Admits(ctx context.Context, server Reference, namespace stri
 	return err == nil
 }
 
+// Restricts is true if a namespace is known to be a tenant with no privileges.
+func (d *Directory) Restricts(ctx context.Context, server Reference, namespace string) bool {
+	privileged, err := d.admit(ctx, server, namespace)
+	return err == nil && !privileged
+}
+
 func (d *Directory) admit(ctx context.Context, server Reference, name string) (privileged bool, err error) {
 	if server.Kind == v1.PostgresKind.Kind && len(d.Namespaces) > 0 && !slices.Contains(d.Namespaces, server.Namespace) {
 		return false, engine.Stalled(v1.ReasonNamespaceNotServed, "%s is in a namespace that this operator does not serve", server)

@@ -1,0 +1,100 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/deploy"
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+)
+
+// Server is what is known of a server without asking it. The zero Server could be any.
+type Server struct {
+	Major int
+	// Image is nil unless it is one of pgsteady's own.
+	Image *Image
+	// IsRestricted is true if the namespace of a database or a role is a tenant with no privileges.
+	IsRestricted bool
+}
+
+// Image is what one of pgsteady's images holds. A test writes it to deploy/images, from a running member.
+type Image struct {
+	Extensions []catalog.Offer `json:"extensions"`
+	Libraries  []string        `json:"libraries"`
+	Locales    []string        `json:"locales"`
+	// Parameters are those that the catalog of its version lacks.
+	Parameters []string `json:"parameters"`
+}
+
+var images = sync.OnceValue(func() map[int]*Image {
+	var byMajor map[int]*Image
+	_ = json.Unmarshal(deploy.ImageContents, &byMajor) // Its test has written it.
+	return byMajor
+})
+
+// A release keeps the name in whatever registry, and starts the tag with the major version.
+var ownImage = regexp.MustCompile(`(^|/)pgsteady-postgres:[0-9]+(-v[0-9][-.\w]*)?(@.*)?$`)
+
+// ServerOf describes a cluster. defaults are the images for a spec that names none, by major version.
+func ServerOf(cluster *unstructured.Unstructured, defaults map[string]string) Server {
+	version := fmt.Sprint(kube.Field[any](cluster, "spec", "version"))
+	major, _ := strconv.Atoi(version)
+	if name := cmp.Or(kube.Field[string](cluster, "spec", "image"), defaults[version]); name != "" && !ownImage.MatchString(name) {
+		return Server{Major: major}
+	}
+	return Server{Major: major, Image: images()[major]}
+}
+
+func (s Server) libraries(settings map[string]setting) (mistakes kube.Mistakes) {
+	for _, name := range []string{"shared_preload_libraries", "session_preload_libraries"} {
+		for library := range strings.SplitSeq(settings[name].value, ",") {
+			// A path may lead to a volume, and so may a search path.
+			library = strings.TrimSuffix(strings.TrimPrefix(strings.Trim(library, ` "`), "$libdir/"), ".so")
+			if s.Image != nil && library != "" && path.Base(library) == library && settings["dynamic_library_path"].value == "" &&
+				!slices.Contains(s.Image.Libraries, library) {
+				mistakes.Add(settings[name].field, "the image has no library %q%s", library, fixOrImage(library, s.Image.Libraries))
+			}
+		}
+	}
+	return mistakes
+}
+
+func fixOrImage(name string, present []string) string {
+	return cmp.Or(kube.DidYouMean(kube.Nearest(name, present)), "; remove it, or give the cluster a spec.image that has it")
+}
+
+func (s Server) initdb(options v1.InitDB) kube.Mistakes {
+	return append(s.locale("spec.initdb.locale", options.Locale), encoding("spec.initdb.encoding", options.Encoding)...)
+}
+
+// squeezed is a name of an encoding as the C library lists it.
+func squeezed(name string) string {
+	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
+}
+
+func (s Server) locale(field, name string) (mistakes kube.Mistakes) {
+	language, characters, _ := strings.Cut(name, ".")
+	if name != "" && s.Image != nil && !slices.Contains(s.Image.Locales, strings.TrimSuffix(language+"."+squeezed(characters), ".")) {
+		mistakes.Add(field, "the image has no locale %s, only %s; choose one of those, or give the cluster a spec.image that has it",
+			name, strings.ReplaceAll(strings.Join(s.Image.Locales, ", "), "utf8", "UTF-8"))
+	}
+	return mistakes
+}
+
+func encoding(field, name string) (mistakes kube.Mistakes) {
+	if name != "" && catalog.Encoding(name) == "" {
+		mistakes.Add(field, "%s is no encoding that a server can have%s", name, kube.DidYouMean(kube.Nearest(name, []string{"UTF8", "LATIN1", "SQL_ASCII"})))
+	}
+	return mistakes
+}
