@@ -66,7 +66,7 @@ func TestARepositoryIsPlannedAsKubectlAppliesIt(t *testing.T) {
 
 	actions, stderr := planned("-R", "-f", dir)
 	require.Equal(t, map[string]plan.Action{"prod-shop": plan.Create, "shop-test": plan.Create, "orders": plan.Create}, actions)
-	for _, skipped := range []string{"base/forgotten.yaml", "charts/app", ".github/workflows/plan.yaml:1", "teams/a/values.yaml:1", "teams/a/app.json: Deployment app"} {
+	for _, skipped := range []string{"base", "pooled", "base/forgotten.yaml", "charts/app", ".github/workflows/plan.yaml:1", "teams/a/values.yaml:1", "teams/a/app.json: Deployment app"} {
 		require.Contains(t, stderr, skipped+" is skipped")
 	}
 	require.NotContains(t, stderr, "hush")
@@ -100,12 +100,30 @@ func TestNoFolderIsPassedOverInSilence(t *testing.T) {
 	requireFailure(t, call(t, "", "render", "-k", dir+"/teams"), "unable to find one of 'kustomization.yaml'")
 	requireFailure(t, call(t, "", "render", "-R", "-f", repositoryWith(t, "[shop.yaml]", "[../envs/prod, ../envs/test]")), "cycle detected")
 
+	got = call(t, "", "render", "-f", dir+"/base", "-f", dir+"/envs/test")
+	require.Contains(t, got.stdout, "name: shop-rw", "a base that is named is applied by itself too")
+	require.Contains(t, got.stdout, "name: shop-test-rw")
+	got = call(t, "", "render", "-R", "-f", repositoryWith(t, "nameSuffix: -test\nresources: [../../base]", "helmCharts: [{name: app}]"))
+	require.False(t, got.failed, got.stderr)
+	require.Contains(t, got.stderr, "envs/test is skipped: it renders a Helm chart")
+
 	got = call(t, "", "render", "-f", dir+"/.github")
 	require.False(t, got.failed)
 	require.Contains(t, got.stderr, "workflows is skipped: it is a subfolder")
 
 	require.NoError(t, os.Symlink(dir+"/teams", dir+"/.github/link"))
 	requireFailure(t, call(t, "", "render", "-R", "-f", dir+"/.github"), "it is a link to a folder")
+}
+
+func TestKustomizeQuotesNoSecret(t *testing.T) {
+	for _, broken := range []string{
+		"secretGenerator: [{name: a, literals: [password=hush, hush]}]",
+		"patches: [{patch: 'stringData: {password: hush'}]",
+	} {
+		got := call(t, "", "render", "-k", repositoryWith(t, "resources: [shop.yaml]", broken)+"/base")
+		requireFailure(t, got, "the rest can quote a Secret")
+		require.NotContains(t, got.stderr, "hush")
+	}
 }
 
 func TestAMistakeInAnOverlayIsFoundInTheFileThatHasIt(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -16,8 +17,15 @@ import (
 var errFenceAsked = errors.New("stopping for a fence")
 
 func (a *agent) watchFence(ctx context.Context, stop context.CancelCauseFunc) {
-	if a.orders.await(ctx, func(orders *corev1.ConfigMap) bool { return protocol.IsFenced(orders.Data, a.pod) && !a.leads() }) {
-		stop(errFenceAsked)
+	for a.orders.await(ctx, func(orders *corev1.ConfigMap) bool { return protocol.IsFenced(orders.Data, a.pod) && !a.leads() }) {
+		// A primary whose node has just died still looks healthy to the operator, and its successor needs this member's vote.
+		err := queryOnce(ctx, a.primary(), "SELECT true", new(bool))
+		if err == nil {
+			stop(errFenceAsked)
+			return
+		}
+		slog.Warn("the fence waits until a primary answers", "error", err)
+		inpod.Pause(ctx, retryDelay)
 	}
 }
 

@@ -62,9 +62,13 @@ WHERE left(redo_wal_file, 8) = left(pg_walfile_name(pg_current_wal_lsn()), 8)`
 
 // askPrimary connects as a replica does, so it fails where a clone would.
 func (a *agent) askPrimary(ctx context.Context) (lineage Lineage, err error) {
-	primary := "host=" + a.cluster + "-rw user=pgsteady_replication dbname=postgres replication=database " + inpod.Login
-	err = queryOnce(ctx, primary, readLineage, &lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
+	err = queryOnce(ctx, a.primary(), readLineage, &lineage.SystemID, &lineage.Timeline, &lineage.Position, &lineage.History)
 	return lineage, err
+}
+
+// primary is how a member logs in to whoever leads.
+func (a *agent) primary() string {
+	return "host=" + a.cluster + "-rw user=pgsteady_replication dbname=postgres replication=database " + inpod.Login
 }
 
 // rebuild leaves the data directory absent, so that Patroni clones the primary. PostgreSQL must not be running.

@@ -18,6 +18,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cli/logs"
 	"github.com/pgsteady/pgsteady/internal/cli/report/redact"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // logPatience ends a log that has begun to arrive, and then stalls.
@@ -28,9 +29,9 @@ func (r *Report) addLogs(ctx context.Context) {
 		r.Progress("reading the logs of " + pod.GetName())
 		status := kube.Field[corev1.PodStatus](pod, "status")
 		for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
+			maskLastWords(pod, container.Name)
 			if !isOurs(pod, container.Name) {
 				r.miss("the log of "+pod.GetName()+"/"+container.Name, errors.New("it is not pgsteady's, and could hold any secret"))
-				maskLastWords(pod, container.Name)
 				continue
 			}
 			r.addLog(ctx, pod, corev1.PodLogOptions{Container: container.Name, TailLines: &r.Lines})
@@ -44,12 +45,12 @@ func (r *Report) addLogs(ctx context.Context) {
 	}
 }
 
-// maskLastWords masks a container's termination messages, which can be the end of its log.
+// maskLastWords masks a container's termination messages, unless the agent has written them. The kubelet takes the end of the log for one.
 func maskLastWords(pod *unstructured.Unstructured, name string) {
 	for _, entry := range slices.Concat(kube.Field[[]any](pod, "status", "initContainerStatuses"), kube.Field[[]any](pod, "status", "containerStatuses")) {
 		status, _ := entry.(map[string]any)
 		for _, state := range []string{"state", "lastState"} {
-			if said, _, _ := unstructured.NestedString(status, state, "terminated", "message"); said != "" && status["name"] == name {
+			if said, _, _ := unstructured.NestedString(status, state, "terminated", "message"); said != "" && !strings.HasPrefix(said, protocol.ExitPrefix) && status["name"] == name {
 				_ = unstructured.SetNestedField(status, redact.Mask, state, "terminated", "message") // It has just been read.
 			}
 		}

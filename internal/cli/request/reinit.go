@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
@@ -25,7 +26,9 @@ func (r Requester) Reinit(ctx context.Context, member string, confirm func() err
 	if err != nil {
 		return "", err
 	}
-	request := cluster.Reinit{ID: rand.Text(), Member: member, Pod: first.Members.Pods[first.Members.Ordinal(member)].UID}
+	request := cluster.Reinit{
+		ID: rand.Text(), Member: member, Pod: first.Members.Pods[first.Members.Ordinal(member)].UID, Until: time.Now().Add(cluster.ReinitPatience).Unix(),
+	}
 	text := protocol.Encode(&request)
 	if err := r.annotate(ctx, first.Resource, cluster.ReinitAnnotation, text); err != nil {
 		return "", err
@@ -52,6 +55,8 @@ func lookAtReinit(now cluster.State, request cluster.Reinit) (text string, done 
 		return name + " stops, and sets its data aside", false, nil
 	case outcome.Request != request.ID && now.AskedReinit() != request:
 		return "", false, errors.New("somebody has withdrawn or replaced the request")
+	case outcome.Request != request.ID && !now.IsReinitOpen(request):
+		return "", false, fmt.Errorf("the rebuild has not begun within %.0f minutes, and the request has expired", cluster.ReinitPatience.Minutes())
 	case outcome.Request != request.ID:
 		return doing(now.Resource.Status.Progress), false, now.CanReinit(name)
 	case outcome.Failure != "":

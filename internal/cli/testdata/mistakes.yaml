@@ -94,7 +94,7 @@ metadata: {name: lists}
 spec:
   version: 17
   storage: {size: 1Gi}
-  replication: {synchronous: 2} # offline spec.replication.synchronous: takes 3 members, and spec.instances is 1
+  replication: {synchronous: 2} # offline spec.replication.synchronous: takes 3 members; raise spec.instances
   initdb:
     locale: xx_YY.UTF-8 # offline spec.initdb.locale: the image has no locale
     encoding: UTF9 # offline spec.initdb.encoding: did you mean UTF8?

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,8 +31,15 @@ func (r *reading) isKustomized(path string) bool {
 	return slices.ContainsFunc(r.built, func(dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) })
 }
 
-// addKustomizations builds those of -k, and those among the files. One of the latter that another
-// uses is a base or a component, which nobody applies by itself.
+// isNamed is true for the folder of a kustomization that the user has named, and not only found below another.
+func (r *reading) isNamed(dir string) bool {
+	return slices.ContainsFunc(slices.Concat(r.Kustomizations, r.Files), func(path string) bool {
+		return realPath(path) == realPath(dir) || isKustomization(path) && realPath(filepath.Dir(path)) == realPath(dir)
+	})
+}
+
+// addKustomizations builds those of -k, and those among the files. One that was only found, and that
+// another uses, is taken for a base or a component.
 func (r *reading) addKustomizations(sources []source) (faults []error) {
 	dirs := slices.Clone(r.Kustomizations)
 	for _, source := range sources {
@@ -41,12 +49,11 @@ func (r *reading) addKustomizations(sources []source) (faults []error) {
 	}
 	var builds []*build
 	usedByOthers := map[string]bool{}
-	for i, dir := range dirs {
+	for _, dir := range dirs {
 		if slices.Contains(r.built, realPath(dir)) {
 			continue
 		}
 		b := runBuild(dir)
-		b.isAsked = i < len(r.Kustomizations)
 		builds, r.built = append(builds, b), append(r.built, realPath(dir))
 		for _, file := range b.files {
 			r.used[file.path] = true
@@ -56,8 +63,13 @@ func (r *reading) addKustomizations(sources []source) (faults []error) {
 		}
 	}
 	for _, b := range builds {
+		switch isFound := !r.isNamed(b.dir); {
 		// In a cycle each is used by another, and all have failed.
-		if b.isAsked || !usedByOthers[realPath(b.dir)] || b.err != nil && strings.Contains(b.err.Error(), "cycle detected") {
+		case isFound && usedByOthers[realPath(b.dir)] && !b.failsWith("cycle detected"):
+			r.note(b.dir, "another kustomization builds on it; if it is also applied by itself, name it with -k")
+		case isFound && b.failsWith("--enable-helm") && !slices.ContainsFunc(b.files, func(file inputFile) bool { return ourAPIVersion.Match(file.text) }):
+			r.note(b.dir, "it renders a Helm chart; pipe kustomize build --enable-helm into -f -")
+		default:
 			if err := r.addBuild(b); err != nil {
 				faults = append(faults, fmt.Errorf("building the kustomization %s: %w", b.dir, err))
 			}
@@ -70,11 +82,10 @@ func (r *reading) addKustomizations(sources []source) (faults []error) {
 type build struct {
 	filesys.FileSystem
 
-	dir     string
-	isAsked bool
-	usage   usage
-	files   []inputFile
-	result  resmap.ResMap
+	dir    string
+	usage  usage
+	files  []inputFile
+	result resmap.ResMap
 	// pastLimit is kept apart, since kustomize takes a file that it cannot read for a folder.
 	err, pastLimit error
 }
@@ -93,6 +104,25 @@ func runBuild(dir string) *build {
 	return b
 }
 
+// failsWith goes by the text, since kustomize's errors have no types.
+func (b *build) failsWith(text string) bool {
+	return b.err != nil && strings.Contains(b.err.Error(), text)
+}
+
+// quotesInput matches what kustomize says before it quotes a generator's values or a whole patch.
+var quotesInput = regexp.MustCompile(`literal sources?|invalid utf8 bytes|with config:|\[patch:`)
+
+// failure is err without those, which may be a Secret's and would land in a pipeline's log.
+func (b *build) failure() error {
+	if b.err == nil {
+		return nil
+	}
+	if found := quotesInput.FindStringIndex(b.err.Error()); found != nil {
+		return fmt.Errorf("%s (the rest can quote a Secret; kubectl kustomize shows it)", b.err.Error()[:found[1]])
+	}
+	return withoutDocuments(b.err)
+}
+
 // ReadFile holds a file to the limits before kustomize parses it.
 func (b *build) ReadFile(path string) ([]byte, error) {
 	text, err := b.usage.readText(fileSource(path, true))
@@ -107,7 +137,7 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 }
 
 func (r *reading) addBuild(b *build) error {
-	if err := cmp.Or(b.pastLimit, b.err, r.add(b.usage)); err != nil {
+	if err := cmp.Or(b.pastLimit, b.failure(), r.add(b.usage)); err != nil {
 		return err
 	}
 	fragments := sync.OnceValue(b.fragments)

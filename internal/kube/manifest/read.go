@@ -89,7 +89,10 @@ func (r *reading) addSource(from source) error {
 	if from.isFile {
 		path := realPath(from.name)
 		switch {
-		case r.used[path] || isKustomization(path):
+		case isKustomization(path), r.used[path] && from.isFound:
+			return nil
+		case r.used[path]:
+			r.note(from.name, "it is named twice, or a kustomization of the input has it")
 			return nil
 		case from.isFound && r.isKustomized(path):
 			r.note(from.name, "the kustomization of its folder does not list it")

@@ -67,8 +67,7 @@ func majorOf(spec *v1.PostgresSpec) int {
 // replication lets 1 pass with one member, where it is the default.
 func replication(spec *v1.PostgresSpec) (mistakes kube.Mistakes) {
 	if wanted := spec.Replication.Replicas(); wanted > max(1, int(spec.Instances)-1) {
-		mistakes.Add("spec.replication.synchronous", "is %d, which takes %d members, and spec.instances is %d; raise that, or lower this",
-			wanted, wanted+1, spec.Instances)
+		mistakes.Add("spec.replication.synchronous", "is %d, which takes %d members; raise spec.instances, or lower this", wanted, wanted+1)
 	}
 	return mistakes
 }

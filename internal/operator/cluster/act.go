@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -76,6 +75,11 @@ func (r *Reconciler) apply(ctx context.Context, pass *engine.Pass, d decision, s
 
 // takeStep acts only if the API server's own state gives the same step: the cache may not show the last one yet.
 func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached State) error {
+	for _, pod := range cached.withdrawnOrders() {
+		if err := r.setOrder(ctx, pod, nil); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("withdrawing the order of Pod %s: %w", pod.Name, err)
+		}
+	}
 	step := cached.Step()
 	if step.Action == "" || step.Action == planner.Wait {
 		return nil
@@ -109,7 +113,7 @@ func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, live State
 	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
 		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
 	}
-	return r.order(ctx, subject, live.orderFor(step))
+	return r.setOrder(ctx, subject, new(protocol.Encode(new(live.orderFor(step)))))
 }
 
 // restarts are the actions that end a member's sessions.
@@ -148,15 +152,15 @@ func (r *Reconciler) unlabel(ctx context.Context, pass *engine.Pass, cached Stat
 	return nil
 }
 
-// order lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
-func (r *Reconciler) order(ctx context.Context, pod client.Object, order protocol.Order) error {
-	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
-		"metadata": {UID: pod.GetUID(), Annotations: map[string]string{protocol.OrderAnnotation: protocol.Encode(&order)}},
+// setOrder removes the order for nil. It lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
+func (r *Reconciler) setOrder(ctx context.Context, pod client.Object, order *string) error {
+	patch, err := json.Marshal(map[string]map[string]any{
+		"metadata": {"uid": pod.GetUID(), "annotations": map[string]*string{protocol.OrderAnnotation: order}},
 	})
 	if err != nil {
 		return err
 	}
-	return r.client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, patch))
+	return r.client.Patch(ctx, pod.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))
 }
 
 func (r *Reconciler) observeLive(ctx context.Context, pass *engine.Pass, cached State) (State, error) {

@@ -29,7 +29,7 @@ func fenced(ordinal int) edit {
 func reinitAsked(ordinal int) edit {
 	return func(o *Observed) {
 		o.Pods[ordinal].UID = "pod"
-		metav1.SetMetaDataAnnotation(&o.Resource.ObjectMeta, ReinitAnnotation, protocol.Encode(&Reinit{ID: "one", Member: memberName(ordinal), Pod: "pod"}))
+		metav1.SetMetaDataAnnotation(&o.Resource.ObjectMeta, ReinitAnnotation, protocol.Encode(&Reinit{ID: "one", Member: memberName(ordinal), Pod: "pod", Until: now.Unix() + 60}))
 	}
 }
 
@@ -127,6 +127,14 @@ func TestOnlyAPersonEndsAFence(t *testing.T) {
 	require.Equal(t, "FenceRefused", promoted.Verdict().Reason)
 }
 
+func TestTheOrderOfAReinitGoesWithItsRequest(t *testing.T) {
+	ordered := annotate(1, protocol.OrderAnnotation, protocol.Order{Action: protocol.Rebuild, Request: "one"})
+	require.Empty(t, StateOf(observed(reinitAsked(1), ordered)).withdrawnOrders())
+	require.Empty(t, StateOf(observed(annotate(1, protocol.OrderAnnotation, protocol.Order{Action: protocol.Rebuild}))).withdrawnOrders())
+	require.Len(t, StateOf(observed(ordered)).withdrawnOrders(), 1)
+	require.Len(t, StateOf(observed(reinitAsked(1), ordered, func(o *Observed) { o.Now = now.Add(time.Hour) })).withdrawnOrders(), 1)
+}
+
 func TestAReinitIsMetOnce(t *testing.T) {
 	s := StateOf(observed(reinitAsked(1)))
 	require.Equal(t, protocol.Order{Action: protocol.Rebuild, Request: "one"}, s.orderFor(s.Step()))
@@ -138,6 +146,7 @@ func TestAReinitIsMetOnce(t *testing.T) {
 		"under way":            {annotate(1, protocol.OrderAnnotation, protocol.Order{Action: protocol.Rebuild, Request: "one"}), "Wait"},
 		"done":                 {annotate(1, protocol.OutcomeAnnotation, protocol.Outcome{Request: "one"}), ""},
 		"failed":               {annotate(1, protocol.OutcomeAnnotation, protocol.Outcome{Request: "one", Failure: "no room"}), ""},
+		"expired":              {func(o *Observed) { o.Now = now.Add(time.Minute) }, ""},
 		"in a later pod":       {func(o *Observed) { o.Pods[1].UID = "later" }, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

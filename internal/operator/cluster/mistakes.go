@@ -50,10 +50,10 @@ func isOutsideSettings(m kube.Mistake) bool {
 	return !strings.HasPrefix(m.Field, "spec.parameters.") && !strings.HasPrefix(m.Field, "spec.hba[")
 }
 
-// newMistakes leaves out those that are in effect, so that neither a stricter operator nor an old mistake holds up a cluster that runs.
+// newMistakes leaves out those that are in effect, so that neither a stricter operator nor an old mistake holds up a cluster that runs, or comes back to its volumes.
 func (s State) newMistakes(spec string) kube.Mistakes {
 	applied := s.Rollout.Status.AppliedSpec
-	if applied == spec || applied == "" && s.Members.StatefulSet != nil {
+	if applied == spec || applied == "" && (s.Members.StatefulSet != nil || s.Pins.Initialized) {
 		return nil
 	}
 	mistakes := check.Spec(&s.Resource.Spec)

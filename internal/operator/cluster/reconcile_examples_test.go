@@ -64,6 +64,7 @@ func TestTheOperatorAppliesWhatThePreviewShows(t *testing.T) {
 			s, recorder, name := newShop(t), &applyRecorder{}, document.Object.GetName()
 			s.operator.Wrap = func(next http.RoundTripper) http.RoundTripper { return recordingTransport{recorder, next} }
 			s.create("{apiVersion: v1, kind: Secret, metadata: {name: s3-keys}, stringData: {AWS_ACCESS_KEY_ID: a, AWS_SECRET_ACCESS_KEY: b}}")
+			s.Apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: example.com/none}")
 			s.operator.Start()
 			document.Object.SetNamespace(s.Name)
 			require.NoError(t, s.Client.Create(t.Context(), document.Object.DeepCopy()))

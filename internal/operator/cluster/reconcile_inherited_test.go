@@ -53,6 +53,14 @@ func TestAResourceThatNeverRanDeletesNothingOfItsPredecessor(t *testing.T) {
 	s.AwaitObjects("shop", nil)
 }
 
+func TestAMistakeThatTheReleaseTookKeepsNoClusterFromItsVolumes(t *testing.T) {
+	t.Parallel()
+	s := runningShop(t, "instances: 2")
+	s.leaveData(2)
+	s.create(kubetest.Cluster("shop", "instances: 2", "replication: {synchronous: 2}"))
+	s.awaitPod("shop-1")
+}
+
 func TestAVolumeThatAPredecessorRetiredIsNeverDeleted(t *testing.T) {
 	t.Parallel()
 	s := runningShop(t, "instances: 2")

@@ -57,7 +57,6 @@ func (p *pass) initialize(ctx context.Context, spec Database, scripts []Script) 
 	return err
 }
 
-// dropInitLogin gives the owner whatever a script has made after SET ROLE NONE.
 func (p *pass) dropInitLogin(ctx context.Context, spec Database) error {
 	if err := p.mayWrite(ctx); err != nil {
 		return err
@@ -115,7 +114,9 @@ func runScripts(ctx context.Context, conn *pgconn.PgConn, owner string, scripts 
 			return explainScript(ctx, script.Source, isSecret, err)
 		}
 	}
-	if err := conn.Exec(ctx, afresh+record.statements()+"; COMMIT").Close(); err != nil {
+	// After RESET ROLE a script makes things as the login, which cannot be dropped while it owns a SECURITY DEFINER routine.
+	handOver := "RESET ALL; SET ROLE NONE; REASSIGN OWNED BY SESSION_USER TO " + postgres.Ident(owner) + "; "
+	if err := conn.Exec(ctx, handOver+afresh+record.statements()+"; COMMIT").Close(); err != nil {
 		return explainScript(ctx, "the commit of init", isSecret, err)
 	}
 	return nil

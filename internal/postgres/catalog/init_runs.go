@@ -101,11 +101,16 @@ func (i *initRuns) stop(database string) bool {
 	return run != nil
 }
 
-func (i *initRuns) cancelAll() {
+const everyNamespace = ""
+
+// cancelIn keeps the attempts of a namespace from committing.
+func (i *initRuns) cancelIn(namespace string) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	for _, run := range i.runs {
-		run.cancel()
+		if namespace == everyNamespace || run.namespace == namespace {
+			run.cancel()
+		}
 	}
 }
 

@@ -55,7 +55,8 @@ func TestInitRunsInOrderAsTheOwnerAndItsDumpRunsToo(t *testing.T) {
 		n := newTenant(t, e)
 		spec := n.seeded("@db", "\uFEFFBEGIN;\r\nCREATE TABLE seed (n serial, who text);\r\nCOMMIT;\r\nSET search_path = '';\r\n",
 			"INSERT INTO seed (who) VALUES (current_user);\nCOPY seed (who) FROM stdin;\r\nit's; é\r\n\\.\r\n"+
-				"CREATE FUNCTION one() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END;\nSET ROLE NONE; CREATE TABLE aside ()")
+				"CREATE FUNCTION one() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END;\nSET ROLE NONE; CREATE TABLE aside ();\n"+
+				"CREATE FUNCTION two() RETURNS int SECURITY DEFINER RETURN 2; COMMENT ON EXTENSION plpgsql IS 'not the owner''s'")
 		spec.Extensions = []catalog.Extension{{Name: "pg_trgm"}}
 		n.succeeds(n.tryInit(spec))
 		require.Empty(t, n.ensureDatabase(spec))
@@ -75,10 +76,10 @@ func TestInitRunsInOrderAsTheOwnerAndItsDumpRunsToo(t *testing.T) {
 		require.Equal(t, []string{"@db_owner", "it's; é", "writer"}, n.Query("@copy", "SELECT who FROM seed ORDER BY n"))
 
 		// Either of the record and the mark keeps it from running again.
-		n.Exec("@db", "DROP TABLE seed, aside", "DROP FUNCTION one", "DROP SCHEMA pgsteady")
+		n.Exec("@db", "DROP TABLE seed, aside", "DROP FUNCTION one, two", "DROP SCHEMA pgsteady")
 		n.ensureDatabase(spec)
 		require.Empty(t, n.Query("@db", relations))
-		n.Exec("@copy", "DROP TABLE seed, aside", "DROP FUNCTION one", "COMMENT ON ROLE @copy_owner IS NULL", "COMMENT ON ROLE @copy_reader IS NULL", "COMMENT ON ROLE @copy_writer IS NULL")
+		n.Exec("@copy", "DROP TABLE seed, aside", "DROP FUNCTION one, two", "COMMENT ON ROLE @copy_owner IS NULL", "COMMENT ON ROLE @copy_reader IS NULL", "COMMENT ON ROLE @copy_writer IS NULL")
 		adopted := n.seeded("@copy", seed)
 		adopted.Adopt, adopted.Privileged = true, true
 		n.ensureDatabase(adopted)

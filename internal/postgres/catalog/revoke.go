@@ -83,6 +83,9 @@ func (s *Server) Namespaces(ctx context.Context, installation, server string) (m
 // their resources exist. With false, it turns the same logins on again.
 func (s *Server) SetSuspended(ctx context.Context, id Identity, suspended bool) (Changes, error) {
 	return s.run(ctx, id, describe("namespace", id.Namespace), func(p *pass) error {
+		if suspended {
+			p.inits.cancelIn(id.Namespace)
+		}
 		estate, err := p.readEstate(ctx)
 		for _, name := range slices.Sorted(maps.Keys(estate.roles)) {
 			if m := estate.roles[name].mark(); id.answersFor(m) && (m.Suspended || suspended && estate.roles[name].canLogIn()) {

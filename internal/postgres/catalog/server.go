@@ -39,7 +39,7 @@ func Open(config adminpool.Config) (*Server, error) {
 
 // Close releases the server's connections, and rolls back the scripts that are running.
 func (s *Server) Close() {
-	s.inits.cancelAll()
+	s.inits.cancelIn(everyNamespace)
 	s.pool.Close()
 }
 

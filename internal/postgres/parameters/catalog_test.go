@@ -39,7 +39,10 @@ var (
 var ofOtherBuilds = map[string]struct {
 	since   int
 	choices []string
-}{"default_toast_compression": {14, []string{"lz4"}}, "wal_compression": {15, []string{"lz4", "zstd"}}, "io_method": {18, []string{"io_uring"}}}
+}{
+	"default_toast_compression": {14, []string{"lz4"}}, "wal_compression": {15, []string{"lz4", "zstd"}},
+	"io_method": {18, []string{"io_uring"}}, "file_copy_method": {18, []string{"clone"}},
+}
 
 func readCatalog(t *testing.T, major int) map[string]Parameter {
 	conn, found := connect(t, major), map[string]Parameter{}

@@ -46,6 +46,8 @@ func Parse(script string) ([]Statement, error) {
 		switch outline := strings.Join(words, " ") + " "; {
 		case statement.Text == "", wrapsTransaction.MatchString(outline):
 			continue
+		case strings.HasPrefix(outline, "comment on extension "): // pg_dump writes it, and only the extension's owner may run it.
+			continue
 		case controlsTransaction.MatchString(outline) && !rollsBackToSavepoint.MatchString(outline):
 			return nil, fault(statement.Line, "a script runs inside one transaction, and can have only a plain BEGIN and COMMIT: correct or remove this statement")
 		case copiesIn.MatchString(outline):

@@ -45,6 +45,8 @@ func (r *Redactor) record(record logs.Record) logs.Record {
 		_ = decoder.Decode(&value) // It has been parsed before.
 		if text, isText := value.(string); isText && isOfServer {
 			value = serverField(name, text, record.Message == Mask)
+		} else if name == "text" {
+			value = Mask // The agent passes on a torn record of the server's in this field.
 		}
 		record.Fields[name], _ = json.Marshal(r.Strings(value))
 	}

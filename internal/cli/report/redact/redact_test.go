@@ -112,6 +112,7 @@ func TestOnlyPostgreSQLsOwnWordsStayInItsLog(t *testing.T) {
 		{Logger: "postgres", Fields: map[string]json.RawMessage{"statement": []byte(`"SELECT hush"`), "internal_query": []byte(`"hush"`)}},
 		{Logger: "postgres", Message: "hush", Fields: map[string]json.RawMessage{"state_code": []byte(`"P0001"`), "hint": []byte(`"hush"`)}},
 		{Logger: "agent", Fields: map[string]json.RawMessage{"error": []byte(`{"nested": ["password=hush"]}`)}},
+		{Logger: "agent", Fields: map[string]json.RawMessage{"text": []byte(`"hush')"`)}},
 		{Plain: true, Message: "\thush';"}, {Plain: true, Message: `{"statement": "hush`}, {Message: "hush", Cut: 1},
 	} {
 		assert.NotContains(t, new(Redactor).record(record).JSON(), "hush")

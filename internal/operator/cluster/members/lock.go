@@ -37,6 +37,9 @@ func (s Set) BlockedElection() engine.Verdict {
 		cause = fmt.Sprintf("no replica takes over, because an acknowledged commit may be only on %s; bring back %s",
 			strings.Join(missing, " and "), strings.Join(missing, " or "))
 	}
+	if at := slices.IndexFunc(missing, s.IsFenced); at >= 0 {
+		cause += ", for which " + s.LiftCommand(missing[at]) + " is enough"
+	}
 	best := slices.MaxFunc(candidates, func(a, b *corev1.Pod) int { return cmp.Compare(patroni.PositionOf(a), patroni.PositionOf(b)) })
 	return verdict(v1.ReasonNoPrimary, "%s, or accept the loss with: kubectl exec -n %s %s -c postgres -- patronictl failover --force --candidate %[3]s",
 		strings.Join(append(s.Troubles(), cause), "; "), best.Namespace, best.Name)

@@ -51,6 +51,12 @@ func (s Set) replicas() (names []string) {
 	return names
 }
 
+// IsOutOfReach is true for a member whose node has stopped reporting.
+func (s Set) IsOutOfReach(name string) bool {
+	pod := s.Pods[s.Ordinal(name)]
+	return pod != nil && isOnSilentNode(pod)
+}
+
 // IsFenced is true from the moment at which a member is told to stop.
 func (s Set) IsFenced(name string) bool { return slices.Contains(s.Fenced, name) }
 
