@@ -65,7 +65,7 @@ func TestWhatWouldBeRefusedIsAnErrorThatNamesTheCause(t *testing.T) {
 		kubetest.Cluster("new", "instanses: 2"):                                             "spec.instanses",
 		kubetest.Cluster("new", "parameters: {max_connections: 1}"):                         "will stall with InvalidSpec: standard input:7: spec.parameters.max_connections",
 		kubetest.Cluster("new", "podTemplate: {spec: {dnsPolicy: Sometimes}}"):              "dnsPolicy",
-		kubetest.Cluster("taken"):                                                           "NameConflict: Service taken-rw",
+		kubetest.Cluster("taken"):                                                           "NameConflict: standard input:3: metadata.name: Service taken-rw",
 		kubetest.Cluster("new") + "---\n" + kubetest.Cluster("new"):                         "twice",
 		strings.Replace(kubetest.Cluster("new"), "kind: Postgres", "kind: PostgreSQL", 1):   `no kind "PostgreSQL"`,
 		sql("PostgresRole", "postgres", "server: {name: shop}"):                             "reserved",

@@ -54,7 +54,8 @@ func TestKubectlCommands(t *testing.T) {
 		help := outputOf(t, api.KubectlPath, append(slices.Clone(own), "--help")...)
 		requireKnownCommand(t, own, help)
 		onlyNamed := command.Mention && (len(own) == 1 || len(own) == 2 && own[0] != "explain")
-		if onlyNamed || slices.ContainsFunc(own, isReadersOwn) {
+		// The cluster tests run a runbook's commands in earnest. Here they would wait for pods.
+		if onlyNamed || strings.HasPrefix(command.Place, "docs/runbooks/") && !command.Mention || slices.ContainsFunc(own, isReadersOwn) {
 			return
 		}
 		args := slices.Concat(own, []string{"--kubeconfig=" + api.Kubeconfig, "--cache-dir=" + cache})

@@ -121,7 +121,7 @@ func between(random *rand.Rand, least, most time.Duration) time.Duration {
 }
 
 func (a *arena) switchOver(ctx context.Context, c *subject) error {
-	_, err := request.Requester{Client: a.Client, Cluster: client.ObjectKey{Namespace: a.Name, Name: c.name}, Progress: func(string) {}}.Switchover(ctx, "")
+	_, err := request.Requester{Client: a.Client, Server: a.API.Config, Cluster: client.ObjectKey{Namespace: a.Name, Name: c.name}, Progress: func(string) {}}.Switchover(ctx, "")
 	return err
 }
 
@@ -147,7 +147,7 @@ func (a *arena) edit(ctx context.Context, c *subject, spec string) error {
 }
 
 func (a *arena) backUp(ctx context.Context, c *subject) error {
-	_, err := request.Requester{Client: a.Client, Cluster: client.ObjectKey{Namespace: a.Name, Name: c.name}, Progress: func(string) {}}.
+	_, err := request.Requester{Client: a.Client, Server: a.API.Config, Cluster: client.ObjectKey{Namespace: a.Name, Name: c.name}, Progress: func(string) {}}.
 		Backup(ctx, fmt.Sprintf("%s-%d", c.name, time.Now().Unix()), "incremental", false)
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/kube"
 )
 
 // names gives each random value a name after the place and the phase in which it was first seen. So
@@ -98,6 +99,10 @@ func essence(live *unstructured.Unstructured, all objects) *unstructured.Unstruc
 	case object.GroupVersionKind().Group == v1.GroupVersion.Group:
 		delete(object.Object, "spec")
 		sortConditions(object)
+		// As a list, its versions and digests are fields that can be left out.
+		if status := kube.Field[map[string]any](object, "status"); status != nil {
+			status["written"] = kube.Field[v1.Progress](live, "status").Inventory()
+		}
 		return object
 	case object.GetKind() == "Pod":
 		labels := object.GetLabels()

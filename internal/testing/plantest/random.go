@@ -16,9 +16,9 @@ type Drawer struct {
 	Class string
 }
 
-// of mostly takes one of the usual choices, so that about half of all specs work.
+// of mostly takes one of the usual choices, so that about a third of all specs work.
 func (d Drawer) of(usual []string, others ...string) string {
-	if d.IntN(9) == 0 {
+	if d.IntN(13) == 0 {
 		usual = others
 	}
 	return usual[d.IntN(len(usual))]
