@@ -1,9 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-# For `make images` and `make deploy`. A database image's tag is its major version.
+# For `make images` and `make deploy`. Without BASE_IMAGE, the database images are built for tests.
 OPERATOR_IMAGE      ?= localhost/pgsteady:dev
 POSTGRES_REPOSITORY ?= localhost/pgsteady-postgres
-POSTGRES_VERSIONS   ?= 17,15
+POSTGRES_TAGS       ?=
 BASE_IMAGE          ?=
 
 # `make install` puts the binary into its bin/.
@@ -39,8 +39,7 @@ FAULTS ?= 25
 export CGO_ENABLED = 0
 
 DEVENV      = bin/devenv
-IMAGE_FLAGS = --operator-image=$(OPERATOR_IMAGE) --postgres-repository=$(POSTGRES_REPOSITORY) \
-	--postgres-versions=$(POSTGRES_VERSIONS)
+IMAGE_FLAGS = --operator-image=$(OPERATOR_IMAGE) --postgres-repository=$(POSTGRES_REPOSITORY)
 
 # Under these names, the binary is kubectl's plugin and completes it.
 PLUGIN_NAMES = kubectl-pgsteady kubectl_complete-pgsteady
@@ -67,7 +66,7 @@ install: build ## Install pgsteady, also as a kubectl plugin, into ~/.local/bin
 	$(call link_plugin,$(PREFIX)/bin)
 
 images: $(DEVENV) ## Build the operator's and the database's images into buildah's store
-	$(DEVENV) images $(IMAGE_FLAGS) --version=$(VERSION) --base-image=$(BASE_IMAGE)
+	$(DEVENV) images $(IMAGE_FLAGS) --version=$(VERSION) --base-image=$(BASE_IMAGE) --postgres-tags=$(POSTGRES_TAGS)
 
 demo: $(DEVENV) ## Run a three-node cluster with a database on this machine (Linux, as root)
 	@$(DEVENV) demo

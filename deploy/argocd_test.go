@@ -53,7 +53,7 @@ func TestTheHealthOfClustersAndBackups(t *testing.T) {
 	awaitHealth(s, "pgs/shop", "Suspended", "Paused")
 	s.Patch("shop", "paused: false, hibernated: true")
 	awaitHealth(s, "pgs/shop", "Suspended", "Hibernated")
-	s.Apply(kubetest.Cluster("imageless", "version: 16"))
+	s.Apply(kubetest.Cluster("imageless", "version: 19"))
 	awaitHealth(s, "pgs/imageless", "Degraded", "InvalidSpec")
 
 	operator.Stop()

@@ -13,7 +13,12 @@ var CRDs embed.FS
 //go:embed predecessors/*.yaml
 var Predecessors embed.FS
 
-// ImageContents lists the extensions, libraries and locales of each database image, as JSON by major version.
+// ImageContents lists the extensions and libraries of each database image, as JSON by a tag such as 17 or 17-extended.
 //
 //go:embed images/contents.json
 var ImageContents []byte
+
+// ImageLocales are the locales that every database image has, with white space between them.
+//
+//go:embed images/locales.txt
+var ImageLocales string

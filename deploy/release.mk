@@ -4,18 +4,18 @@ REGISTRY      ?=
 DIST          ?= bin/dist
 PLATFORMS     ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ARCHITECTURES ?= amd64 arm64
+MAJORS        ?= 14 15 16 17 18
 HELM          ?= helm
 
-comma  := ,
-MAJORS  = $(subst $(comma), ,$(POSTGRES_VERSIONS))
-CHART   = $(DIST)/pgsteady-$(VERSION:v%=%).tgz
+CHART = $(DIST)/pgsteady-$(VERSION:v%=%).tgz
 
 # A cluster may know its image only by name, so no release may reuse the tag of another.
 RELEASED_OPERATOR = $(REGISTRY)/pgsteady:$(VERSION)
 released_postgres = $(REGISTRY)/pgsteady-postgres:$(1)-$(VERSION)
-RELEASED_IMAGES   = $(RELEASED_OPERATOR) $(foreach major,$(MAJORS),$(call released_postgres,$(major)))
+RELEASED_IMAGES   = $(RELEASED_OPERATOR) $(foreach major,$(MAJORS),$(call released_postgres,$(major)) $(call released_postgres,$(major))-extended)
 
-build_image = buildah bud --layers --isolation=chroot --platform=linux/$$arch $(BASE_IMAGE:%=--build-arg BASE=%)
+build_image    = buildah bud --layers --isolation=chroot --platform=linux/$$arch $(BASE_IMAGE:%=--build-arg BASE=%)
+build_postgres = $(build_image) --file=deploy/images/postgres.Containerfile --build-arg PG_MAJOR=$$major
 
 .PHONY: release release-archives release-chart release-images release-push has-registry always
 
@@ -41,8 +41,8 @@ release-images: has-registry $(ARCHITECTURES:%=$(DIST)/bin/linux-%/pgsteady) $(A
 	set -e; for arch in $(ARCHITECTURES); do \
 		$(build_image) --manifest=$(RELEASED_OPERATOR) --build-arg TARGETARCH=$$arch --file=deploy/images/operator.Containerfile "$(DIST)"; \
 		for major in $(MAJORS); do \
-			$(build_image) --manifest=$(call released_postgres,$$major) --build-arg PG_MAJOR=$$major \
-				--file=deploy/images/postgres.Containerfile deploy/images; \
+			$(build_postgres) --target=plain --manifest=$(call released_postgres,$$major) deploy/images; \
+			$(build_postgres) --target=extended --manifest=$(call released_postgres,$$major)-extended deploy/images; \
 		done; \
 	done
 

@@ -31,11 +31,14 @@ func TestTheReleasedChartNamesTheReleasedImages(t *testing.T) {
 			images = append(images, setting[len("17="):])
 		}
 	}
-	require.Equal(t, []string{
-		"registry.example/team/pgsteady:v1.2.3", "registry.example/team/pgsteady-postgres:15-v1.2.3", "registry.example/team/pgsteady-postgres:17-v1.2.3",
-	}, images)
+	want, extended := []string{"registry.example/team/pgsteady:v1.2.3"}, []string{}
+	for _, major := range []string{"14", "15", "16", "17", "18"} {
+		image := "registry.example/team/pgsteady-postgres:" + major + "-v1.2.3"
+		want, extended = append(want, image), append(extended, image+"-extended")
+	}
+	require.Equal(t, want, images)
 	pushes := strings.Fields(strings.ReplaceAll(run(t, "make", append(release, "--dry-run", "release-push")...), ";", " "))
-	require.Subset(t, pushes, images)
+	require.Subset(t, pushes, append(images, extended...))
 
 	output, err := try(exec.CommandContext(t.Context(), "make", "-C", "..", "release-chart", "REGISTRY="))
 	require.Error(t, err)

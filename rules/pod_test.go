@@ -91,10 +91,16 @@ func TestTheImageIsChosenThenPinnedThenTheDefault(t *testing.T) {
 	require.Equal(t, []string{"mine", "agent:2"}, images("image: mine", pinned))
 }
 
+func TestVersions14To18NeedNoImage(t *testing.T) {
+	for _, major := range []string{"14", "15", "16", "17", "18"} {
+		require.Equal(t, "localhost/pgsteady-postgres:"+major, render(t, "version: "+major).pod().Spec.Containers[0].Image)
+	}
+}
+
 func TestAVersionWithNoDefaultImageSaysToSetOne(t *testing.T) {
-	require.ErrorContains(t, refusalOf(t, "version: 16"), "spec.image: there is no default image for PostgreSQL 16")
-	postgres := render(t, "version: 16\nimage: mine").pod().Spec.Containers[0]
-	require.Contains(t, postgres.Env, corev1.EnvVar{Name: "PGDATA", Value: "/pgsteady/data/16"})
+	require.ErrorContains(t, refusalOf(t, "version: 19"), "spec.image: there is no default image for PostgreSQL 19")
+	postgres := render(t, "version: 19\nimage: mine").pod().Spec.Containers[0]
+	require.Contains(t, postgres.Env, corev1.EnvVar{Name: "PGDATA", Value: "/pgsteady/data/19"})
 }
 
 func TestTheLongestNameGivesOnlyLegalNames(t *testing.T) {

@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	officialBase     = "debian:trixie-slim"
-	bootstrappedBase = "localhost/pgsteady-base:trixie"
-	debianKeyring    = "/usr/share/keyrings/debian-archive-keyring.gpg"
+	bootstrappedRepository = "localhost/pgsteady-base"
+	debianKeyring          = "/usr/share/keyrings/debian-archive-keyring.gpg"
 )
 
 var bootstrapPackages = hostPackages{
@@ -22,31 +21,29 @@ var bootstrapPackages = hostPackages{
 	"debian-archive-keyring": func() bool { return exists(debianKeyring) },
 }
 
-// baseImage returns a Debian 13 image that is in buildah's store: the chosen one, if there is a choice.
-func baseImage(ctx context.Context, chosen string) (string, error) {
-	if chosen != "" {
-		return chosen, pullIfMissing(ctx, chosen)
-	}
+// debianImage returns an image of a Debian release, such as trixie, that is in buildah's store.
+func debianImage(ctx context.Context, suite string) (string, error) {
+	official, bootstrapped := "debian:"+suite+"-slim", bootstrappedRepository+":"+suite
 	unlock, err := lockImage(ctx, "base")
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if _, err := inspectImage(ctx, bootstrappedBase); err == nil {
-		return bootstrappedBase, nil
+	if _, err := inspectImage(ctx, bootstrapped); err == nil {
+		return bootstrapped, nil
 	}
 	// A Debian machine has a mirror that is known to work, and needs no registry.
 	sources, err := os.ReadFile("/etc/apt/sources.list.d/debian.sources")
 	if err != nil {
-		if err = pullIfMissing(ctx, officialBase); err == nil {
-			return officialBase, nil
+		if err = pullIfMissing(ctx, official); err == nil {
+			return official, nil
 		}
 		progress("Could not pull a base image: %v", err)
 	}
-	if err := bootstrapBase(ctx, trixieSources(string(sources))); err != nil {
+	if err := bootstrapBase(ctx, bootstrapped, suite, debianSources(string(sources), suite)); err != nil {
 		return "", fmt.Errorf("building a base image; set BASE_IMAGE to use another: %w", err)
 	}
-	return bootstrappedBase, nil
+	return bootstrapped, nil
 }
 
 func pullIfMissing(ctx context.Context, name string) error {
@@ -59,8 +56,8 @@ func pullIfMissing(ctx context.Context, name string) error {
 
 var sourceURIs = regexp.MustCompile(`(?m)^URIs:\s*(https?://\S+)`)
 
-// trixieSources lists Debian 13 on the first mirrors that the machine's own sources name.
-func trixieSources(machine string) string {
+// debianSources lists a release on the first mirrors that the machine's own sources name.
+func debianSources(machine, suite string) string {
 	var mirror, security string
 	for _, match := range sourceURIs.FindAllStringSubmatch(machine, -1) {
 		if strings.Contains(match[1], "security") {
@@ -71,17 +68,19 @@ func trixieSources(machine string) string {
 	}
 	const stanza = "Types: deb\nURIs: %s\nSuites: %s\nComponents: main\nSigned-By: " + debianKeyring + "\n"
 	return fmt.Sprintf(stanza+"\n"+stanza,
-		cmp.Or(mirror, "http://deb.debian.org/debian"), "trixie",
-		cmp.Or(security, "http://deb.debian.org/debian-security"), "trixie-security")
+		cmp.Or(mirror, "http://deb.debian.org/debian"), suite,
+		cmp.Or(security, "http://deb.debian.org/debian-security"), suite+"-security")
 }
 
 // bootstrapBase builds an image that inherits this machine's mirror and download settings.
-func bootstrapBase(ctx context.Context, sources string) error {
+func bootstrapBase(ctx context.Context, name, suite, sources string) error {
 	if err := bootstrapPackages.install(ctx); err != nil {
 		return err
 	}
-	progress("Building %s from Debian's packages", bootstrappedBase)
-	downloads, err := output(exec.CommandContext(ctx, "apt-config", "dump", "--no-empty", "Acquire::http", "Acquire::https"))
+	progress("Building %s from Debian's packages", name)
+	// A machine whose mirror is a snapshot says so with the last two.
+	downloads, err := output(exec.CommandContext(ctx, "apt-config", "dump", "--no-empty",
+		"Acquire::http", "Acquire::https", "Acquire::Check-Valid-Until", "Acquire::Check-Date"))
 	if err != nil {
 		return err
 	}
@@ -97,13 +96,13 @@ func bootstrapBase(ctx context.Context, sources string) error {
 	cmd := exec.CommandContext(ctx, "mmdebstrap", "--variant=apt", "--include=ca-certificates,passwd", "--aptopt=apt.conf",
 		"--dpkgopt=path-exclude=/usr/share/man/*", "--dpkgopt=path-exclude=/usr/share/locale/*/*",
 		"--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-include=/usr/share/doc/*/copyright",
-		"trixie", "root.tar", "debian.sources")
+		suite, "root.tar", "debian.sources")
 	cmd.Dir = dir
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // it has mounts to undo
 	if _, err := output(cmd); err != nil {
 		return err
 	}
-	return recipe{name: bootstrappedBase, containerfile: filepath.Join(dir, "Containerfile"), context: dir}.build(ctx)
+	return recipe{name: name, containerfile: filepath.Join(dir, "Containerfile"), context: dir}.build(ctx)
 }
 
 // contextDir puts files in a new temporary directory.

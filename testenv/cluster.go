@@ -34,8 +34,8 @@ type ClusterOptions struct {
 	Dir string
 	// Nodes is at most 9, and 3 by default. They are named node1, node2 and so on, each in a zone of its own.
 	Nodes int
-	// PostgresVersions are the database images that StartInstalled loads. The default is 17 and 15.
-	PostgresVersions []int
+	// PostgresTags are the database images that StartInstalled loads. The default is 17 and 15.
+	PostgresTags []string
 }
 
 // Cluster is a Kubernetes cluster on this machine, with real kubelets. It

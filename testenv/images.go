@@ -8,22 +8,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// The names that deploy/ expects. A database image's tag is its major version.
-const (
-	OperatorImage      = "localhost/pgsteady:dev"
-	PostgresRepository = "localhost/pgsteady-postgres"
-)
+// OperatorImage is the name that deploy/ expects.
+const OperatorImage = "localhost/pgsteady:dev"
 
 // PauseImage is on every node. It sleeps, and holds /busybox.
 const PauseImage = "localhost/pgsteady-pause:dev"
-
-// PostgresImage returns the default name of a major version's image.
-func PostgresImage(major int) string { return PostgresRepository + ":" + strconv.Itoa(major) }
 
 // ImageOptions configures BuildImages. The zero value builds what deploy/ expects.
 type ImageOptions struct {
@@ -31,11 +24,12 @@ type ImageOptions struct {
 	Operator string
 	// Version is what the operator reports as its own. The default is "dev".
 	Version string
-	// Postgres is the database images' name without a tag. The tag is the major version.
+	// Postgres is the database images' name without a tag.
 	Postgres string
-	// PostgresVersions are 17 and 15 by default.
-	PostgresVersions []int
-	// Base is a Debian 13 image. By default one is pulled, or built from Debian's packages.
+	// PostgresTags are such as 18 and 18-extended. The default is 17 and 15.
+	PostgresTags []string
+	// Base is a Debian 13 image, on which the database images are built as for a release.
+	// Without one they are built for tests, from what Debian and conda-forge have.
 	Base string
 }
 
@@ -49,7 +43,7 @@ func BuildImages(ctx context.Context, root string, opts ImageOptions) error {
 		return err
 	}
 	var group errgroup.Group
-	group.Go(func() error { return buildPostgresImages(ctx, root, opts) })
+	group.Go(func() error { return BuildPostgresImages(ctx, root, opts) })
 	group.Go(func() error { return buildOperatorImage(ctx, root, opts) })
 	return group.Wait()
 }
@@ -67,7 +61,12 @@ func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) err
 	if err != nil {
 		return err
 	}
-	base, err := baseImage(ctx, opts.Base)
+	base := opts.Base
+	if base == "" {
+		base, err = debianImage(ctx, "trixie")
+	} else {
+		err = pullIfMissing(ctx, base)
+	}
 	if err != nil {
 		return err
 	}
@@ -79,35 +78,6 @@ func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) err
 		copies:        copies,
 		flags:         []string{"--build-arg", "TARGETARCH=" + runtime.GOARCH},
 	}.build(ctx)
-}
-
-func buildPostgresImages(ctx context.Context, root string, opts ImageOptions) error {
-	base, err := baseImage(ctx, opts.Base)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(root, "deploy", "images")
-	// One after another, so that the later ones reuse the layer that all versions share.
-	for _, major := range versionsOrDefault(opts.PostgresVersions) {
-		err := recipe{
-			name:          cmp.Or(opts.Postgres, PostgresRepository) + ":" + strconv.Itoa(major),
-			containerfile: filepath.Join(dir, "postgres.Containerfile"),
-			context:       dir,
-			base:          base,
-			flags:         []string{"--layers", "--build-arg", "PG_MAJOR=" + strconv.Itoa(major)},
-		}.build(ctx)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func versionsOrDefault(versions []int) []int {
-	if len(versions) == 0 {
-		return []int{17, 15}
-	}
-	return versions
 }
 
 // buildPauseImage builds what holds a pod's namespaces open, since Kubernetes' own cannot be pulled.

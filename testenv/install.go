@@ -27,7 +27,7 @@ func StartInstalled(ctx context.Context, root string, opts ClusterOptions) (*Clu
 		c, err = StartCluster(ctx, opts)
 		return err
 	})
-	group.Go(func() error { return BuildImages(ctx, root, ImageOptions{PostgresVersions: opts.PostgresVersions}) })
+	group.Go(func() error { return BuildImages(ctx, root, ImageOptions{PostgresTags: opts.PostgresTags}) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -36,14 +36,7 @@ func StartInstalled(ctx context.Context, root string, opts ClusterOptions) (*Clu
 	}
 	// The operator starts while the far larger database images load.
 	group.Go(func() error { return c.InstallOperator(ctx, root) })
-	group.Go(func() error {
-		for _, major := range versionsOrDefault(opts.PostgresVersions) {
-			if err := c.LoadImage(ctx, PostgresImage(major)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	group.Go(func() error { return c.LoadPostgresImages(ctx, root, opts.PostgresTags...) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -73,7 +66,7 @@ func Prepare(ctx context.Context, root string) error {
 	if err := InstallPgBackRest(ctx); err != nil {
 		return err
 	}
-	return buildPostgresImages(ctx, root, ImageOptions{})
+	return BuildPostgresImages(ctx, root, ImageOptions{})
 }
 
 // InstallOperator applies deploy/ of the repository at root, and waits for the Deployment. StartInstalled

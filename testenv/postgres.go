@@ -41,6 +41,15 @@ func PostgresBinDir(ctx context.Context, major int) (string, error) {
 	if exists(filepath.Join(debian, "initdb")) {
 		return debian, nil
 	}
+	prefix, err := condaPostgres(ctx, major)
+	if err != nil {
+		return "", fmt.Errorf("there is no %s: %w", debian, err)
+	}
+	return filepath.Join(prefix, "bin"), nil
+}
+
+// condaPostgres returns the conda environment of a major version, which it installs.
+func condaPostgres(ctx context.Context, major int) (string, error) {
 	name := fmt.Sprintf("postgresql-%d", major)
 	dir, err := cachePath("tools", name)
 	if err != nil {
@@ -49,16 +58,12 @@ func PostgresBinDir(ctx context.Context, major int) (string, error) {
 	if os.Geteuid() == 0 { // root's home is closed to the server's user
 		dir = filepath.Join(machineCache, name)
 	}
-	err = installOnce(ctx, dir, func() error {
+	return dir, installOnce(ctx, dir, func() error {
 		if !installed("micromamba") {
-			return fmt.Errorf("%w: PostgreSQL %d needs either %s or micromamba on PATH", ErrUnavailable, major, debian)
+			return fmt.Errorf("%w: PostgreSQL %d from conda-forge needs micromamba on PATH", ErrUnavailable, major)
 		}
 		return condaInstall(ctx, dir, fmt.Sprintf("postgresql=%d", major))
 	})
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, "bin"), nil
 }
 
 // StartPostgres starts a server that lasts until Stop, or until this process ends. options are those of the program postgres.

@@ -124,7 +124,6 @@ func TestZalandosFieldsBecomeOurs(t *testing.T) {
 func TestWhatDiffersIsWarnedOfAndStillRenders(t *testing.T) {
 	for _, c := range []struct{ given, warning, path, want string }{
 		{"dockerImage: spilo", "spec.dockerImage", "image", "null"},
-		{"postgresql: {version: '16'}", "spec.postgresql.version", "image", "localhost/pgsteady-postgres:16"},
 		{"postgresql: {version: '17', parameters: {Archive_Command: x, max_connections: '10', wal_level: minimal}}", "spec.postgresql.parameters.Archive_Command", "parameters", "null"},
 		{"postgresql: {version: '17', parameters: {shared_preload_libraries: 'bg_mon, pg_cron,auto_explain'}}", "spec.postgresql.parameters.shared_preload_libraries",
 			"parameters/shared_preload_libraries", "pg_cron,auto_explain"},

@@ -64,7 +64,7 @@ func TestCueEvalShowsTheSameObjects(t *testing.T) {
 }
 
 func TestCueRefusesWhatTheRulesRefuse(t *testing.T) {
-	got := preview(t, "export", "./postgres", fileWith(t, "bad.yaml", strings.Replace(shop, "17", "16", 1)))
+	got := preview(t, "export", "./postgres", fileWith(t, "bad.yaml", strings.Replace(shop, "17", "19", 1)))
 	require.True(t, got.failed)
 	require.Contains(t, got.stderr, "spec.image: there is no default image")
 }

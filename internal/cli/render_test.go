@@ -101,7 +101,7 @@ func TestBadInputNamesTheFieldAndPrintsNothing(t *testing.T) {
 		"a duplicate port":         {shop + sidecar + "    ports: [{containerPort: 1}, {containerPort: 1}]", "spec.sidecars[0].ports[1]: Duplicate"},
 		"a parameter of ours":      {shop + "  parameters: {archive_command: cp}", "spec.parameters: archive_command is set by pgsteady"},
 		"a newline in a parameter": {shop + `  parameters: {work_mem: "1\nport = 1"}`, "must be one line of text"},
-		"no default image":         {strings.Replace(shop, "17", "16", 1), "spec.image: there is no default image"},
+		"no default image":         {strings.Replace(shop, "17", "19", 1), "spec.image: there is no default image"},
 		"no spec":                  {"apiVersion: pgsteady.io/v1\nkind: Postgres\nmetadata: {name: a}", "spec: is missing"},
 		"a misspelt kind":          {strings.Replace(shop, "Postgres", "Postgress", 1), `has no kind "Postgress"`},
 		"broken YAML":              {shop + "\tpaused: true", "line 9"},

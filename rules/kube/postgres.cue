@@ -5,11 +5,8 @@ package kube
 // #Images are the default images, by major version.
 #Images: {
 	[string]: string
-	"15":     *"\(ImageRepository):15" | string
-	"17":     *"\(ImageRepository):17" | string
+	for major in ["14", "15", "16", "17", "18"] {(major): *"localhost/pgsteady-postgres:\(major)" | string}
 }
-
-ImageRepository: "localhost/pgsteady-postgres"
 
 // Patroni replaces a lower value with its default, and only logs a warning.
 PatroniMinimum: {

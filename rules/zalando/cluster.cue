@@ -5,24 +5,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"pgsteady.io/rules/kube"
 )
 
-_version:  "\(given.postgresql.version)"
-_hasImage: settings.images[_version] != _|_
+_version: "\(given.postgresql.version)"
 
-if _version !~ "^1[4-8]$" && !_hasImage {
+if settings.images[_version] == _|_ {
 	refusals: "spec.postgresql.version": "PostgreSQL \(_version) is not run, only 14 to 18; raise it, and bring the data with source.import"
 }
 
 postgres: version: [if _version =~ "^[0-9]{1,4}$" {strconv.Atoi(_version)}, _version][0]
-
-// The operator has its own default images, and says so if one is missing.
-if !_hasImage && !facts.served {
-	postgres: image:                     "\(kube.ImageRepository):\(_version)"
-	warnings: "spec.postgresql.version": "there is no default image for \(_version); build one with make images, and name it in spec.image"
-}
 
 if given.dockerImage != "" {
 	warnings: "spec.dockerImage": "a Spilo image cannot be used, and is left out; for its extensions, build on pgsteady's image and set spec.image"

@@ -22,16 +22,16 @@ const extraObject = "package postgres\nobjects: ConfigMap: \"\\(cluster.name)-ex
 
 func TestAPlanHasTheSettingsAndRulesOfAnOperatorInAnyNamespace(t *testing.T) {
 	s := newShop(t)
-	s.operator.Options.Version, s.operator.Options.Settings.Images = "v1.0.0", map[string]string{"16": "registry.example/postgres:16"}
+	s.operator.Options.Version, s.operator.Options.Settings.Images = "v1.0.0", map[string]string{"19": "registry.example/postgres:19"}
 	s.operator.Options.PublishIn = []string{"absent", s.Name}
 	s.operator.SetRules(extraObject)
 	s.start()
-	manifest := kubetest.Cluster("shop", "version: 16")
+	manifest := kubetest.Cluster("shop", "version: 19")
 
 	report := s.planner.Plan(manifest, plan.Options{})
 	require.Empty(t, report.Operators, "a tenant could have made that ConfigMap")
 	require.Contains(t, fmt.Sprint(report.Warnings), "uses the defaults")
-	require.Contains(t, named(t, report, "shop").Error, "no default image for PostgreSQL 16")
+	require.Contains(t, named(t, report, "shop").Error, "no default image for PostgreSQL 19")
 
 	s.Kubectl("create", "clusterrolebinding", s.Name, "--clusterrole=pgsteady-global", "--serviceaccount="+s.Name+":pgsteady")
 	s.Kubectl("label", "clusterrolebinding", s.Name, "app.kubernetes.io/name=pgsteady")

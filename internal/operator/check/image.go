@@ -28,11 +28,10 @@ type Server struct {
 	IsRestricted bool
 }
 
-// Image is what one of pgsteady's images holds. A test writes it to deploy/images, from a running member.
+// Image is what one of pgsteady's images holds. A test writes it to deploy/images, from a running server.
 type Image struct {
 	Extensions []catalog.Offer `json:"extensions"`
 	Libraries  []string        `json:"libraries"`
-	Locales    []string        `json:"locales"`
 	// Parameters are those that the catalog of its version lacks.
 	Parameters []string `json:"parameters"`
 }
@@ -76,20 +75,6 @@ func fixOrImage(name string, present []string) string {
 
 func (s Server) initdb(options v1.InitDB) kube.Mistakes {
 	return append(s.locale("spec.initdb.locale", options.Locale), encoding("spec.initdb.encoding", options.Encoding)...)
-}
-
-// squeezed is a name of an encoding as the C library lists it.
-func squeezed(name string) string {
-	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
-}
-
-func (s Server) locale(field, name string) (mistakes kube.Mistakes) {
-	language, characters, _ := strings.Cut(name, ".")
-	if name != "" && s.Image != nil && !slices.Contains(s.Image.Locales, strings.TrimSuffix(language+"."+squeezed(characters), ".")) {
-		mistakes.Add(field, "the image has no locale %s, only %s; choose one of those, or give the cluster a spec.image that has it",
-			name, strings.ReplaceAll(strings.Join(s.Image.Locales, ", "), "utf8", "UTF-8"))
-	}
-	return mistakes
 }
 
 func encoding(field, name string) (mistakes kube.Mistakes) {

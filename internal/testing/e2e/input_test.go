@@ -30,8 +30,8 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	}
 	s.RequireNoWrites(shop, since)
 
-	s.Patch(shop, "version: 18")
-	require.Contains(t, s.AwaitStalled(shop, "InvalidSpec"), "no default image for PostgreSQL 18")
+	s.Patch(shop, "version: 19")
+	require.Contains(t, s.AwaitStalled(shop, "InvalidSpec"), "no default image for PostgreSQL 19")
 	s.Patch(shop, "version: 17")
 	s.awaitReady()
 	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")

@@ -56,8 +56,8 @@ func overlay(images testenv.ImageOptions) ([]byte, error) {
 		{"test", container + "/name", "operator"},
 		{"replace", container + "/image", images.Operator},
 	}
-	for _, major := range images.PostgresVersions {
-		argument := fmt.Sprintf("--postgres-image=%d=%s:%[1]d", major, images.Postgres)
+	for _, major := range majors {
+		argument := fmt.Sprintf("--postgres-image=%s=%s:%[1]s", major, images.Postgres)
 		operations = append(operations, patchOperation{"add", container + "/args/-", argument})
 	}
 	patch, err := yaml.Marshal(operations)

@@ -36,6 +36,9 @@ func newRootCommand() *cobra.Command {
 			return testenv.Prepare(ctx, ".")
 		}),
 		withImageFlags(&images, command("images", "Build the images", func(ctx context.Context) error {
+			if len(images.PostgresTags) == 0 {
+				images.PostgresTags = allTags(images)
+			}
 			return testenv.BuildImages(ctx, ".", images)
 		})),
 		withImageFlags(&images, command("deploy", "Install the operator into kubectl's current cluster", func(ctx context.Context) error {
@@ -43,6 +46,19 @@ func newRootCommand() *cobra.Command {
 		})),
 	)
 	return root
+}
+
+// majors are the versions that have a default image.
+var majors = []string{"14", "15", "16", "17", "18"}
+
+func allTags(images testenv.ImageOptions) (tags []string) {
+	if images.Base == "" {
+		return testenv.PostgresTags()
+	}
+	for _, major := range majors {
+		tags = append(tags, major, major+"-extended")
+	}
+	return tags
 }
 
 func command(name, summary string, run func(context.Context) error) *cobra.Command {
@@ -57,7 +73,7 @@ func withImageFlags(images *testenv.ImageOptions, cmd *cobra.Command) *cobra.Com
 	flags.StringVar(&images.Operator, "operator-image", testenv.OperatorImage, "the operator image's name")
 	flags.StringVar(&images.Version, "version", "dev", "the version that the operator reports")
 	flags.StringVar(&images.Postgres, "postgres-repository", testenv.PostgresRepository, "the database images' name, without a tag")
-	flags.IntSliceVar(&images.PostgresVersions, "postgres-versions", []int{17, 15}, "the major versions, which become the tags")
-	flags.StringVar(&images.Base, "base-image", "", "a Debian 13 image to build on")
+	flags.StringSliceVar(&images.PostgresTags, "postgres-tags", nil, "the database images, such as 18 and 18-extended; all by default")
+	flags.StringVar(&images.Base, "base-image", "", "a Debian 13 image, to build on as a release does")
 	return cmd
 }
