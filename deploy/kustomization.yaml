@@ -6,6 +6,7 @@ resources:
   - crds/pgsteady.io_postgreses.yaml
   - crds/pgsteady.io_postgresroles.yaml
   - crds/pgsteady.io_postgresservers.yaml
+  - crds/pgsteady.io_postgresupdates.yaml
   - operator.yaml
   - protection.yaml
   - rbac.yaml

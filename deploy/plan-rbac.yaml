@@ -61,7 +61,7 @@ metadata:
   name: pgsteady-plan-global
 rules:
   - apiGroups: [pgsteady.io]
-    resources: [postgresservers]
+    resources: [postgresservers, postgresupdates]
     verbs: [get, create, patch, delete]
   # The roles of tenants, whose Secrets follow their server.
   - apiGroups: [pgsteady.io]

@@ -110,10 +110,10 @@ rules:
     resourceNames: [podmonitors.monitoring.coreos.com]
     verbs: [list, watch]
   - apiGroups: [pgsteady.io]
-    resources: [postgresservers]
+    resources: [postgresservers, postgresupdates]
     verbs: [get, list, watch]
   - apiGroups: [pgsteady.io]
-    resources: [postgresservers/status]
+    resources: [postgresservers/status, postgresupdates/status]
     verbs: [patch]
   # A namespace's labels decide who is a tenant, and a node's cordon moves a primary.
   - apiGroups: [""]

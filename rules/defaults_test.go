@@ -80,8 +80,8 @@ func TestTheRulesKnowEveryFieldAndDefaultOfTheCRDs(t *testing.T) {
 		require.NoError(t, err)
 		var crd apiextensionsv1.CustomResourceDefinition
 		require.NoError(t, yaml.Unmarshal(text, &crd))
-		// A server or a backup has no objects, and so no rules.
-		if kind := crd.Spec.Names.Kind; kind != "PostgresServer" && kind != "PostgresBackup" {
+		// A server, a backup or an update has no objects, and so no rules.
+		if kind := crd.Spec.Names.Kind; kind != "PostgresServer" && kind != "PostgresBackup" && kind != "PostgresUpdate" {
 			require.Contains(t, packages, kind)
 			compare(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"], packages[kind], kind+".spec")
 		}

@@ -58,7 +58,7 @@ func eachExample(t *testing.T, test func(t *testing.T, name string, resources []
 			require.NoError(t, err)
 			var resources []*unstructured.Unstructured
 			for _, document := range documents {
-				if kind := admitted(t, document.Object).GetKind(); kind != "PostgresServer" && kind != "PostgresBackup" {
+				if kind := admitted(t, document.Object).GetKind(); kind != "PostgresServer" && kind != "PostgresBackup" && kind != "PostgresUpdate" {
 					resources = append(resources, document.Object)
 				}
 			}

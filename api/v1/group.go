@@ -21,7 +21,8 @@ var GroupVersion = schema.GroupVersion{Group: "pgsteady.io", Version: "v1"}
 // AddToScheme registers every kind in this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Postgres{}, &PostgresList{}, &PostgresServer{}, &PostgresServerList{},
-		&PostgresDatabase{}, &PostgresDatabaseList{}, &PostgresRole{}, &PostgresRoleList{}, &PostgresBackup{}, &PostgresBackupList{})
+		&PostgresDatabase{}, &PostgresDatabaseList{}, &PostgresRole{}, &PostgresRoleList{}, &PostgresBackup{}, &PostgresBackupList{},
+		&PostgresUpdate{}, &PostgresUpdateList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
@@ -33,7 +34,8 @@ var (
 	ServerKind   = GroupVersion.WithKind("PostgresServer")
 	DatabaseKind = GroupVersion.WithKind("PostgresDatabase")
 	RoleKind     = GroupVersion.WithKind("PostgresRole")
+	UpdateKind   = GroupVersion.WithKind("PostgresUpdate")
 )
 
 // Kinds are all of the above, each before those that depend on it.
-var Kinds = []schema.GroupVersionKind{ServerKind, PostgresKind, DatabaseKind, RoleKind, BackupKind}
+var Kinds = []schema.GroupVersionKind{ServerKind, PostgresKind, DatabaseKind, RoleKind, BackupKind, UpdateKind}

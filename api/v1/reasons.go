@@ -116,6 +116,12 @@ const (
 	ReasonOldDataKept      = "OldDataKept"
 )
 
+// Updates in waves.
+const (
+	ReasonSoaking = "Soaking"
+	ReasonHalted  = "Halted"
+)
+
 // Backups.
 const (
 	ReasonArchiving             = "Archiving"

@@ -29,3 +29,4 @@ data:
   resource.customizations.health.pgsteady.io_PostgresDatabase: *health
   resource.customizations.health.pgsteady.io_PostgresRole: *health
   resource.customizations.health.pgsteady.io_PostgresServer: *health
+  resource.customizations.health.pgsteady.io_PostgresUpdate: *health

@@ -35,6 +35,7 @@ var foreign = map[string]string{
 	"namespaceSelector":         "LabelSelector",
 	"podTemplate.spec":          "PodSpec",
 	"resources":                 "ResourceRequirements",
+	"waves[].selector":          "LabelSelector",
 	"sidecars":                  "list of Container",
 	"tolerations":               "list of Toleration",
 	"topologySpreadConstraints": "list of TopologySpreadConstraint",

@@ -122,7 +122,7 @@ func TestTheFleetComesWorstFirstInAFixedNumberOfRequests(t *testing.T) {
 	require.Equal(t, []string{"shop Down", "refused Failing", "new0 Degraded", "asleep Healthy"}, slices.Delete(own, 3, 12))
 	s.Await("the audit log", func() error {
 		requests, err := s.API.RequestsWhere(func(r testenv.Request) bool { return r.User == user && r.Resource != "" && r.Verb != "create" })
-		if err == nil && len(requests) != 5 {
+		if err == nil && len(requests) != 6 {
 			err = fmt.Errorf("it has %v", requests)
 		}
 		return err

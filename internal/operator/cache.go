@@ -9,15 +9,14 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 )
 
-func cacheOptions(options Options) cache.Options {
-	whole := append([]schema.GroupVersionKind{kube.NamespaceKind, kube.NodeKind}, v1.Kinds...)
+func cacheOptions(options Options, kinds []schema.GroupVersionKind) cache.Options {
+	whole := append([]schema.GroupVersionKind{kube.NamespaceKind, kube.NodeKind}, kinds...)
 	for _, predecessor := range options.Serve {
 		whole = append(whole, predecessor.Kinds()...)
 	}

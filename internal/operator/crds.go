@@ -24,7 +24,7 @@ func awaitCRDs(ctx context.Context, server *rest.Config, served []migrate.Predec
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
 	}
-	wanted := slices.Clone(v1.Kinds)
+	wanted := requiredKinds()
 	for _, predecessor := range served {
 		wanted = append(wanted, predecessor.Kinds()...)
 	}

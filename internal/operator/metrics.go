@@ -10,18 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 )
 
 // addMetrics has the leader report each resource, and every operator answer scrapes at the address, if there is one.
-func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipeline, address string) error {
+func addMetrics(ctx context.Context, mgr manager.Manager, pipeline *export.Pipeline, address string, kinds []schema.GroupVersionKind) error {
 	cluster.ExpectRestarts(ctx)
 	gauges, err := pipeline.Recorder.Gauges(func(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
 		return kube.List(ctx, mgr.GetCache(), kind)
-	}, v1.Kinds...)
+	}, kinds...)
 	if err != nil {
 		return fmt.Errorf("preparing the metrics of resources: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -18,14 +19,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/internal/operator/backup"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
+	"github.com/pgsteady/pgsteady/internal/operator/settings"
 	"github.com/pgsteady/pgsteady/internal/operator/sql"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/internal/operator/translated"
+	"github.com/pgsteady/pgsteady/internal/operator/waves"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/telemetry"
 	"github.com/pgsteady/pgsteady/internal/telemetry/export"
 	"github.com/pgsteady/pgsteady/rules"
@@ -88,7 +93,11 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 	if err != nil {
 		return err
 	}
-	mgr, err := manager.New(server, managerOptions(ctx, options))
+	kinds, err := usableKinds(ctx, server)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(server, managerOptions(ctx, options, kinds))
 	if err != nil {
 		return fmt.Errorf("connecting to %s: %w", server.Host, err)
 	}
@@ -111,6 +120,12 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 		return err
 	}
 	clusters := &cluster.Reconciler{Rules: compiled, Secrets: userSecrets, Namespaces: options.Namespaces, AssignedIDs: slices.Contains(groups, "security.openshift.io")}
+	if slices.Contains(kinds, v1.UpdateKind) {
+		build := protocol.Encode(&settings.Operator{Version: options.Version, Settings: options.Settings, Rules: extra})
+		if clusters.Waves, err = waves.Register(ctx, mgr, compiled, protocol.Digest(build)); err != nil {
+			return err
+		}
+	}
 	databases := sqlReconciler(mgr, compiled, userSecrets, options)
 	if err := errors.Join(clusters.Register(ctx, mgr), databases.Register(ctx, mgr), backup.Register(ctx, mgr), addProbes(mgr)); err != nil {
 		return err
@@ -123,7 +138,7 @@ func run(ctx context.Context, server *rest.Config, pipeline *export.Pipeline, op
 	if err := publish(mgr, options, extra, clusters.AssignedIDs); err != nil {
 		return err
 	}
-	if err := addMetrics(ctx, mgr, pipeline, options.MetricsAddress); err != nil {
+	if err := addMetrics(ctx, mgr, pipeline, options.MetricsAddress, kinds); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -137,9 +152,9 @@ func sqlReconciler(mgr manager.Manager, compiled *rules.Rules, userSecrets *secr
 	return &sql.Reconciler{Rules: compiled, Servers: directory, Recheck: cmp.Or(options.SQLRecheck, DefaultSQLRecheck)}
 }
 
-func managerOptions(ctx context.Context, options Options) manager.Options {
+func managerOptions(ctx context.Context, options Options, kinds []schema.GroupVersionKind) manager.Options {
 	return manager.Options{
-		Cache:                         cacheOptions(options),
+		Cache:                         cacheOptions(options, kinds),
 		NewCache:                      newCache(ctx),
 		Logger:                        log.FromContext(ctx),
 		Controller:                    config.Controller{SkipNameValidation: new(true)},

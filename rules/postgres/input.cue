@@ -167,6 +167,9 @@ facts: #Facts
 	restore?:  string
 	restoring: *false | bool
 
+	// The last turn in a PostgresUpdate, as JSON; see Update in internal/operator/cluster/pins.
+	update?: string
+
 	// The drill that is due.
 	drill?: string
 

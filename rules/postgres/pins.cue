@@ -55,6 +55,7 @@ _pins: {
 	if facts.upgradedFrom != _|_ {upgradedFrom: "\(facts.upgradedFrom)"}
 	if facts.source != _|_ if facts.initialized {source: facts.source}
 	if facts.restore != _|_ {restore: facts.restore}
+	if facts.update != _|_ {update: facts.update}
 
 	// By these, pgsteady backups finds the repository once the resource has gone.
 	if resource.spec.backup != _|_ {

@@ -43,9 +43,14 @@ func ReadFleet(ctx context.Context, reader client.Reader) (Fleet, error) {
 			}
 		}
 	}
+	behind, err := readBehind(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
 	fleet, now := Fleet{}, time.Now()
 	for _, resource := range resources {
-		fleet = append(fleet, ofListed(ctx, resource, byCluster[client.ObjectKeyFromObject(resource)], now))
+		name := client.ObjectKeyFromObject(resource)
+		fleet = append(fleet, ofListed(ctx, resource, byCluster[name], now).with(behind[name]))
 	}
 	slices.SortFunc(fleet, func(a, b Overview) int {
 		return cmp.Or(a.Health.rank()-b.Health.rank(), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
@@ -103,7 +108,7 @@ func (f Fleet) Text(palette colour.Palette) string {
 			counts = append(counts, fmt.Sprintf("%d %s", count[health], strings.ToLower(string(health))))
 		}
 	}
-	return strings.Join(lines, "\n") + "\n" + strings.Join(counts, ", ") + "\n"
+	return strings.Join(lines, "\n") + "\n" + strings.Join(counts, ", ") + f.countBehind() + "\n"
 }
 
 func (o Overview) worstLag() string {
@@ -130,6 +135,9 @@ func (o Overview) backupAge() string {
 func (o Overview) headline() string {
 	var reasons []string
 	for _, note := range append([]Note{{Reason: o.Reason}}, o.Attention...) {
+		if note.Reason == reasonBehind {
+			note.Reason += " (" + string(o.Behind.Cause) + ")"
+		}
 		if note.Reason != v1.ReasonReady && !slices.Contains(reasons, note.Reason) {
 			reasons = append(reasons, note.Reason)
 		}

@@ -37,6 +37,8 @@ type Overview struct {
 	Certificates []v1.Certificate `json:"certificates,omitempty"`
 	Attention    []Note           `json:"attention"`
 	Waiting      []Wait           `json:"waiting,omitempty"`
+	// Behind is known only in a Fleet.
+	Behind *Behind `json:"behind,omitempty"`
 
 	// Usage is of the members that answered. Unread says what is missing from this overview, and why.
 	Usage  []Usage  `json:"usage,omitempty"`

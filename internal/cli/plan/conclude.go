@@ -44,7 +44,7 @@ func (p *planning) conclude(ctx context.Context) (*Report, error) {
 			report.Resources = append(report.Resources, *resource)
 		}
 		report.Changes = report.Changes || resource.changes()
-		report.Restart = report.Restart || slices.ContainsFunc(resource.Steps, simulation.Step.Restarts)
+		report.Restart = report.Restart || slices.ContainsFunc(resource.Steps, simulation.Step.Restarts) || resource.startsUpdates
 		report.DataLoss = report.DataLoss || len(resource.DataLoss) > 0
 		report.Failed = report.Failed || resource.Error != ""
 	}
@@ -111,6 +111,11 @@ func (p *planning) describe(ctx context.Context, s *subject, objects []Object) (
 		r.Action, r.Diff = Change, diff(before, after)
 	}
 	r.describeRetention(before, after)
+	if s.key.Kind == v1.UpdateKind && (r.Action == Create || r.Action == Change) && !kube.Field[bool](after, "spec", "paused") {
+		r.startsUpdates = true
+		r.Warnings = append(r.Warnings, "the clusters that it selects restart in their turn if they are behind, which this plan does not show; "+
+			"to see them first, apply it with spec.paused")
+	}
 	return r, cmp.Or(p.judge(ctx, r, s, before, after), p.describeLoss(ctx, r, s, before))
 }
 

@@ -36,7 +36,7 @@ func (p *planning) enterDocuments(ctx context.Context) error {
 	for _, document := range p.Documents {
 		object := document.Object.DeepCopy()
 		object.SetNamespace(cmp.Or(object.GetNamespace(), p.Namespace))
-		if kind := object.GroupVersionKind(); kind == v1.ServerKind || slices.Contains(clusterScoped, kind) {
+		if kind := object.GroupVersionKind(); kind == v1.ServerKind || kind == v1.UpdateKind || slices.Contains(clusterScoped, kind) {
 			object.SetNamespace("")
 		}
 		if document.Object = object; review.IsOurs(object) {

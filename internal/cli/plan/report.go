@@ -80,6 +80,9 @@ type Resource struct {
 	Stalls   string           `json:"stalls,omitempty"`
 	// Error has both as one text.
 	Error string `json:"error,omitempty"`
+
+	// startsUpdates is true for a PostgresUpdate that may restart clusters.
+	startsUpdates bool
 }
 
 // Move is from the member that is the primary to the one that will be.

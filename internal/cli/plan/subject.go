@@ -54,9 +54,9 @@ func (p *planning) subject(key dryrun.Key) *subject {
 	return p.byKey[key]
 }
 
-// reconcile runs the passes of one resource. Servers and backups only have a status to report.
+// reconcile runs the passes of one resource. Servers, backups and updates only have a status to report.
 func (p *planning) reconcile(ctx context.Context, s *subject) error {
-	if s.isRefused || s.key.Kind == v1.ServerKind || s.key.Kind == v1.BackupKind {
+	if s.isRefused || s.key.Kind == v1.ServerKind || s.key.Kind == v1.BackupKind || s.key.Kind == v1.UpdateKind {
 		return nil
 	}
 	preview, err := p.previewIn(s.key.Namespace)

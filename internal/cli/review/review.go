@@ -63,7 +63,7 @@ func (r Review) Sort(ctx context.Context, given *unstructured.Unstructured) (obj
 // objects corrects the resource as far as it can.
 func (r Review) objects(ctx context.Context, resource *unstructured.Unstructured) ([]*unstructured.Unstructured, kube.Mistakes) {
 	mistakes, fits := manifest.Correct(ctx, resource, r.namespace)
-	if kind := resource.GroupVersionKind(); !fits || kind == v1.ServerKind || kind == v1.BackupKind {
+	if kind := resource.GroupVersionKind(); !fits || kind == v1.ServerKind || kind == v1.BackupKind || kind == v1.UpdateKind {
 		return nil, mistakes
 	}
 	objects, err := rules.Render[struct{}](r.rules, resource, nil)

@@ -28,6 +28,8 @@ func Resource(object *unstructured.Unstructured, server Server) kube.Mistakes {
 	switch object.GroupVersionKind() {
 	case v1.PostgresKind:
 		return decoded(object, server.cluster)
+	case v1.UpdateKind:
+		return decoded(object, Update)
 	case v1.DatabaseKind:
 		return decoded(object, func(resource *v1.PostgresDatabase) kube.Mistakes { return server.database("spec", resource) })
 	case v1.RoleKind:

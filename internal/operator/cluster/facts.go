@@ -36,6 +36,8 @@ type Facts struct {
 	// Restore is the text of Pins.Restore, and Restoring is true while that is under way.
 	Restore   string `json:"restore,omitempty"`
 	Restoring bool   `json:"restoring,omitempty"`
+	// Update is the text of Pins.Update.
+	Update string `json:"update,omitempty"`
 	// Drill is the attempt that is due.
 	Drill         string   `json:"drill,omitempty"`
 	Fenced        []string `json:"fenced,omitempty"`
@@ -78,6 +80,9 @@ func (s State) Facts() (*Facts, error) {
 	if facts.Pins.Restore.ID != "" {
 		facts.Restore, facts.Restoring = protocol.Encode(&facts.Pins.Restore), facts.Pins.Restore.IsUnderWay()
 	}
+	if facts.Pins.Update.Phase != "" {
+		facts.Update = protocol.Encode(&facts.Pins.Update)
+	}
 	// After an upgrade, a drill waits for a backup of the new version.
 	if status := s.Backups.Status(); s.Backups.Invalid == nil && !s.Stopped && status != nil && status.RecoverableFrom != nil && facts.Upgrade == nil {
 		facts.Drill = s.drill().Attempt()
@@ -117,6 +122,7 @@ func (s State) nextPins() pins.Pins {
 	if s.Startup.Allowed.State == protocol.StartInitialize || !next.Initialized && s.Allowed.State == protocol.StartNone {
 		next.Standby = s.Standby.FirstPhase()
 	}
+	next = s.withTurn(next)
 	upgraded := s.upgrade(next).Next()
 	if next.Upgrade = upgraded.State; upgraded.Version != next.Version {
 		// The image's name may stand for the new version now, so its digest is learnt again.

@@ -24,6 +24,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/update"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -65,13 +66,14 @@ type Observed struct {
 	// Poolers are by name.
 	Poolers map[string]*appsv1.Deployment
 
-	// Only the operator's own pass fills in these five.
+	// Only the operator's own pass fills in these six.
 
 	// Cordoned is by the name of a node.
 	Cordoned       map[string]bool
 	UserSecrets    credentials.UserSecrets
 	Source         source.Cluster
 	BackupRequests []protocol.BackupRequest
+	Assignment     update.Assignment
 	// PodMonitors is true while the API server takes that kind.
 	PodMonitors bool
 
@@ -93,12 +95,13 @@ func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed,
 	if err != nil {
 		return nil, err
 	}
-	var failures [5]error
+	var failures [6]error
 	observed.Cordoned, failures[0] = r.cordoned(ctx, observed.Pods)
 	observed.UserSecrets, failures[1] = r.userSecrets(ctx, pass.Resource)
 	observed.Source, failures[2] = r.sourceCluster(ctx, observed)
 	observed.BackupRequests, failures[3] = r.backupRequests(ctx, resource)
 	observed.PodMonitors, failures[4] = r.hasPodMonitors(ctx)
+	observed.Assignment, failures[5] = r.Waves.Assignment(ctx, resource)
 	return observed, cmp.Or(failures[:]...)
 }
 

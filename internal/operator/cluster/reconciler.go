@@ -19,6 +19,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/secrets"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
+	"github.com/pgsteady/pgsteady/internal/operator/waves"
 	"github.com/pgsteady/pgsteady/rules"
 )
 
@@ -30,6 +31,8 @@ type Reconciler struct {
 	Namespaces []string
 	// AssignedIDs is true where the platform chooses the user ids of pods.
 	AssignedIDs bool
+	// Waves is nil where PostgresUpdates are not followed.
+	Waves *waves.Reconciler
 
 	cache  client.Reader
 	live   client.Reader
@@ -57,6 +60,9 @@ func endsAccess(entry *unstructured.Unstructured) bool {
 func (r *Reconciler) Register(ctx context.Context, mgr manager.Manager) error {
 	informers := mgr.GetCache()
 	clusters, err := engine.Register(ctx, mgr, r.connect(informers, mgr.GetAPIReader(), mgr.GetClient()))
+	if err == nil && r.Waves != nil {
+		err = clusters.Watch(r.Waves.Wakes())
+	}
 	if err != nil {
 		return err
 	}
@@ -104,7 +110,9 @@ func (r *Reconciler) run(ctx context.Context, pass *engine.Pass, spec whichSpec)
 	// This one write cannot wait for the decision: no fault in the spec, and no webhook that hangs on
 	// a dry run, may keep clients on a lost primary.
 	unlabelErr := r.unlabel(ctx, pass, state)
-	return r.act(ctx, pass, r.decide(ctx, pass, state), spec, unlabelErr)
+	done := r.act(ctx, pass, r.decide(ctx, pass, state), spec, unlabelErr)
+	r.tellWaves(ctx, pass, done)
+	return done
 }
 
 // IsPaused is false for nil.

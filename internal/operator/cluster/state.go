@@ -19,6 +19,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/update"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/patroni"
@@ -65,6 +66,7 @@ func StateOf(o *Observed) State {
 		Spec: o.Resource.Spec.Rollout, Status: o.Resource.Status.Rollout, Members: s.Members,
 		EquivalentRevision: pins.RevisionWithoutDigest(o.StatefulSet),
 	}
+	s.Rollout = update.Governed(s.Rollout, o.Resource, s.Pins.Update, o.Assignment)
 	s.Secrets = credentials.Secrets{Resource: o.Resource, Now: o.Now, Own: o.secrets, User: o.UserSecrets, InUse: s.Members.Any(members.IsReady)}
 	s.Secrets.Confirmed = s.Members.ConfirmedLogins()
 	s.Backups = backups.Of(o.Resource, s.Secrets, lastConfig[protocol.BackupConfig](s.Secrets, protocol.BackupsFile), s.Members.Primary())

@@ -56,7 +56,7 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 	}
 	pass.SetFinding(v1.ConditionSourceWarning, disabled)
 	status.Version = cmp.Or(int32(done.version), status.Version)
-	return verdict.After(nextWindow).After(state.nextLook()), cmp.Or(engine.SetStatus(pass, status), done.stepErr, done.applyErr)
+	return verdict.After(nextWindow).After(state.nextLook()).After(state.update().Wait()), cmp.Or(engine.SetStatus(pass, status), done.stepErr, done.applyErr)
 }
 
 func (r *Reconciler) reportPaused(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
@@ -66,6 +66,7 @@ func (r *Reconciler) reportPaused(ctx context.Context, pass *engine.Pass) (engin
 	}
 	state := StateOf(observed)
 	state.Members.FromEvents = r.causesInEvents(ctx, state)
+	r.tellWaves(ctx, pass, result{state: &state})
 	verdict, err := report(pass, result{state: &state})
 	verdict.Reason, verdict.Message = v1.ReasonPaused, "the operator changes nothing while spec.paused is set; "+verdict.Message
 	return verdict, err

@@ -34,6 +34,7 @@ type cluster struct {
 	claims     []corev1.PersistentVolumeClaim
 	members    []*corev1.Pod
 	otherPods  []*corev1.Pod
+	imageless  []*corev1.Pod
 	configMaps map[string]*corev1.ConfigMap
 }
 
@@ -54,6 +55,8 @@ func (m *Pods) look(ctx context.Context, name client.ObjectKey) (*cluster, error
 	for _, pod := range pods.Items {
 		if pod.Labels["pgsteady.io/component"] != "postgres" {
 			c.otherPods = append(c.otherPods, &pod)
+		} else if pod.Spec.Containers[0].Image == m.options.MissingImage {
+			c.imageless = append(c.imageless, &pod)
 		} else if pod.DeletionTimestamp == nil && c.claimOf(&pod) != "" {
 			c.members = append(c.members, &pod)
 		}
@@ -87,6 +90,9 @@ func (c *cluster) play(ctx context.Context) error {
 	for _, pod := range c.otherPods {
 		failures = append(failures, c.makeReady(ctx, pod))
 	}
+	for _, pod := range c.imageless {
+		failures = append(failures, c.failToPull(ctx, pod))
+	}
 	if err := errors.Join(failures...); err != nil || slices.Contains([]*corev1.ConfigMap{c.orders(), c.patroniState("config"), c.patroniState("leader")}, nil) {
 		return err
 	}
@@ -108,6 +114,16 @@ func (c *cluster) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 func (c *cluster) makeReady(ctx context.Context, pod *corev1.Pod) error {
 	return c.changeStatus(ctx, pod, func() {
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	})
+}
+
+func (c *cluster) failToPull(ctx context.Context, pod *corev1.Pod) error {
+	return c.changeStatus(ctx, pod, func() {
+		since, container := metav1.NewTime(pod.CreationTimestamp.Add(-time.Minute)), pod.Spec.Containers[0]
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: since}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
+			Name: container.Name, Image: container.Image, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}},
+		}}
 	})
 }
 

@@ -35,6 +35,8 @@ type Options struct {
 	// SkipSettling dates each change of Patroni's configuration back, once the members have read it.
 	// That spares the operator's wait of six seconds.
 	SkipSettling bool
+	// MissingImage cannot be pulled. A member that has it is dated back, as if that had lasted a minute.
+	MissingImage string
 }
 
 // Pods are the pods of all clusters.

@@ -38,6 +38,8 @@ type Pins struct {
 	Source string `json:"source,omitempty"`
 	// Restore is the last restore in place. The rules get it as text.
 	Restore protocol.InPlaceRestore `json:"-"`
+	// Update is the last turn in a PostgresUpdate. The rules get it as text.
+	Update Update `json:"-"`
 }
 
 // StopsMembers is true while no member may run PostgreSQL.
@@ -84,7 +86,7 @@ func pinsIn(data map[string]string) Pins {
 		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
-		Source: data["source"], Restore: protocol.RestoreIn(data),
+		Source: data["source"], Restore: protocol.RestoreIn(data), Update: protocol.DecodeOrZero[Update](data["update"]),
 	}
 }
 

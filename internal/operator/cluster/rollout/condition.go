@@ -43,7 +43,9 @@ func (r Rollout) RestartPending(namespace string, pausedPoolers []string) (reaso
 	} else {
 		message += "; that is held by spec.rollout.policy until "
 	}
-	if wait, _ = r.NextWindow(); wait > 0 {
+	if r.AwaitsTurnOf != "" {
+		message += "its turn in PostgresUpdate " + r.AwaitsTurnOf + ", or "
+	} else if wait, _ = r.NextWindow(); wait > 0 {
 		message += "the window at " + r.Members.Now.Add(wait).UTC().Format("Mon 15:04 MST") + ", or "
 	}
 	return reason, message + "you run: " + release, wait

@@ -39,6 +39,12 @@ type Rollout struct {
 	Members members.Set
 	// EquivalentRevision, unless empty, is an older revision whose pods count as current.
 	EquivalentRevision string
+
+	// AwaitsTurnOf names the PostgresUpdate that releases pending restarts in place of the windows, and InTurn is true while it does.
+	AwaitsTurnOf string
+	InTurn       bool
+	// Abandoned are the revisions with an image that such a turn has given up.
+	Abandoned []string
 }
 
 func revisionOf(pod *corev1.Pod) string { return pod.Labels[appsv1.StatefulSetRevisionLabel] }
@@ -58,7 +64,8 @@ func (r Rollout) Replacement(pod *corev1.Pod) Phase {
 	switch {
 	case !r.Members.IsRevisionKnown() || !r.IsOutdated(pod):
 		return UpToDate
-	case r.Status.Released || r.Members.IsOfOldVersion(pod) || r.IsAutomatic() && slices.Contains(r.Status.Superseded, revisionOf(pod)):
+	case r.Status.Released || r.InTurn || r.Members.IsOfOldVersion(pod),
+		r.IsAutomatic() && slices.Contains(slices.Concat(r.Status.Superseded, r.Abandoned), revisionOf(pod)):
 		return Due
 	}
 	return Pending
@@ -71,7 +78,7 @@ func (r Rollout) Restart(pod *corev1.Pod) Phase {
 	switch {
 	case len(waiting) == 0:
 		return UpToDate
-	case r.Status.Released || r.IsAutomatic() && slices.ContainsFunc(waiting, isEdited):
+	case r.Status.Released || r.InTurn || r.IsAutomatic() && slices.ContainsFunc(waiting, isEdited):
 		return Due
 	}
 	return Pending
@@ -105,20 +112,29 @@ func (r Rollout) IsInWindow() bool {
 	return exists && wait == 0
 }
 
-func (r Rollout) isReleased() bool { return r.Status.Released || r.IsInWindow() }
+func (r Rollout) isReleased() bool { return r.InTurn || r.staysReleased() }
+
+// staysReleased leaves out a turn, whose restarts must stop if it fails.
+func (r Rollout) staysReleased() bool {
+	return r.Status.Released || r.AwaitsTurnOf == "" && r.IsInWindow()
+}
+
+// Revisions are those of the pods, and the StatefulSet's newest, of which a pod may be on its way.
+func (r Rollout) Revisions() []string {
+	revisions := []string{r.Members.StatefulSet.Status.UpdateRevision}
+	for _, pod := range r.Members.Pods {
+		revisions = append(revisions, revisionOf(pod))
+	}
+	slices.Sort(revisions)
+	return slices.DeleteFunc(slices.Compact(revisions), func(revision string) bool { return revision == "" })
+}
 
 // Superseded makes every present pod Due, because an edit has changed the template.
 func (r Rollout) Superseded() Rollout {
 	if r.Members.StatefulSet == nil {
 		return r
 	}
-	// A pod of the last template may be on its way.
-	revisions := append(slices.Clone(r.Status.Superseded), r.Members.StatefulSet.Status.UpdateRevision)
-	for _, pod := range r.Members.Pods {
-		revisions = append(revisions, revisionOf(pod))
-	}
-	slices.Sort(revisions)
-	r.Status.Superseded = slices.DeleteFunc(slices.Compact(revisions), func(revision string) bool { return revision == "" })
+	r.Status.Superseded = slices.Compact(slices.Sorted(slices.Values(append(r.Revisions(), r.Status.Superseded...))))
 	return r
 }
 
@@ -148,6 +164,6 @@ func (r Rollout) Reviewed(hasPausedPooler bool) Rollout {
 	}
 	request := set.Spec.Template.Annotations[RestartAnnotation]
 	requested := r.Members.Any(func(pod *corev1.Pod) bool { return request != "" && pod.Annotations[RestartAnnotation] != request })
-	r.Status.Released = requested || r.isReleased()
+	r.Status.Released = requested || r.staysReleased()
 	return r
 }
