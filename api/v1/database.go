@@ -118,7 +118,7 @@ type DatabaseSettings struct {
 	Schemas []SQLName `json:"schemas,omitempty"`
 
 	// Extensions to install. One that leaves this list stays in the database. Those that
-	// PostgreSQL does not mark as trusted need a privileged tenant.
+	// PostgreSQL does not mark as trusted need a privileged tenant, or an entry in the cluster's spec.extensions.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -146,16 +146,6 @@ type DatabaseSettings struct {
 	// +optional
 	// +kubebuilder:default=Retain
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
-}
-
-// Extension is an extension of PostgreSQL, at its default version.
-type Extension struct {
-	// The name, as in CREATE EXTENSION.
-	Name SQLName `json:"name"`
-
-	// The schema of its objects. The default is public, or the one that the extension insists on.
-	// +optional
-	Schema SQLName `json:"schema,omitempty"`
 }
 
 // PostgresDatabaseStatus is a database as the operator last saw it.

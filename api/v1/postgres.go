@@ -103,6 +103,13 @@ type PostgresSpec struct {
 	// +kubebuilder:validation:MaxProperties=512
 	Parameters map[string]apiextensionsv1.JSON `json:"parameters,omitempty"`
 
+	// Extensions that every tenant may declare. The image and the libraries that they need follow, which restarts the
+	// members. Those that the databases of this namespace declare need no entry.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=128
+	Extensions []SQLName `json:"extensions,omitempty"`
+
 	// Lines of pg_hba.conf. They replace the default, and follow the lines that pgsteady needs itself.
 	// +optional
 	// +listType=atomic
@@ -289,6 +296,11 @@ type PostgresStatus struct {
 	// True once the volumes hold a database.
 	// +optional
 	Initialized bool `json:"initialized,omitempty"`
+
+	// The extensions that have the members' image or settings follow them.
+	// +optional
+	// +listType=atomic
+	Extensions []ExtensionStatus `json:"extensions,omitempty"`
 
 	// What the repository holds.
 	// +optional

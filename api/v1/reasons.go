@@ -181,6 +181,7 @@ const (
 	ReasonInvalidServer        = "InvalidServer"
 	ReasonExtensionUnavailable = "ExtensionUnavailable"
 	ReasonExtensionMisplaced   = "ExtensionMisplaced"
+	ReasonWaitingForExtension  = "WaitingForExtension"
 	ReasonUnsafeSchema         = "UnsafeSchema"
 	ReasonOwnerHoldsIAM        = "OwnerHoldsIAM"
 	ReasonWaitingForScript     = "WaitingForScript"

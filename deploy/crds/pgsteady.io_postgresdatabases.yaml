@@ -83,10 +83,9 @@ spec:
               extensions:
                 description: |-
                   Extensions to install. One that leaves this list stays in the database. Those that
-                  PostgreSQL does not mark as trusted need a privileged tenant.
+                  PostgreSQL does not mark as trusted need a privileged tenant, or an entry in the cluster's spec.extensions.
                 items:
-                  description: Extension is an extension of PostgreSQL, at its default
-                    version.
+                  description: Extension is an extension of PostgreSQL.
                   properties:
                     name:
                       description: The name, as in CREATE EXTENSION.
@@ -96,11 +95,21 @@ spec:
                       type: string
                     schema:
                       description: The schema of its objects. The default is public,
-                        or the one that the extension insists on.
+                        partman for pg_partman, or the one that the extension insists
+                        on.
                       maxLength: 63
                       minLength: 1
                       pattern: ^[^\x00-\x1f\x7f]*$
                       type: string
+                    version:
+                      description: |-
+                        The version to install, or to update to. The default follows the image of a Postgres, and
+                        stays as it was installed on a PostgresServer.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be the version of an extension, such as 0.8.0
+                        rule: self.matches('^[A-Za-z0-9]+([-._+][A-Za-z0-9]+)*$')
                   required:
                   - name
                   type: object

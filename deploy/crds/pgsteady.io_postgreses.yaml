@@ -377,10 +377,9 @@ spec:
                     extensions:
                       description: |-
                         Extensions to install. One that leaves this list stays in the database. Those that
-                        PostgreSQL does not mark as trusted need a privileged tenant.
+                        PostgreSQL does not mark as trusted need a privileged tenant, or an entry in the cluster's spec.extensions.
                       items:
-                        description: Extension is an extension of PostgreSQL, at its
-                          default version.
+                        description: Extension is an extension of PostgreSQL.
                         properties:
                           name:
                             description: The name, as in CREATE EXTENSION.
@@ -390,11 +389,22 @@ spec:
                             type: string
                           schema:
                             description: The schema of its objects. The default is
-                              public, or the one that the extension insists on.
+                              public, partman for pg_partman, or the one that the
+                              extension insists on.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[^\x00-\x1f\x7f]*$
                             type: string
+                          version:
+                            description: |-
+                              The version to install, or to update to. The default follows the image of a Postgres, and
+                              stays as it was installed on a PostgresServer.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be the version of an extension, such as
+                                0.8.0
+                              rule: self.matches('^[A-Za-z0-9]+([-._+][A-Za-z0-9]+)*$')
                         required:
                         - name
                         type: object
@@ -558,6 +568,20 @@ spec:
                 description: While true, the API server refuses to delete this resource
                   and its claims.
                 type: boolean
+              extensions:
+                description: |-
+                  Extensions that every tenant may declare. The image and the libraries that they need follow, which restarts the
+                  members. Those that the databases of this namespace declare need no entry.
+                items:
+                  description: SQLName is the name of something in PostgreSQL, taken
+                    as it is written.
+                  maxLength: 63
+                  minLength: 1
+                  pattern: ^[^\x00-\x1f\x7f]*$
+                  type: string
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: set
               failover:
                 default: {}
                 description: When a replica takes over from a primary that is gone.
@@ -7278,6 +7302,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              extensions:
+                description: The extensions that have the members' image or settings
+                  follow them.
+                items:
+                  description: ExtensionStatus is an extension that a cluster provides.
+                  properties:
+                    database:
+                      description: For pg_cron, the one database that can have it.
+                      type: string
+                    name:
+                      description: The name, as in CREATE EXTENSION.
+                      type: string
+                    phase:
+                      description: WaitingForImage, WaitingForSettings or Ready.
+                      type: string
+                  required:
+                  - name
+                  - phase
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               hadTenants:
                 description: True once spec.tenants has had an entry. From then on,
                   the logins on the server are compared with it.

@@ -25,7 +25,7 @@ import (
 	publicConnect?:  bool
 	writersCreate?:  bool
 	schemas?: [...string]
-	extensions?: [...{name!: string, schema?: string}]
+	extensions?: [...{name!: string, schema?: string, version?: string}]
 	init?: [...{configMapKeyRef?: #KeyReference, secretKeyRef?: #KeyReference}]
 	adopt?:             bool
 	keepManualChanges?: bool

@@ -21,6 +21,7 @@ resource: #Postgres
 		storage!:  #Storage
 		resources?: {...}
 		parameters: [string]: string | number | bool
+		extensions?: [...string]
 		hba: *_defaultHBA | [...string]
 		initdb: {
 			encoding: *"UTF8" | string
@@ -162,6 +163,9 @@ facts: #Facts
 	upgradedFrom?: int
 	upgrade?: {attempt: string, version: int, image: string, member?: string, claim?: string, refusal?: string}
 	source?: string
+
+	// See extensions.cue.
+	extensions?: #Extensions
 
 	// The last restore in place, as JSON; see InPlaceRestore in internal/protocol.
 	restore?:  string

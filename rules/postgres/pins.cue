@@ -13,10 +13,14 @@ _defaultImage: [
 ][0]
 
 // Until an upgrade is through, spec.image is for the version to come.
-_imageName: [if resource.spec.image != _|_ if _wantedVersion == facts.version || !facts.initialized {resource.spec.image}, _defaultImage][0]
+_hasOwnImage: [if resource.spec.image != _|_ {_wantedVersion == facts.version || !facts.initialized}, false][0]
+_imageName: [if _hasOwnImage {resource.spec.image}, _defaultImage][0]
+
+// The pins keep the plain name, also for a cluster whose members run the extended image.
+_memberImage: [if !_hasOwnImage && !facts.listing if _extensions.extended {(_extended & {plain: _imageName}).out}, _imageName][0]
 
 // A tag can move, so new pods name the digest that the members have run.
-_image: [if facts.resolved != _|_ if facts.resolved.image == _imageName {"\(_imageName)@\(facts.resolved.digest)"}, _imageName][0]
+_image: [if facts.resolved != _|_ if facts.resolved.image == _memberImage {"\(_memberImage)@\(facts.resolved.digest)"}, _memberImage][0]
 
 // Without a resource, as under cue vet, there is no version and nothing to refuse.
 if facts.version != _|_ if _imageName == "" {
@@ -56,6 +60,7 @@ _pins: {
 	if facts.source != _|_ if facts.initialized {source: facts.source}
 	if facts.restore != _|_ {restore: facts.restore}
 	if facts.update != _|_ {update: facts.update}
+	if facts.extensions != _|_ {extensions: facts.extensions.pinned}
 
 	// By these, pgsteady backups finds the repository once the resource has gone.
 	if resource.spec.backup != _|_ {

@@ -101,9 +101,15 @@ _userParameters: {
 	}
 }
 
-_chosenParameters: {
+_givenParameters: {
 	for name, value in parameters if _userParameters[name] == _|_ {(name): value}
 	for name, spellings in _userParameters {(name): [for value in spellings {value}][0]}
+}
+
+_chosenParameters: {
+	for name, value in _givenParameters if name != "shared_preload_libraries" || len(_libraries) == 0 {(name): value}
+	for name, value in _extensionParameters if _givenParameters[name] == _|_ {(name): value}
+	if len(_libraries) > 0 {shared_preload_libraries: _preloaded}
 }
 
 _parameters: {for name in (kube.#SortedKeys & {of: _chosenParameters}).keys {(name): _chosenParameters[name]}}

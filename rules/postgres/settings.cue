@@ -18,8 +18,8 @@ if _proposedText != _|_ if len(_proposedText) > 120Ki {
 	refusals: "spec.parameters and spec.hba": "have \(len(_proposedText)) bytes as JSON, and may have 120 KiB"
 }
 
-// Our own defaults need no check.
-_trusted: len(resource.spec.parameters) == 0 && json.Marshal(resource.spec.hba) == json.Marshal(_defaultHBA)
+// Our own defaults need no check, except for libraries, which an image may lack.
+_trusted: len(resource.spec.parameters) == 0 && len(_libraries) == 0 && json.Marshal(resource.spec.hba) == json.Marshal(_defaultHBA)
 
 // The proposal stands until Patroni has the settings, since that write can fail.
 _isProposed: [

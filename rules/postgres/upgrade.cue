@@ -18,6 +18,7 @@ if facts.rehearsal != _|_ {
 	let secret = "\(cluster.name)-check-tls"
 	let target = [
 		if resource.spec.image != _|_ {resource.spec.image},
+		if settings.images["\(_wantedVersion)"] != _|_ if _extensions.inUse {(_extended & {plain: settings.images["\(_wantedVersion)"]}).out},
 		if settings.images["\(_wantedVersion)"] != _|_ {settings.images["\(_wantedVersion)"]},
 		"",
 	][0]

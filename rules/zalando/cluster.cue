@@ -16,7 +16,7 @@ if settings.images[_version] == _|_ {
 postgres: version: [if _version =~ "^[0-9]{1,4}$" {strconv.Atoi(_version)}, _version][0]
 
 if given.dockerImage != "" {
-	warnings: "spec.dockerImage": "a Spilo image cannot be used, and is left out; for its extensions, build on pgsteady's image and set spec.image"
+	warnings: "spec.dockerImage": "a Spilo image cannot be used, and is left out; declare the extensions that you use, such as postgis, in spec.extensions"
 }
 
 if given.numberOfInstances > 0 {postgres: instances: given.numberOfInstances}

@@ -104,7 +104,12 @@ _databases: [
 			let named = [for schema in (kube.#SortedKeys & {of: _schemasOf[database]}).keys if schema != "public" {schema}]
 			if len(named) > 0 {schemas: named}
 			if len(wanted.extensions) > 0 {
-				extensions: [for extension in (kube.#SortedKeys & {of: wanted.extensions}).keys {"name": extension, schema: wanted.extensions[extension]}]
+				extensions: [for extension in (kube.#SortedKeys & {of: wanted.extensions}).keys {
+					"name": extension
+
+					// It insists on pg_catalog.
+					if extension != "pg_cron" {schema: wanted.extensions[extension]}
+				}]
 			}
 		}
 		let sharesOwner = [if _ownerOf[database] != _|_ {_preparedGroups[_ownerOf[database]] != _|_ && _ownerOf[database] =~ "_owner$"}, false][0]

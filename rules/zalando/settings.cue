@@ -17,6 +17,9 @@ _ownParameters: "^(port|listen_addresses|cluster_name|data_directory|(config|hba
 _spilosLibraries: ["bg_mon", "pg_auth_mon", "pg_mon", "pg_stat_kcache", "pgextwlist", "set_user"]
 _postgresLibraries: ["auth_delay", "auto_explain", "passwordcheck", "pg_prewarm", "pg_stat_statements"]
 
+// The libraries of the extended image, with the extension that brings each.
+_extensionOf: {pg_cron: "pg_cron", pg_partman_bgw: "pg_partman", pg_repack: "pg_repack", pgaudit: "pgaudit", timescaledb: "timescaledb", vector: "vector", wal2json: "wal2json"}
+
 // What becomes of each parameter: a value, a warning, or both.
 _parameters: [
 	for parameter, written in given.postgresql.parameters {
@@ -34,7 +37,8 @@ _parameters: [
 		if len(omissions) == 0 && known != "shared_preload_libraries" {value: written}
 		if known == "shared_preload_libraries" {
 			let libraries = [for word in strings.Split(text, ",") let library = strings.Trim(word, " '\"") if library != "" {library}]
-			let lacking = [for library in libraries if !list.Contains(_postgresLibraries, library) {library}]
+			let lacking = [for library in libraries if !list.Contains(_postgresLibraries, library) && _extensionOf[library] == _|_ {library}]
+			extensions: [for library in libraries if _extensionOf[library] != _|_ {_extensionOf[library]}]
 			value: strings.Join([for library in libraries if !list.Contains(_spilosLibraries, library) {library}], ",")
 			if len(lacking) > 0 {
 				warning: "the image lacks \(strings.Join(lacking, ", ")); those that Spilo loads for itself are left out, and the rest need spec.image"
@@ -42,6 +46,9 @@ _parameters: [
 		}
 	},
 ]
+
+_preloadedExtensions: {for each in _parameters if each.extensions != _|_ for extension in each.extensions {(extension): true}}
+if len(_preloadedExtensions) > 0 {postgres: extensions: (kube.#SortedKeys & {of: _preloadedExtensions}).keys}
 
 _keptParameters: {for each in _parameters if each.value != _|_ {(each.key): each.value}}
 if len(_keptParameters) > 0 {postgres: parameters: _keptParameters}

@@ -175,12 +175,6 @@ func (c creation) fromSource(ctx context.Context) error {
 	return c.dir.prepare(ctx, "off")
 }
 
-// preloads are what some extensions need before they can be created.
-func (c creation) preloads() []string {
-	settings := cmp.Or(protocol.Decode[protocol.Settings]([]byte(c.orders[protocol.SettingsKey])), &protocol.Settings{})
-	return []string{"shared_preload_libraries=" + settings.Parameters["shared_preload_libraries"]}
-}
-
 func (c creation) restore(ctx context.Context) (pgbackrest.Restored, error) {
 	source, err := open(c.Restore.Repository, pgbackrest.Options{})
 	if err != nil {
@@ -188,5 +182,8 @@ func (c creation) restore(ctx context.Context) (pgbackrest.Restored, error) {
 	}
 	defer func() { _ = source.Close() }()
 	restored, err := c.dir.restore(ctx, source, c.Restore.Target, c.data.major(), c.identity)
+	if err == nil {
+		err = c.reportExtensions(ctx)
+	}
 	return restored, blocked("RestoreFailed", err)
 }

@@ -53,23 +53,32 @@ FROM pg_extension WHERE extname = 'pg_cron' AND $1`
 // disableJobs turns off the subscriptions of restored data, which would take their publishers' changes from
 // the original, or skip those since the target. For a copy it turns off cron jobs too. It names what it turned off.
 func (d DataDir) disableJobs(ctx context.Context, isCopy bool) (string, error) {
+	var disabled []string
+	err := d.inEachDatabase(ctx, func(_ string, connection *pgx.Conn) error {
+		jobs, err := postgres.Rows[struct{ Statement, Name string }](connection.Query(ctx, readJobs, isCopy))
+		for _, job := range jobs {
+			err, disabled = errors.Join(err, connection.PgConn().Exec(ctx, job.Statement).Close()), append(disabled, job.Name)
+		}
+		return err
+	})
+	return postgres.OneLine(strings.Join(disabled, ", "), 500), err
+}
+
+// inEachDatabase runs restored data privately for as long as the visits take.
+func (d DataDir) inEachDatabase(ctx context.Context, visit func(database string, connection *pgx.Conn) error) error {
 	server, err := d.startPrivately(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	var databases, disabled []string
+	var databases []string
 	err = postgres.Session(ctx, server.Address()+unaffected, func(connection *pgx.Conn) (err error) {
 		databases, err = postgres.Column[string](connection.Query(ctx, "SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2 ORDER BY 1"))
 		return err
 	})
 	for _, database := range databases {
 		err = errors.Join(err, postgres.Session(ctx, postgres.With(server.Address()+unaffected, "dbname", database), func(connection *pgx.Conn) error {
-			jobs, err := postgres.Rows[struct{ Statement, Name string }](connection.Query(ctx, readJobs, isCopy))
-			for _, job := range jobs {
-				err, disabled = errors.Join(err, connection.PgConn().Exec(ctx, job.Statement).Close()), append(disabled, job.Name)
-			}
-			return err
+			return visit(database, connection)
 		}))
 	}
-	return postgres.OneLine(strings.Join(disabled, ", "), 500), errors.Join(err, server.Stop())
+	return errors.Join(err, server.Stop())
 }

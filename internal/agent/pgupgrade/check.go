@@ -75,6 +75,9 @@ func (r rehearsal) copySchema(ctx context.Context, data string) error {
 	// Without workers, a preloaded scheduler runs no job.
 	settings := append(quiet(r.from), "fsync=off", r.live.lockRoom(), "max_worker_processes=0",
 		"shared_preload_libraries="+r.from.loadable(ctx, data, r.live.libraries))
+	if r.live.cronDatabase != "" {
+		settings = append(settings, "cron.database_name="+r.live.cronDatabase)
+	}
 	return serve(ctx, r.from, data, settings, func(replica string) error {
 		if err := r.copyRoles(ctx, replica); err != nil {
 			return err

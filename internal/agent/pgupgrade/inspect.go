@@ -20,7 +20,7 @@ type cluster struct {
 	checksums                    bool
 	segmentMB                    int
 	connections, locksPerSession int
-	libraries                    string
+	libraries, cronDatabase      string
 	databases                    []string
 }
 
@@ -29,7 +29,8 @@ const clusterQuery = `
 SELECT current_setting('server_version_num')::int / 10000, pg_get_userbyid(10), pg_encoding_to_char(encoding), datcollate, datctype,
 	coalesce(j ->> 'datlocprovider', 'c'), coalesce(j ->> 'datlocale', j ->> 'daticulocale', ''), coalesce(j ->> 'daticurules', ''),
 	current_setting('data_checksums')::bool, pg_size_bytes(current_setting('wal_segment_size')) / 1048576,
-	current_setting('max_connections')::int, current_setting('max_locks_per_transaction')::int, current_setting('shared_preload_libraries')
+	current_setting('max_connections')::int, current_setting('max_locks_per_transaction')::int, current_setting('shared_preload_libraries'),
+	coalesce(current_setting('cron.database_name', true), '')
 FROM pg_database d, to_jsonb(d) j WHERE datname = 'template0'`
 
 // obstacles are what a copy of the schema does not show, or what pg_upgrade would lose without a word.
@@ -48,7 +49,7 @@ var obstacles = []struct{ problem, query string }{
 func inspect(ctx context.Context, server string, major int) (c cluster, err error) {
 	err = session(ctx, server, func(conn *pgx.Conn) error {
 		err := conn.QueryRow(ctx, clusterQuery).Scan(&c.major, &c.owner, &c.encoding, &c.collate, &c.ctype, &c.provider, &c.locale,
-			&c.rules, &c.checksums, &c.segmentMB, &c.connections, &c.locksPerSession, &c.libraries)
+			&c.rules, &c.checksums, &c.segmentMB, &c.connections, &c.locksPerSession, &c.libraries, &c.cronDatabase)
 		if err != nil {
 			return fmt.Errorf("reading the server's settings: %w", err)
 		}

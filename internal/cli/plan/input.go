@@ -15,6 +15,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/cli/review"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 )
 
@@ -110,7 +111,13 @@ func (p *planning) enter(ctx context.Context, s *subject, document manifest.Docu
 }
 
 // enterDependants follows the databases and roles on a server: a role's Secret has the address of the pooler, for one.
+// It also follows the cluster whose members a database's extensions concern.
 func (p *planning) enterDependants(ctx context.Context, versions ...*unstructured.Unstructured) error {
+	for _, version := range versions {
+		if version.GroupVersionKind() == v1.DatabaseKind && len(cluster.ExtendedCluster(version)) > 0 {
+			p.subject(keyOf(servers.ReferenceIn(version)))
+		}
+	}
 	server := servers.Reference{Kind: versions[0].GetKind(), ObjectKey: client.ObjectKeyFromObject(versions[0])}
 	if kind := versions[0].GroupVersionKind(); kind != v1.PostgresKind && kind != v1.ServerKind {
 		return nil

@@ -43,6 +43,7 @@ func (p *planning) serverOf(ctx context.Context, resource *unstructured.Unstruct
 			return server, err
 		}
 		server, err = p.serverOf(ctx, host)
+		server.IsTenant = reference.Namespace != resource.GetNamespace()
 		server.IsRestricted = (&servers.Directory{Cache: p.dryRun, Live: p.dryRun}).Restricts(ctx, reference, resource.GetNamespace())
 		return server, err
 	}

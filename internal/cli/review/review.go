@@ -15,6 +15,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/kube/manifest"
 	"github.com/pgsteady/pgsteady/internal/operator/check"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/operator/sql/servers"
 	"github.com/pgsteady/pgsteady/rules"
@@ -25,15 +26,25 @@ type Review struct {
 	rules     *rules.Rules
 	namespace string
 	clusters  map[client.ObjectKey]check.Server
+	// declared are the extensions of each cluster's own databases.
+	declared map[client.ObjectKey][]v1.Extension
 }
 
 // New takes the whole input, whose clusters say what their databases and roles can have. namespace is that of resources that name none.
 func New(compiled *rules.Rules, namespace string, input []manifest.Document) Review {
-	r := Review{compiled, namespace, map[client.ObjectKey]check.Server{}}
+	r := Review{compiled, namespace, map[client.ObjectKey]check.Server{}, map[client.ObjectKey][]v1.Extension{}}
 	for _, document := range input {
 		if object := document.Object; object.GroupVersionKind() == v1.PostgresKind {
 			name := client.ObjectKey{Namespace: cmp.Or(object.GetNamespace(), namespace), Name: object.GetName()}
 			r.clusters[name] = check.ServerOf(object, compiled.Settings().Images)
+		}
+	}
+	for _, document := range input {
+		if object := document.Object; object.GroupVersionKind() == v1.DatabaseKind {
+			for _, host := range cluster.ExtendedCluster(object) {
+				name := client.ObjectKey{Namespace: cmp.Or(object.GetNamespace(), namespace), Name: host}
+				r.declared[name] = append(r.declared[name], kube.Field[v1.DatabaseSettings](object, "spec").Extensions...)
+			}
 		}
 	}
 	return r
@@ -83,7 +94,7 @@ func (r Review) objects(ctx context.Context, resource *unstructured.Unstructured
 
 func (r Review) serverOf(resource *unstructured.Unstructured) check.Server {
 	if resource.GroupVersionKind() == v1.PostgresKind {
-		return check.ServerOf(resource, r.rules.Settings().Images)
+		return check.ServerOf(resource, r.rules.Settings().Images).With(r.declared[client.ObjectKeyFromObject(resource)]...)
 	}
 	return r.clusters[servers.ReferenceIn(resource).ObjectKey]
 }

@@ -19,7 +19,7 @@ func Spec(spec *v1.PostgresSpec) kube.Mistakes {
 }
 
 func specOn(spec *v1.PostgresSpec, server Server) kube.Mistakes {
-	return slices.Concat(resources(spec), replication(spec), server.parameters(spec), hba(spec.HBA))
+	return slices.Concat(resources(spec), replication(spec), server.parameters(spec), server.listedExtensions(spec), hba(spec.HBA))
 }
 
 // Resource finds that, and what the operator would stall on later. server is where a database or a role is to be,
@@ -48,7 +48,7 @@ func decoded[Resource any](object *unstructured.Unstructured, find func(*Resourc
 
 func (s Server) cluster(resource *v1.Postgres) kube.Mistakes {
 	spec := &resource.Spec
-	mistakes := slices.Concat(specOn(spec, s), backups.Mistakes(spec.Backup), s.initdb(spec.InitDB))
+	mistakes := slices.Concat(specOn(spec, s), backups.Mistakes(spec.Backup), s.initdb(spec.InitDB), extensionsTogether(resource))
 	for _, entry := range spec.Databases {
 		mistakes = append(mistakes, s.database("spec.databases["+string(entry.Name)+"]",
 			&v1.PostgresDatabase{Spec: v1.PostgresDatabaseSpec{Name: entry.Name, DatabaseSettings: entry.DatabaseSettings}})...)

@@ -16,7 +16,10 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/deploy"
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+	"github.com/pgsteady/pgsteady/internal/postgres/extensions"
 )
 
 // Server is what is known of a server without asking it. The zero Server could be any.
@@ -24,8 +27,14 @@ type Server struct {
 	Major int
 	// Image is nil unless it is one of pgsteady's own.
 	Image *Image
-	// IsRestricted is true if the namespace of a database or a role is a tenant with no privileges.
-	IsRestricted bool
+	// IsTenant is true if a database or a role is of another namespace than its cluster, and IsRestricted if that has no privileges.
+	IsTenant, IsRestricted bool
+
+	// extended takes the place of a default image once an extension needs that.
+	extended *Image
+	// name is the cluster's, for people, and allowed is its spec.extensions.
+	name    string
+	allowed []string
 }
 
 // Image is what one of pgsteady's images holds. A test writes it to deploy/images, from a running server.
@@ -36,32 +45,45 @@ type Image struct {
 	Parameters []string `json:"parameters"`
 }
 
-var images = sync.OnceValue(func() map[int]*Image {
-	var byMajor map[int]*Image
-	_ = json.Unmarshal(deploy.ImageContents, &byMajor) // Its test has written it.
-	return byMajor
+var images = sync.OnceValue(func() map[string]*Image {
+	var byTag map[string]*Image
+	_ = json.Unmarshal(deploy.ImageContents, &byTag) // Its test has written it.
+	return byTag
 })
 
 // A release keeps the name in whatever registry, and starts the tag with the major version.
-var ownImage = regexp.MustCompile(`(^|/)pgsteady-postgres:[0-9]+(-v[0-9][-.\w]*)?(@.*)?$`)
+var ownImage = regexp.MustCompile(`(^|/)pgsteady-postgres:[0-9]+(-v[0-9][-.\w]*)?(-extended)?(@.*)?$`)
 
 // ServerOf describes a cluster. defaults are the images for a spec that names none, by major version.
 func ServerOf(cluster *unstructured.Unstructured, defaults map[string]string) Server {
 	version := fmt.Sprint(kube.Field[any](cluster, "spec", "version"))
 	major, _ := strconv.Atoi(version)
-	if name := cmp.Or(kube.Field[string](cluster, "spec", "image"), defaults[version]); name != "" && !ownImage.MatchString(name) {
+	own := kube.Field[string](cluster, "spec", "image")
+	name := cmp.Or(own, defaults[version])
+	if name != "" && !ownImage.MatchString(name) {
 		return Server{Major: major}
 	}
-	return Server{Major: major, Image: images()[major]}
+	resource := &v1.Postgres{Spec: kube.Field[v1.PostgresSpec](cluster, "spec"), Status: kube.Field[v1.PostgresStatus](cluster, "status")}
+	server := Server{Major: major, Image: images()[version], name: v1.PostgresKind.Kind + " " + path.Join(cluster.GetNamespace(), cluster.GetName())}
+	server.allowed = desired.Supply(resource).Allowed
+	switch extended := extendedFrom(server.Image, images()[version+"-extended"]); {
+	case extending.IsExtended(name):
+		server.Image = extended
+	case own == "":
+		server.extended = extended
+	}
+	return server.With(declaredIn(resource)...)
 }
 
 func (s Server) libraries(settings map[string]setting) (mistakes kube.Mistakes) {
 	for _, name := range []string{"shared_preload_libraries", "session_preload_libraries"} {
-		for library := range strings.SplitSeq(settings[name].value, ",") {
+		for _, library := range extensions.Libraries(settings[name].value) {
+			switch {
 			// A path may lead to a volume, and so may a search path.
-			library = strings.TrimSuffix(strings.TrimPrefix(strings.Trim(library, ` "`), "$libdir/"), ".so")
-			if s.Image != nil && library != "" && path.Base(library) == library && settings["dynamic_library_path"].value == "" &&
-				!slices.Contains(s.Image.Libraries, library) {
+			case s.Image == nil || path.Base(library) != library || settings["dynamic_library_path"].value != "" || slices.Contains(s.Image.Libraries, library):
+			case s.extended != nil && slices.Contains(s.extended.Libraries, library):
+				mistakes.Add(settings[name].field, "only the extended image has the library %q; declare its extension on a database, or in spec.extensions", library)
+			default:
 				mistakes.Add(settings[name].field, "the image has no library %q%s", library, fixOrImage(library, s.Image.Libraries))
 			}
 		}

@@ -2,8 +2,6 @@ package check
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -12,9 +10,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 	"github.com/pgsteady/pgsteady/internal/postgres/parameters"
 )
-
-// packageNames are what people call an extension, where CREATE EXTENSION has another name for it.
-var packageNames = map[string]string{"uuid": "uuid-ossp", "trgm": "pg_trgm", "crypto": "pgcrypto"}
 
 // database takes the path of the resource's spec, or of its entry in a cluster's list.
 func (s Server) database(field string, resource *v1.PostgresDatabase) (mistakes kube.Mistakes) {
@@ -29,19 +24,10 @@ func (s Server) database(field string, resource *v1.PostgresDatabase) (mistakes 
 	if cmp.Or(database.LocaleProvider, "libc") == "libc" {
 		mistakes = append(mistakes, s.locale(field+".locale", database.Locale)...)
 	}
-	var names []string
-	for _, offer := range s.Image.Extensions {
-		names = append(names, offer.Name)
+	if !s.IsTenant {
+		s = s.With(resource.Spec.Extensions...)
 	}
-	for i, err := range database.CheckExtensions(s.Image.Extensions) {
-		at, name := fmt.Sprintf("%s.extensions[%d]", field, i), database.Extensions[i].Name
-		if failure, _ := errors.AsType[*catalog.Error](err); failure != nil && failure.Reason == catalog.ExtensionUnavailable {
-			mistakes.Add(at+".name", "the image has no extension %q%s", name, cmp.Or(kube.DidYouMean(packageNames[name]), fixOrImage(name, names)))
-		} else if err != nil {
-			mistakes.Add(at, "%v", err)
-		}
-	}
-	return mistakes
+	return append(mistakes, s.extensionsOf(field, database)...)
 }
 
 func (s Server) role(field string, resource *v1.PostgresRole) (mistakes kube.Mistakes) {

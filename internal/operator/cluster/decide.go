@@ -48,13 +48,13 @@ func (r *Reconciler) render(ctx context.Context, pass *engine.Pass, d *decision)
 		return err
 	}
 	// This comes first, because the rules still remember the last rendering.
-	former := r.formerObjects(pass, state.Rollout.Status.AppliedSpec, spec, facts)
+	former := r.formerObjects(pass, state, spec, facts)
 	d.objects, err = render.Objects(ctx, r.Rules, pass, facts, facts.WithoutCredentials())
 	if err := r.refuseMistakes(ctx, state, spec, err); err != nil {
 		return err
 	}
 	d.after.Rollout = state.withEditedParameters(former, d.objects)
-	d.after.Rollout.Status.AppliedSpec = spec
+	d.after.Rollout.Status.AppliedSpec, d.after.Extensions = spec, facts.Extensions.Status
 	if state.Members.StatefulSet != nil {
 		isEdited, err := r.templatesDiffer(ctx, pass, kube.Find(former, kube.StatefulSetKind, name), kube.Find(d.objects, kube.StatefulSetKind, name))
 		if err != nil {
@@ -73,7 +73,7 @@ func (r *Reconciler) render(ctx context.Context, pass *engine.Pass, d *decision)
 }
 
 // withEditedParameters tells the parameters that an edit changes from those that new rules change.
-// former are the objects of the last spec under today's rules, or nil if the spec is the same.
+// former are the objects of the last spec under today's rules, or nil if nothing was edited.
 func (s State) withEditedParameters(former, rendered []*unstructured.Unstructured) rollout.Rollout {
 	wanted := pgconfig.ParametersIn(rendered, s.Resource.Name)
 	changed := s.Settings.Parameters().Differing(wanted)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
@@ -38,6 +39,8 @@ type Facts struct {
 	Restoring bool   `json:"restoring,omitempty"`
 	// Update is the text of Pins.Update.
 	Update string `json:"update,omitempty"`
+	// Extensions is what the members' image and settings have to provide.
+	Extensions extending.Facts `json:"extensions"`
 	// Drill is the attempt that is due.
 	Drill         string   `json:"drill,omitempty"`
 	Fenced        []string `json:"fenced,omitempty"`
@@ -74,6 +77,7 @@ func (s State) Facts() (*Facts, error) {
 		AgentConfig: s.agentConfig(), StandbyLogin: s.Standby.LoginFact(), BackupRequests: s.observed.BackupRequests,
 		PausedPoolers: s.poolers().StayPaused(), PodMonitors: s.observed.PodMonitors,
 	}
+	s.extend(facts)
 	if facts.Startup.State == protocol.StartAll {
 		facts.SettingsInEffect = s.Settings.InEffect
 	}

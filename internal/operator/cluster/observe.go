@@ -66,7 +66,7 @@ type Observed struct {
 	// Poolers are by name.
 	Poolers map[string]*appsv1.Deployment
 
-	// Only the operator's own pass fills in these six.
+	// Only the operator's own pass fills in these.
 
 	// Cordoned is by the name of a node.
 	Cordoned       map[string]bool
@@ -74,6 +74,8 @@ type Observed struct {
 	Source         source.Cluster
 	BackupRequests []protocol.BackupRequest
 	Assignment     update.Assignment
+	// Databases are those of the cluster's own namespace whose extensions need something of the members.
+	Databases []v1.InlineDatabase
 	// PodMonitors is true while the API server takes that kind.
 	PodMonitors bool
 
@@ -95,13 +97,14 @@ func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed,
 	if err != nil {
 		return nil, err
 	}
-	var failures [6]error
+	var failures [7]error
 	observed.Cordoned, failures[0] = r.cordoned(ctx, observed.Pods)
 	observed.UserSecrets, failures[1] = r.userSecrets(ctx, pass.Resource)
 	observed.Source, failures[2] = r.sourceCluster(ctx, observed)
 	observed.BackupRequests, failures[3] = r.backupRequests(ctx, resource)
 	observed.PodMonitors, failures[4] = r.hasPodMonitors(ctx)
 	observed.Assignment, failures[5] = r.Waves.Assignment(ctx, resource)
+	observed.Databases, failures[6] = r.extendedDatabases(ctx, resource)
 	return observed, cmp.Or(failures[:]...)
 }
 

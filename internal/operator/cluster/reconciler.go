@@ -7,6 +7,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	expiring "k8s.io/apimachinery/pkg/util/cache"
@@ -72,7 +73,9 @@ func (r *Reconciler) Register(ctx context.Context, mgr manager.Manager) error {
 // DryRun returns the reconciler for engine.RunOnce. It calls stepped for each step that it takes.
 func (r *Reconciler) DryRun(ctx context.Context, dryRun engine.IndexedClient, stepped func(planner.Step)) (engine.Options, error) {
 	r.stepped = stepped
-	return r.connect(dryRun, dryRun, dryRun), dryRun.IndexField(ctx, kube.Blank(v1.BackupKind), waitsFor, awaitedCluster)
+	return r.connect(dryRun, dryRun, dryRun), errors.Join(
+		dryRun.IndexField(ctx, kube.Blank(v1.BackupKind), waitsFor, awaitedCluster),
+		dryRun.IndexField(ctx, kube.Blank(v1.DatabaseKind), extends, ExtendedCluster))
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
@@ -105,6 +108,7 @@ func (r *Reconciler) run(ctx context.Context, pass *engine.Pass, spec whichSpec)
 	}
 	if spec == lastAppliedSpec {
 		observed.Resource.Spec.DeletionPolicy = v1.Retain // The refused edit may want a retired volume back.
+		observed.Resource.Spec.Databases = nil            // Nor may an extension that it declares restart the members.
 	}
 	state := StateOf(observed)
 	// This one write cannot wait for the decision: no fault in the spec, and no webhook that hangs on

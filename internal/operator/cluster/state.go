@@ -43,13 +43,15 @@ type State struct {
 	Secrets  credentials.Secrets
 	Backups  backups.Backups
 	Standby  source.Standby
+	// Extensions are those that the objects were last applied with.
+	Extensions []v1.ExtensionStatus
 
 	observed *Observed
 }
 
 // StateOf derives the state. Each part depends only on those before it.
 func StateOf(o *Observed) State {
-	s := State{observed: o, Resource: o.Resource, Claims: o.Claims, Allowed: allowedIn(o)}
+	s := State{observed: o, Resource: o.Resource, Claims: o.Claims, Allowed: allowedIn(o), Extensions: o.Resource.Status.Extensions}
 	s.Pins = pins.Read(o.Resource, s.storedPins(), o.StatefulSet, o.Claims)
 	lock := s.patroniState("leader")
 	s.Members = members.Set{

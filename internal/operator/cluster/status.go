@@ -78,6 +78,7 @@ func (s State) Status() *v1.PostgresStatus {
 		Instances:      int32(len(s.Members.Pods)),
 		Selector:       Label + "=" + s.Resource.Name + "," + componentLabel + "=postgres",
 		Rollout:        s.Rollout.Status,
+		Extensions:     s.Extensions,
 		ReadyInstances: new(int32(0)),
 		Version:        s.Resource.Status.Version,
 		Backup:         s.Backups.Status(),

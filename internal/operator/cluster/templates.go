@@ -18,16 +18,18 @@ import (
 	"github.com/pgsteady/pgsteady/rules"
 )
 
-// formerObjects are those of the last spec under today's rules. They are nil if the spec is the same,
+// formerObjects are those of the last spec and its extensions, under today's rules. They are nil if both are the same,
 // or if they cannot be rendered: any restart is then held.
-func (r *Reconciler) formerObjects(pass *engine.Pass, lastSpec, spec string, facts *Facts) []*unstructured.Unstructured {
+func (r *Reconciler) formerObjects(pass *engine.Pass, state State, spec string, facts *Facts) []*unstructured.Unstructured {
 	var fields map[string]any
-	if lastSpec == spec || kjson.Unmarshal([]byte(lastSpec), &fields) != nil {
+	lastSpec, lastFacts := state.Rollout.Status.AppliedSpec, *facts
+	lastFacts.Extensions = state.extending(facts.Pins).Last()
+	if lastSpec == spec && lastFacts.Extensions.AskTheSame(facts.Extensions) || kjson.Unmarshal([]byte(lastSpec), &fields) != nil {
 		return nil
 	}
 	former := pass.Resource.DeepCopy()
 	former.Object["spec"] = fields
-	objects, _ := rules.Render(r.Rules, former, facts)
+	objects, _ := rules.Render(r.Rules, former, &lastFacts)
 	return objects
 }
 

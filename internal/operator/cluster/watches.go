@@ -23,11 +23,12 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 )
 
-// The indexes: of clusters by the Secrets that they name, of pods by their node, and of backups by their cluster.
+// The indexes: of clusters by the Secrets that they name, of pods by their node, and of backups and databases by their cluster.
 const (
 	dependsOn = "depends on"
 	onNode    = "on node"
 	waitsFor  = "waits for"
+	extends   = "extends"
 )
 
 func (r *Reconciler) watchSurroundings(ctx context.Context, informers cache.Informers, clusters controller.Controller) error {
@@ -45,7 +46,9 @@ func (r *Reconciler) watchSurroundings(ctx context.Context, informers cache.Info
 			return []string{kube.Field[string](pod.(*unstructured.Unstructured), "spec", "nodeName")}
 		}),
 		clusters.Watch(&source.Informer{Informer: r.Secrets.Informer, Handler: handler.EnqueueRequestsFromMapFunc(r.clustersNaming)}),
-		watch(v1.BackupKind, clusterOfBackup),
+		watch(v1.BackupKind, inItsNamespace(awaitedCluster)),
+		informers.IndexField(ctx, kube.Blank(v1.DatabaseKind), extends, ExtendedCluster),
+		watch(v1.DatabaseKind, inItsNamespace(ExtendedCluster), predicate.GenerationChangedPredicate{}),
 		watch(definitionKind, func(ctx context.Context, _ client.Object) []reconcile.Request {
 			return kube.Requests(ctx, r.cache, v1.PostgresKind)
 		}),
@@ -66,11 +69,14 @@ func (r *Reconciler) clustersOn(ctx context.Context, node client.Object) (reques
 	return requests
 }
 
-func clusterOfBackup(_ context.Context, backup client.Object) (requests []reconcile.Request) {
-	for _, name := range awaitedCluster(backup) {
-		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: backup.GetNamespace(), Name: name}})
+// inItsNamespace maps an object to the clusters that an index has it under.
+func inItsNamespace(clusters client.IndexerFunc) handler.MapFunc {
+	return func(_ context.Context, object client.Object) (requests []reconcile.Request) {
+		for _, name := range clusters(object) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
+		}
+		return requests
 	}
-	return requests
 }
 
 func clusterDependencies(object client.Object) (keys []string) {

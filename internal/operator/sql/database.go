@@ -37,7 +37,7 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	}
 	defer server.end()
 	database := desired.Database(resource, server.Privileged)
-	database.Init = r.initOf(pass, resource)
+	database.Init, database.Supply = r.initOf(pass, resource), server.Supply
 	if resource.Status.AppliedGeneration == 0 && !pass.HasFinalizer() {
 		if err := database.Validate(server.Reserved); err != nil {
 			return err
@@ -59,5 +59,5 @@ func (r *Reconciler) convergeDatabase(ctx context.Context, pass *engine.Pass, re
 	changes, err := r.unlessJustMet(pass, server, catalog.Role{}, func() (catalog.Changes, error) {
 		return server.SQL.EnsureDatabase(ctx, server.id, database)
 	})
-	return record(ctx, pass, &resource.Status.SQLStatus, changes, false, err)
+	return record(ctx, pass, &resource.Status.SQLStatus, changes, len(changes.Only(catalog.Updated)) > 0, err)
 }

@@ -75,7 +75,10 @@ func matters(update event.UpdateEvent) bool {
 	}
 	essence := func(object client.Object) []any {
 		status, _ := object.(*unstructured.Unstructured).Object["status"].(map[string]any)
-		return []any{object.GetUID(), object.GetGeneration(), status["primary"], status["readyInstances"], status["certificates"], status["standby"] == nil, status["hadTenants"], status["version"]}
+		return []any{
+			object.GetUID(), object.GetGeneration(), status["primary"], status["readyInstances"], status["certificates"], status["standby"] == nil,
+			status["hadTenants"], status["version"], status["extensions"],
+		}
 	}
 	return !reflect.DeepEqual(essence(before), essence(update.ObjectNew))
 }

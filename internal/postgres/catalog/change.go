@@ -28,6 +28,8 @@ const (
 	Granted   Action = "Granted"
 	Revoked   Action = "Revoked"
 	Dropped   Action = "Dropped"
+	// Updated is an extension that has got another version.
+	Updated Action = "Updated"
 	// Initialized is a database that has got its first contents.
 	Initialized Action = "Initialized"
 	// Bookkeeping is a mark, or a membership or role that the administrator takes for its work.

@@ -45,7 +45,7 @@ func (p *pass) ensureDatabase(ctx context.Context, spec Database) error {
 		if err := p.ensureAccess(ctx, conn, inside); err != nil {
 			return err
 		}
-		return cmp.Or(p.ensureExtensions(ctx, conn, spec), inside.checkListedSchemas(), plan.misfit)
+		return cmp.Or(p.ensureExtensions(ctx, conn, spec, spec.Supply.Cluster != "" && !plan.keeps()), inside.checkListedSchemas(), plan.misfit)
 	})
 	if err != nil || p.dryRun {
 		return err

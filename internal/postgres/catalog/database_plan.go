@@ -132,13 +132,23 @@ func (p *databasePlan) groupSteps() []step {
 // An adopted group stays as it is: it may be the login that an application still uses.
 func (p *databasePlan) shapeGroup(g group) []step {
 	object := describe("role", g.name)
+	flags, forJobs := []string{"inherit"}, []string(nil)
+	if p.runsCronJobs(g) {
+		flags = append(flags, "login")
+		if g.live == nil || g.live.ConnectionLimit != 0 {
+			forJobs = []string{"CONNECTION LIMIT 0"}
+		}
+	}
 	switch {
 	case g.live == nil:
-		return []step{do(Created, object, "CREATE ROLE "+postgres.Ident(g.name))}
-	case g.mark.Adopted:
+		create := do(Created, object, "CREATE ROLE "+postgres.Ident(g.name))
+		return append([]step{create}, alterRole(g.name, append(flagOptions([]string{"inherit"}, flags), forJobs...))...)
+	case g.mark.Adopted && (g.live.canLogIn() || !p.runsCronJobs(g)):
 		return nil
+	case g.mark.Adopted:
+		return alterRole(g.name, append(forJobs, "LOGIN"))
 	}
-	steps := alterRole(g.name, flagOptions(g.live.Flags, []string{"inherit"}))
+	steps := alterRole(g.name, append(flagOptions(g.live.Flags, flags), forJobs...))
 	for _, m := range p.memberships {
 		if m.Member == g.name {
 			steps = append(steps, p.admin.revoke(m))

@@ -37,14 +37,15 @@ const (
 
 // Waits: the same call may succeed later.
 const (
-	DatabaseNotReady  Reason = "DatabaseNotReady"
-	RoleNotFound      Reason = "RoleNotFound"
-	WaitingForScript  Reason = "WaitingForScript"
-	DropBlocked       Reason = "DropBlocked"
-	Locked            Reason = "Locked"
-	Busy              Reason = "Busy"
-	ReadOnly          Reason = "ReadOnly"
-	ServerUnreachable Reason = "ServerUnreachable"
+	DatabaseNotReady    Reason = "DatabaseNotReady"
+	RoleNotFound        Reason = "RoleNotFound"
+	WaitingForScript    Reason = "WaitingForScript"
+	WaitingForExtension Reason = "WaitingForExtension"
+	DropBlocked         Reason = "DropBlocked"
+	Locked              Reason = "Locked"
+	Busy                Reason = "Busy"
+	ReadOnly            Reason = "ReadOnly"
+	ServerUnreachable   Reason = "ServerUnreachable"
 )
 
 // Error is a refusal or a wait. It never holds a password.
@@ -66,7 +67,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // lifted on the server, unseen, so both deserve another try.
 func (e *Error) Waiting() bool {
 	switch e.Reason {
-	case DatabaseNotReady, RoleNotFound, WaitingForScript, DropBlocked, Locked, Busy, ReadOnly, ServerUnreachable:
+	case DatabaseNotReady, RoleNotFound, WaitingForScript, WaitingForExtension, DropBlocked, Locked, Busy, ReadOnly, ServerUnreachable:
 		return true
 	default:
 		return false

@@ -53,7 +53,10 @@ func TestExtensionsNeedTrustOrPrivilege(t *testing.T) {
 		n.failsWith(catalog.NotPrivileged, "pg_buffercache")(n.tryDatabase(with(false, untrusted)))
 		n.failsWith(catalog.ExtensionUnavailable, "absent")(n.tryDatabase(with(true, catalog.Extension{Name: "absent"})))
 		n.failsWith(catalog.ExtensionMisplaced, "search")(n.tryDatabase(with(true, catalog.Extension{Name: "pg_trgm", Schema: "public"})))
-		n.failsWith(catalog.UnsafeSchema, "public.planted()")(n.tryDatabase(with(true, untrusted)))
+		// A superuser puts such routines out of the script's reach instead; see TestAScriptCannotReachTheOwnersRoutines.
+		if !n.Superuser {
+			n.failsWith(catalog.UnsafeSchema, "public.planted()")(n.tryDatabase(with(true, untrusted)))
+		}
 
 		untrusted.Schema = "tools"
 		if !n.Superuser {

@@ -28,6 +28,7 @@ type Database struct {
 	Writer, Reader string
 	Schemas        []string
 	Extensions     []Extension
+	Supply         Supply
 	// Locale and Encoding default to the server's. LocaleProvider is libc, icu or builtin; default libc.
 	Locale, LocaleProvider, Encoding string
 	// Init is nil for a database that starts empty.
@@ -56,11 +57,26 @@ func (d Database) Group(level Level) string {
 	}
 }
 
-// Extension is installed at its default version, after those that it requires.
+// Extension is installed after those that it requires.
 type Extension struct {
 	Name string
 	// Schema is created if need be; default public, or the one that the extension insists on.
 	Schema string
+	// Version defaults to the server's. On one of pgsteady's clusters, it then follows the image.
+	Version string
+}
+
+// Supply is what one of pgsteady's clusters does for the extensions of its databases. It is zero for any other server.
+type Supply struct {
+	// Cluster names it for people.
+	Cluster string
+	// Allowed are the untrusted extensions that need no privilege.
+	Allowed []string
+	// Ready are those that the members provide. Pending says, for those on their way, what the members have yet to get.
+	Ready   []string
+	Pending map[string]string
+	// IsRolling is true while the members may have different images.
+	IsRolling bool
 }
 
 // Role describes a role, usually a login.

@@ -82,6 +82,11 @@ func Limited(t *testing.T, test func(*testing.T, *Env)) {
 	matrix(t, test, func(_ int, superuser bool) bool { return !superuser })
 }
 
+// Superuser runs test on both versions as the superuser.
+func Superuser(t *testing.T, test func(*testing.T, *Env)) {
+	matrix(t, test, func(_ int, superuser bool) bool { return superuser })
+}
+
 // A server has one test at a time, as a prepared transaction would hold up another test's slot.
 func matrix(t *testing.T, test func(*testing.T, *Env), wanted func(major int, superuser bool) bool) {
 	for _, major := range majors {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/pgsteady/pgsteady/internal/patroni"
+	"github.com/pgsteady/pgsteady/internal/postgres/extensions"
 	"github.com/pgsteady/pgsteady/internal/postgres/parameters"
 )
 
@@ -61,6 +62,8 @@ func (c *Cluster) reload(before, after config) {
 		setting, _ := parameters.Lookup(major, name)
 		switch {
 		case was == now && wasSet == isSet:
+		case name == extensions.CronDatabase && slices.Contains(extensions.Libraries(old["shared_preload_libraries"]), extensions.Cron):
+			c.awaitRestart(parameters.Parameter{Name: name}, was, now)
 		case setting.NeedsRestart(old["shared_preload_libraries"]):
 			c.awaitRestart(setting, setting.In(old), setting.In(wanted))
 		case parameters.IsForeign(name, old["shared_preload_libraries"]):

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -31,19 +32,20 @@ func Resolve(pins Pins, set members.Set) *Resolved {
 	}
 	// The template has another image if it has the digest already, or if a webhook or spec.podTemplate chose one.
 	template := &set.StatefulSet.Spec.Template
-	if databaseImage(&template.Spec) != pins.Image {
+	image := DatabaseImage(&template.Spec)
+	if image != pins.Image && extending.Plain(image) != pins.Image {
 		return nil
 	}
 	digests := make([]string, set.Count)
 	for ordinal := range digests {
 		if pod := set.Pods[ordinal]; members.IsReady(pod) && !set.IsOfOldVersion(pod) {
-			digests[ordinal] = runningDigest(pod, pins.Image)
+			digests[ordinal] = runningDigest(pod, image)
 		}
 	}
 	if digests = slices.Compact(digests); len(digests) != 1 || digests[0] == "" {
 		return nil
 	}
-	return &Resolved{Image: pins.Image, Digest: digests[0], Revision: set.StatefulSet.Status.UpdateRevision, Template: hashOf(template)}
+	return &Resolved{Image: image, Digest: digests[0], Revision: set.StatefulSet.Status.UpdateRevision, Template: hashOf(template)}
 }
 
 // RevisionWithoutDigest returns the revision from which the StatefulSet's template differs only by the
@@ -71,7 +73,8 @@ func hashOf(template *corev1.PodTemplateSpec) string {
 	return protocol.Digest(protocol.Encode(template))
 }
 
-func databaseImage(pod *corev1.PodSpec) string {
+// DatabaseImage is the image in which a pod runs PostgreSQL.
+func DatabaseImage(pod *corev1.PodSpec) string {
 	for _, container := range pod.Containers {
 		if container.Name == members.Container {
 			return container.Image
@@ -89,7 +92,7 @@ var (
 // runningDigest is the digest under which the repository of an image has what a pod runs, or "".
 // A digest in another repository, such as a mirror that a webhook put in, may not exist in this one.
 func runningDigest(pod *corev1.Pod, image string) string {
-	if name, _, _ := strings.Cut(databaseImage(&pod.Spec), "@"); name != image {
+	if name, _, _ := strings.Cut(DatabaseImage(&pod.Spec), "@"); name != image {
 		return ""
 	}
 	for _, container := range pod.Status.ContainerStatuses {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
@@ -40,6 +41,8 @@ type Pins struct {
 	Restore protocol.InPlaceRestore `json:"-"`
 	// Update is the last turn in a PostgresUpdate. The rules get it as text.
 	Update Update `json:"-"`
+	// Extensions is nil in the pins of the last release, and in those that were lost. The rules get it as text.
+	Extensions *extending.Pin `json:"-"`
 }
 
 // StopsMembers is true while no member may run PostgreSQL.
@@ -87,6 +90,7 @@ func pinsIn(data map[string]string) Pins {
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
 		Source: data["source"], Restore: protocol.RestoreIn(data), Update: protocol.DecodeOrZero[Update](data["update"]),
+		Extensions: protocol.Decode[extending.Pin]([]byte(data["extensions"])),
 	}
 }
 
@@ -111,7 +115,7 @@ func evident(resource *v1.Postgres, set *appsv1.StatefulSet) Pins {
 		pins.Standby = source.Following
 	}
 	if status.Version != 0 && set != nil {
-		pins.Image = databaseImage(&set.Spec.Template.Spec)
+		pins.Image = DatabaseImage(&set.Spec.Template.Spec)
 	}
 	return pins
 }

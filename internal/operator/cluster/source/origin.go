@@ -174,6 +174,19 @@ func (s Source) repositoryOfSource(wanted *v1.BackupSource) (protocol.Repository
 	return backups.Repository(source.Spec.Backup.Repository, source, s.Cluster.Secrets)
 }
 
+// Extensions are those that the data may use, each with its database if it has one. They are known of a cluster that lets this one restore it.
+func (s Source) Extensions() map[string]string {
+	inherited := map[string]string{}
+	if original := s.Cluster.Resource; original != nil && (original.Namespace == s.Resource.Namespace || s.Cluster.consents()) {
+		for _, extension := range original.Status.Extensions {
+			if extension.Phase == v1.ExtensionReady {
+				inherited[extension.Name] = extension.Database
+			}
+		}
+	}
+	return inherited
+}
+
 func (c Cluster) consents() bool {
 	return c.Resource != nil && c.Resource.Spec.Backup != nil && c.AskerLabels != nil &&
 		slices.ContainsFunc(c.Resource.Spec.Backup.AllowRestore, func(allowed v1.Namespaces) bool {

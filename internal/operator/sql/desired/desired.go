@@ -25,7 +25,7 @@ func Database(resource *v1.PostgresDatabase, privileged bool) catalog.Database {
 		Adopt: spec.Adopt, KeepManualChanges: spec.KeepManualChanges, Privileged: privileged,
 	}
 	for _, extension := range spec.Extensions {
-		database.Extensions = append(database.Extensions, catalog.Extension{Name: string(extension.Name), Schema: string(extension.Schema)})
+		database.Extensions = append(database.Extensions, catalog.Extension{Name: string(extension.Name), Schema: string(extension.Schema), Version: extension.Version})
 	}
 	return database
 }

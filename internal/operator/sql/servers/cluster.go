@@ -19,6 +19,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/sql/desired"
 	"github.com/pgsteady/pgsteady/internal/postgres/adminpool"
 	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 )
@@ -57,6 +58,7 @@ func (d *Directory) openCluster(ctx context.Context, reference Reference) (*Serv
 		Endpoint:     d.endpointOf(ctx, resource, config),
 		Reserved:     catalog.Reserved{Administrator: administrator, Major: int(resource.Status.Version)},
 		Exclusive:    true,
+		Supply:       desired.Supply(resource),
 		Installation: resource.Status.Installation, Inherit: resource.Status.Installation != "",
 	}
 	server.SQL, err = d.pools.Get(reference.String(), config)

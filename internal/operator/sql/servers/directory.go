@@ -65,6 +65,8 @@ type Server struct {
 	Name string
 	// Exclusive is true for one of pgsteady's clusters.
 	Exclusive bool
+	// Supply is what such a cluster does for extensions.
+	Supply catalog.Supply
 	// Privileged is true if the namespace that asked for it is.
 	Privileged bool
 }

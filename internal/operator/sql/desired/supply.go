@@ -1,0 +1,27 @@
+package desired
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
+)
+
+var awaited = map[v1.ExtensionPhase]string{v1.ExtensionAwaitsImage: "the image", v1.ExtensionAwaitsSettings: "the settings"}
+
+// Supply describes what a cluster does for the extensions of its databases.
+func Supply(cluster *v1.Postgres) catalog.Supply {
+	supply := catalog.Supply{
+		Cluster: v1.PostgresKind.Kind + " " + cluster.Namespace + "/" + cluster.Name,
+		Allowed: convert[string](cluster.Spec.Extensions), Pending: map[string]string{},
+		IsRolling: meta.IsStatusConditionTrue(cluster.Status.Conditions, v1.ConditionRestartPending),
+	}
+	for _, extension := range cluster.Status.Extensions {
+		if extension.Phase == v1.ExtensionReady {
+			supply.Ready = append(supply.Ready, extension.Name)
+		} else {
+			supply.Pending[extension.Name] = awaited[extension.Phase]
+		}
+	}
+	return supply
+}
