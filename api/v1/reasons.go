@@ -66,6 +66,8 @@ const (
 	ReasonTokenRefused        = "TokenRefused"
 	ReasonInvalidSettings     = "InvalidSettings"
 	ReasonCannotRebuild       = "CannotRebuild"
+	ReasonStaleIndexes        = "StaleIndexes"
+	ReasonRebuildingIndexes   = "RebuildingIndexes"
 	ReasonFenced              = "Fenced"
 	ReasonFenceRefused        = "FenceRefused"
 	ReasonDiskFull            = "DiskFull"

@@ -27,9 +27,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root := &cobra.Command{Use: "pgsteady-agent", Short: "Run inside the pods of a cluster", SilenceUsage: true}
-	root.AddCommand(memberCommand(), poolerCommand(), upgradeCommand(), drillCommand(), repositoryCommand())
+	root.AddCommand(memberCommand(), poolerCommand(), upgradeCommand(), imageCommand(), drillCommand(), repositoryCommand())
 	switch err := root.ExecuteContext(ctx); {
-	case errors.Is(err, pgupgrade.ErrRefused):
+	case errors.Is(err, pgupgrade.ErrRefused), errors.Is(err, member.ErrUnfit):
 		return refusedStatus
 	case err != nil:
 		return 1

@@ -9,8 +9,19 @@ import (
 	"github.com/pgsteady/pgsteady/internal/agent/pgupgrade"
 )
 
-// refusedStatus tells an upgrade's Job that another try is of no use; see rules/postgres/upgrade.cue.
+// refusedStatus tells a Job that another try is of no use; see rules/postgres/jobs.cue.
 const refusedStatus = 3
+
+func imageCommand() *cobra.Command {
+	var service string
+	var major int
+	command := jobStep("image", "Hold this image against what the databases use", func(ctx context.Context) (string, error) {
+		return member.CheckImage(ctx, service, major)
+	})
+	command.Flags().StringVar(&service, "service", "", "the Service of the primary")
+	command.Flags().IntVar(&major, "version", 0, "the version of the data")
+	return command
+}
 
 func upgradeCommand() *cobra.Command {
 	var upgrade member.Upgrade

@@ -27,7 +27,8 @@ type InstanceStatus struct {
 	// Failure says why the last order failed.
 	Failure string `json:"failure,omitempty"`
 	// PostgresError is what PostgreSQL last failed with, while it takes no connections.
-	PostgresError string `json:"postgresError,omitempty"`
+	PostgresError string       `json:"postgresError,omitempty"`
+	StaleIndexes  StaleIndexes `json:"staleIndexes,omitzero"`
 	// Fenced is true once it has stopped for the FencedKey.
 	Fenced bool `json:"fenced,omitempty"`
 	// Unfenced is true if its Patroni does not report to the watchdog.
@@ -61,6 +62,15 @@ type InstanceStatus struct {
 	Restore  RestoreStatus `json:"restore,omitzero"`
 	// RestoredExtensions, from the member that has restored the first data, are those of the extended image in it, each with a database.
 	RestoredExtensions map[string]string `json:"restoredExtensions,omitempty"`
+}
+
+// StaleIndexes are those that another C library or ICU has sorted.
+type StaleIndexes struct {
+	// Which names the first few. It is empty if there are none.
+	Which string `json:"which,omitempty"`
+	// Rebuilding is true while the primary rebuilds them, and Problem says why that has failed.
+	Rebuilding bool   `json:"rebuilding,omitempty"`
+	Problem    string `json:"problem,omitempty"`
 }
 
 // SettingsCheck says whether PostgreSQL runs with some settings.

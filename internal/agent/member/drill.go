@@ -85,7 +85,7 @@ func checkRelations(ctx context.Context, server *postgres.Server) error {
 // ask runs the query as a role that can read everything, and do nothing else.
 func (d *Drill) ask(ctx context.Context, server *postgres.Server) error {
 	role := "pgsteady_drill_" + strings.ToLower(rand.Text()[:8])
-	err := postgres.Session(ctx, server.Address()+unaffected, func(admin *pgx.Conn) error {
+	err := postgres.Session(ctx, server.Address()+postgres.Unaffected, func(admin *pgx.Conn) error {
 		return admin.PgConn().Exec(ctx, "CREATE ROLE "+role+" LOGIN BYPASSRLS IN ROLE pg_read_all_data; GRANT CONNECT ON DATABASE "+postgres.Ident(d.Database)+" TO "+role).Close()
 	})
 	if err == nil {

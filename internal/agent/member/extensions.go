@@ -14,10 +14,10 @@ import (
 // reportExtensions tells the operator what restored data needs of the image, since its manifest may not say so.
 func (c creation) reportExtensions(ctx context.Context) error {
 	found := map[string]string{}
-	err := c.dir.inEachDatabase(ctx, func(database string, connection *pgx.Conn) error {
+	err := c.dir.inEachDatabase(ctx, func(connection *pgx.Conn) error {
 		names, err := postgres.Column[string](connection.Query(ctx, "SELECT extname::text FROM pg_catalog.pg_extension"))
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return !extensions.IsExtended(name) }) {
-			found[name] = database
+			found[name] = connection.Config().Database
 		}
 		return err
 	})

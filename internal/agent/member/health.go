@@ -26,6 +26,8 @@ type health struct {
 	status atomic.Pointer[patroni.Status]
 	// adrift is true for a replica that does not stream although the primary is there.
 	adrift atomic.Bool
+	// unsorted is true until the member knows that its libraries sort as its indexes do.
+	unsorted atomic.Bool
 	// leaving takes a replica out of its Service before it restarts.
 	leaving atomic.Bool
 }
@@ -53,8 +55,15 @@ func (h *health) live(ctx context.Context) error {
 	return err
 }
 
-// ready keeps a replica that has caught up once in its Service, also while the primary is away.
 func (h *health) ready(ctx context.Context) error {
+	if err := h.isCurrent(ctx); err != nil || !h.unsorted.Load() {
+		return err
+	}
+	return errors.New("another library may have sorted the indexes")
+}
+
+// isCurrent keeps a replica that has caught up once in its Service, also while the primary is away.
+func (h *health) isCurrent(ctx context.Context) error {
 	h.probed.Store(new(time.Now()))
 	if !h.started.Load() {
 		return errors.New("fenced, or waiting for a primary or for the operator to choose one")

@@ -22,6 +22,8 @@ const (
 	// disabledFile has InstanceStatus.Disabled, and restoredFile the RestoreResult of the last restore in place.
 	disabledFile = "pgsteady.disabled"
 	restoredFile = "pgsteady.restored"
+	// unindexedFile is there while postgresql.auto.conf may have the settings withoutIndexes.
+	unindexedFile = "pgsteady.unindexed"
 	// restoreIDFile names the last restore in place that has taken effect.
 	restoreIDFile = "pgsteady.restore-id"
 )

@@ -41,9 +41,6 @@ func (d DataDir) startPrivately(ctx context.Context, settings ...string) (*postg
 	return postgres.Start(ctx, "postgres", string(d), slices.Concat(control.Settings(), quiet, settings)...)
 }
 
-// A database's owner can set the role of everyone who connects. As a replica, a session fires no trigger.
-const unaffected = " role=none session_replication_role=replica lock_timeout=0"
-
 const readJobs = `
 SELECT format('ALTER SUBSCRIPTION %I DISABLE', subname), format('the subscription %I in %I', subname, current_database())
 FROM pg_subscription WHERE subenabled AND subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())
@@ -54,7 +51,7 @@ FROM pg_extension WHERE extname = 'pg_cron' AND $1`
 // the original, or skip those since the target. For a copy it turns off cron jobs too. It names what it turned off.
 func (d DataDir) disableJobs(ctx context.Context, isCopy bool) (string, error) {
 	var disabled []string
-	err := d.inEachDatabase(ctx, func(_ string, connection *pgx.Conn) error {
+	err := d.inEachDatabase(ctx, func(connection *pgx.Conn) error {
 		jobs, err := postgres.Rows[struct{ Statement, Name string }](connection.Query(ctx, readJobs, isCopy))
 		for _, job := range jobs {
 			err, disabled = errors.Join(err, connection.PgConn().Exec(ctx, job.Statement).Close()), append(disabled, job.Name)
@@ -65,20 +62,10 @@ func (d DataDir) disableJobs(ctx context.Context, isCopy bool) (string, error) {
 }
 
 // inEachDatabase runs restored data privately for as long as the visits take.
-func (d DataDir) inEachDatabase(ctx context.Context, visit func(database string, connection *pgx.Conn) error) error {
+func (d DataDir) inEachDatabase(ctx context.Context, visit func(*pgx.Conn) error) error {
 	server, err := d.startPrivately(ctx)
 	if err != nil {
 		return err
 	}
-	var databases []string
-	err = postgres.Session(ctx, server.Address()+unaffected, func(connection *pgx.Conn) (err error) {
-		databases, err = postgres.Column[string](connection.Query(ctx, "SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2 ORDER BY 1"))
-		return err
-	})
-	for _, database := range databases {
-		err = errors.Join(err, postgres.Session(ctx, postgres.With(server.Address()+unaffected, "dbname", database), func(connection *pgx.Conn) error {
-			return visit(database, connection)
-		}))
-	}
-	return errors.Join(err, server.Stop())
+	return errors.Join(postgres.EachDatabase(ctx, server.Address(), visit), server.Stop())
 }

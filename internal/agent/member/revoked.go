@@ -78,7 +78,7 @@ func (d DataDir) keepRevoked(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = postgres.Session(ctx, server.Address()+unaffected, func(connection *pgx.Conn) error {
+	err = postgres.Session(ctx, server.Address()+postgres.Unaffected, func(connection *pgx.Conn) error {
 		statements, err := postgres.Column[string](connection.Query(ctx, `SELECT format('ALTER ROLE %I NOLOGIN', rolname) FROM pg_authid
 			WHERE rolcanlogin AND rolname <> ALL ($1::text[]) AND starts_with(shobj_description(oid, 'pg_authid'), 'pgsteady:')`, logins))
 		return errors.Join(err, connection.PgConn().Exec(ctx, strings.Join(statements, ";")).Close())

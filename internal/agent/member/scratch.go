@@ -23,6 +23,15 @@ import (
 // scratchServer is an empty data directory, whose server listens only on a private socket.
 type scratchServer struct{ dir, certificates string }
 
+// initScratch makes such a directory. The caller removes it, also after an error.
+func initScratch(ctx context.Context) (dir string, err error) {
+	if dir, err = os.MkdirTemp("", "check"); err != nil {
+		return "", err
+	}
+	return dir, postgres.Initdb(ctx, "initdb", []string{"shared_buffers=" + checkSizes["shared_buffers"]},
+		"--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8")
+}
+
 // try returns what is wrong with some settings, or "".
 func (s scratchServer) try(ctx context.Context, settings protocol.Settings) (complaint string, err error) {
 	needed, complaint, err := s.measure(ctx, settings)

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
-	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -64,13 +63,8 @@ func tryText(ctx context.Context, text, certificates string) (problem string, er
 func Try(ctx context.Context, settings protocol.Settings, certificates string) (problem string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	dir, err := os.MkdirTemp("", "check")
-	if err != nil {
-		return "", err
-	}
+	dir, err := initScratch(ctx)
 	defer func() { _ = os.RemoveAll(dir) }()
-	err = postgres.Initdb(ctx, "initdb", []string{"shared_buffers=" + checkSizes["shared_buffers"]},
-		"--pgdata="+dir, "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8")
 	if err != nil {
 		return "", err
 	}

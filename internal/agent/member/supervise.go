@@ -36,6 +36,7 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	// Nothing would fence a server that outlived Patroni.
 	defer a.data.killServer()
 	a.health.leaving.Store(false)
+	a.health.unsorted.Store(true)
 	a.health.started.Store(true)
 	defer a.health.started.Store(false)
 	running, ended := context.WithCancel(context.WithoutCancel(ctx))
@@ -48,7 +49,7 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		a.shutDown(running, patroni.Process)
 	})()
 	startTasks(ctx, a.keepLogins, a.endRevokedSessions, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
-		a.reportPostgresError,
+		a.reportPostgresError, a.keepCollations,
 		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
 		func(ctx context.Context) { a.watchRestore(ctx, stop) },

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/agent/pgrestore"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/collation"
 )
 
 // Check upgrades a copy of a running primary's schema to the given major version, below the
@@ -50,12 +51,12 @@ func (r rehearsal) run(ctx context.Context) error {
 	if err := u.convert(ctx, r.live); err != nil {
 		return errors.Join(err, endLeftovers(u.oldData, u.partial))
 	}
-	before, err := collationVersions(ctx, r.server, r.from.major, r.live.databases)
+	before, err := collation.Uses(ctx, r.server)
 	if err != nil {
 		return err
 	}
 	return serve(ctx, r.to, u.partial, slices.Concat(quiet(r.to), []string{"fsync=off"}), func(upgraded string) error {
-		after, err := collationVersions(ctx, upgraded, r.to.major, r.live.databases)
+		after, err := collation.Uses(ctx, upgraded)
 		if err != nil {
 			return refuse("the upgraded copy cannot be used: %v", err)
 		}

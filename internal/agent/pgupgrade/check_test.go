@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/collation"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
@@ -104,14 +105,16 @@ func TestCheckRefusesAnotherCollationVersion(t *testing.T) {
 	if s.sql("postgres", version) == f.startNew().sql("postgres", version) {
 		t.Skip("both versions have the same ICU here")
 	}
-	f.refused(s.check(), "corrupt indexes", `collation "de-x-icu" in database`, "the default collation")
+	f.refused(s.check(), "corrupt indexes", "public.items_name_idx", `by collation "de-x-icu"`, "by the default collation")
 }
 
 func TestOnlyAChangedCollationVersionIsRefused(t *testing.T) {
-	before := map[string]string{"kept": "2.36", "changed": "153.120"}
-	require.NoError(t, compareCollations(before, before))
-	err := compareCollations(before, map[string]string{"kept": "2.36", "changed": "153.128"})
+	with := func(icu string) []collation.Use {
+		return []collation.Use{{Name: "libc", Actual: "2.36", Indexes: []string{"kept"}}, {Name: "ICU", Recorded: icu, Actual: icu, Indexes: []string{"changed"}}}
+	}
+	require.NoError(t, compareCollations(with("153.120"), with("153.120")))
+	err := compareCollations(with("153.120"), with("153.128"))
 	require.ErrorIs(t, err, ErrRefused)
-	require.ErrorContains(t, err, "changed (153.120, then 153.128)")
+	require.ErrorContains(t, err, `changed in database "", by ICU (version 153.120, and then 153.128)`)
 	require.NotContains(t, err.Error(), "kept")
 }

@@ -16,7 +16,7 @@ import (
 func (s State) Verdict() engine.Verdict {
 	spec, upgrading, step := &s.Resource.Spec, s.upgrade(s.Pins), s.Step()
 	verdict := cmp.Or(
-		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.starting(), upgrading.Pending(),
+		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.Members.StaleIndexes(), s.starting(), upgrading.Pending(),
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
 		s.Members.Progress(step, int(spec.Instances)), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
@@ -25,7 +25,7 @@ func (s State) Verdict() engine.Verdict {
 	case verdict.Reason != "":
 		return verdict
 	case s.Pins.Standby != source.NoStandby:
-		return engine.Ready(v1.ReasonStandby, "all members are ready, and %s follows %s", s.Members.Leader, s.Standby.Followed())
+		return engine.Ready(v1.ReasonStandby, "all members are ready, and %s follows %s%s", s.Members.Leader, s.Standby.Followed(), s.Members.WithoutIndexes())
 	}
 	return cmp.Or(s.Backups.AwaitingFirst(), engine.Ready(v1.ReasonReady, "all members are ready, and %s is the primary", s.Members.Leader))
 }

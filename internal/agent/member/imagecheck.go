@@ -1,0 +1,48 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/pgsteady/pgsteady/internal/agent/imagecheck"
+	"github.com/pgsteady/pgsteady/internal/agent/inpod"
+	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/collation"
+)
+
+// ErrUnfit marks what another check of the same image would find again.
+var ErrUnfit = errors.New("it does not suit the data")
+
+// CheckImage is what the Job in rules/postgres/imagecheck.cue runs, in the new image. It names the indexes that
+// this would have to rebuild, if any.
+func CheckImage(ctx context.Context, service string, major int) (unsorted string, err error) {
+	if err := nameUser(); err != nil {
+		return "", err
+	}
+	if err := DataDir(strconv.Itoa(major)).CheckPrograms(ctx); err != nil {
+		return "", fmt.Errorf("%w: %w", ErrUnfit, err)
+	}
+	found, err := compareWithThisImage(ctx, "host="+service+" user=pgsteady dbname=postgres "+inpod.Login)
+	if len(found.Lacking) > 0 {
+		return "", fmt.Errorf("%w: it lacks %s", ErrUnfit, strings.Join(found.Lacking, ", "))
+	}
+	return collation.Describe(found.Unsorted), err
+}
+
+func compareWithThisImage(ctx context.Context, live string) (found imagecheck.Findings, err error) {
+	dir, err := initScratch(ctx)
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err != nil {
+		return found, err
+	}
+	empty, err := postgres.Start(ctx, "postgres", dir, "fsync=off", "shared_buffers="+checkSizes["shared_buffers"])
+	if err != nil {
+		return found, err
+	}
+	found, err = imagecheck.Compare(ctx, live, empty.Address())
+	return found, errors.Join(err, empty.Stop())
+}
