@@ -62,7 +62,7 @@ func TestMembersKeepTheirImageUntilAnUpgradeIsThrough(t *testing.T) {
 		return renderWith(t, builtIn(t), resource, &observed)
 	}
 	upgrade := facts{"attempt": "a", "version": 17, "image": "checked:17", "member": "shop-1"}
-	for image, r := range map[string]rendered{"new:17": during(facts{"rehearsal": facts{"attempt": "a"}}), "checked:17": during(facts{"upgrade": upgrade})} {
+	for image, r := range map[string]rendered{"new:17": during(facts{"rehearsal": "a"}), "checked:17": during(facts{"upgrade": upgrade})} {
 		require.Equal(t, "old:15", r.pod().Spec.Containers[0].Image)
 		require.Len(t, r.jobs(), 1)
 		job := r.jobs()[0].Spec.Template.Spec

@@ -89,4 +89,21 @@ type RolloutStatus struct {
 	// True from a window or a request until no restart is pending.
 	// +optional
 	Released bool `json:"released,omitempty"`
+
+	// The image that the members get once it has passed its check.
+	// +optional
+	PendingImage PendingImage `json:"pendingImage,omitzero"`
+}
+
+// AcceptImageAnnotation names an image that a cluster's members may have, whatever its check says.
+const AcceptImageAnnotation = "pgsteady.io/accept-image"
+
+// PendingImage is a new image that no member runs yet.
+type PendingImage struct {
+	// Its name.
+	Name string `json:"name"`
+
+	// Why its last check has failed.
+	// +optional
+	Refusal string `json:"refusal,omitempty"`
 }

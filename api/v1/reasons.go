@@ -66,6 +66,8 @@ const (
 	ReasonTokenRefused        = "TokenRefused"
 	ReasonInvalidSettings     = "InvalidSettings"
 	ReasonCannotRebuild       = "CannotRebuild"
+	ReasonCheckingImage = "CheckingImage"
+	ReasonImageRefused = "ImageRefused"
 	ReasonStaleIndexes        = "StaleIndexes"
 	ReasonRebuildingIndexes   = "RebuildingIndexes"
 	ReasonFenced              = "Fenced"

@@ -16,7 +16,7 @@ func imageCommand() *cobra.Command {
 	var service string
 	var major int
 	command := jobStep("image", "Hold this image against what the databases use", func(ctx context.Context) (string, error) {
-		return member.CheckImage(ctx, service, major)
+		return "", member.CheckImage(ctx, service, major)
 	})
 	command.Flags().StringVar(&service, "service", "", "the Service of the primary")
 	command.Flags().IntVar(&major, "version", 0, "the version of the data")

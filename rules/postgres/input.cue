@@ -186,8 +186,12 @@ facts: #Facts
 	// The uid that the ConfigMap of the pins stores.
 	pinsUID?: string
 
-	// The check that precedes an upgrade, and its client certificate.
-	rehearsal?: {attempt: string, login: #KeyPair}
+	// The attempt whose check precedes an upgrade, and the check of a new image.
+	rehearsal?:  string
+	imageCheck?: #ImageCheck
+
+	// The client certificate of their Jobs.
+	checkLogin?: #KeyPair
 
 	// The files of the agent configuration in internal/protocol, each "" if there is none.
 	agentConfig: {

@@ -17,7 +17,8 @@ _hasOwnImage: [if resource.spec.image != _|_ {_wantedVersion == facts.version ||
 _imageName: [if _hasOwnImage {resource.spec.image}, _defaultImage][0]
 
 // The pins keep the plain name, also for a cluster whose members run the extended image.
-_memberImage: [if !_hasOwnImage && !facts.listing if _extensions.extended {(_extended & {plain: _imageName}).out}, _imageName][0]
+_wantedImage: [if !_hasOwnImage && !facts.listing if _extensions.extended {(_extended & {plain: _imageName}).out}, _imageName][0]
+_memberImage: [if _isImagePending {facts.imageCheck.kept}, _wantedImage][0]
 
 // A tag can move, so new pods name the digest that the members have run.
 _image: [if facts.resolved != _|_ if facts.resolved.image == _memberImage {"\(_memberImage)@\(facts.resolved.digest)"}, _memberImage][0]
@@ -44,12 +45,11 @@ objects: StatefulSet: (cluster.name): metadata: annotations: "pgsteady.io/pins":
 _pins: {
 	version: "\(facts.version)"
 
-	// An image that never held data, perhaps a misspelt one, binds nobody.
-	if facts.initialized {
-		initialized: "true"
-		image:       _imageName
-	}
-	if !facts.initialized {image: _defaultImage}
+	// An image that never held data, perhaps a misspelt one, binds nobody. Nor does one that has yet to pass its check.
+	image: [if !facts.initialized {_defaultImage}, if _isImagePending {facts.imageCheck.name}, _imageName][0]
+	if facts.initialized {initialized: "true"}
+	if facts.initialized if _memberImage != image {runs: _memberImage}
+	if _isImagePending {pendingImage: _wantedImage}
 	if facts.resolved != _|_ {resolved: json.Marshal(facts.resolved)}
 
 	// Volumes beyond this number were retired by a scale-down.

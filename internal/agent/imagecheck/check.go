@@ -28,7 +28,11 @@ type need struct{ Kind, Name, Database string }
 const selectNeeds = `
 SELECT *, current_database()::text FROM (
 	SELECT 'extension', extname::text FROM pg_extension
-	UNION SELECT 'library', regexp_replace(probin, '^\$libdir/|\.so$', '', 'g') FROM pg_proc WHERE oid >= 16384 AND probin ~ '^(\$libdir/)?[^/]+$'
+	UNION SELECT 'library', regexp_replace(file, '^\$libdir/|\.so$', '', 'g') FROM (
+		SELECT probin FROM pg_proc WHERE oid >= 16384
+		UNION SELECT plugin FROM pg_replication_slots WHERE database = current_database()
+		UNION SELECT btrim(unnest(string_to_array(current_setting('shared_preload_libraries'), ',')), ' "')) files (file)
+		WHERE file ~ '^(\$libdir/)?[^/]+$'
 	UNION SELECT 'locale', unnest(ARRAY[datcollate::text, datctype::text]) FROM pg_database WHERE datname = current_database()
 	UNION SELECT 'locale', unnest(ARRAY[collcollate::text, collctype::text]) FROM pg_collation WHERE collprovider = 'c' AND oid IN (
 		SELECT attcollation FROM pg_attribute UNION SELECT typcollation FROM pg_type)) needs ORDER BY 1, 2`

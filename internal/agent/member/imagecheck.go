@@ -17,20 +17,22 @@ import (
 // ErrUnfit marks what another check of the same image would find again.
 var ErrUnfit = errors.New("it does not suit the data")
 
-// CheckImage is what the Job in rules/postgres/imagecheck.cue runs, in the new image. It names the indexes that
-// this would have to rebuild, if any.
-func CheckImage(ctx context.Context, service string, major int) (unsorted string, err error) {
+// CheckImage is what the Job in rules/postgres/imagecheck.cue runs, in the new image.
+func CheckImage(ctx context.Context, service string, major int) error {
 	if err := nameUser(); err != nil {
-		return "", err
+		return err
 	}
 	if err := DataDir(strconv.Itoa(major)).CheckPrograms(ctx); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrUnfit, err)
+		return fmt.Errorf("%w: %w", ErrUnfit, err)
 	}
 	found, err := compareWithThisImage(ctx, "host="+service+" user=pgsteady dbname=postgres "+inpod.Login)
-	if len(found.Lacking) > 0 {
-		return "", fmt.Errorf("%w: it lacks %s", ErrUnfit, strings.Join(found.Lacking, ", "))
+	switch {
+	case len(found.Lacking) > 0:
+		return fmt.Errorf("%w: it lacks %s", ErrUnfit, strings.Join(found.Lacking, ", "))
+	case len(found.Unsorted) > 0:
+		return fmt.Errorf("%w: it sorts text otherwise, which needs a stop to rebuild %s", ErrUnfit, collation.Describe(found.Unsorted))
 	}
-	return collation.Describe(found.Unsorted), err
+	return err
 }
 
 func compareWithThisImage(ctx context.Context, live string) (found imagecheck.Findings, err error) {

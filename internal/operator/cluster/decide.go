@@ -54,6 +54,7 @@ func (r *Reconciler) render(ctx context.Context, pass *engine.Pass, d *decision)
 		return err
 	}
 	d.after.Rollout = state.withEditedParameters(former, d.objects)
+	d.after.Rollout = d.after.withPendingImage(d.objects)
 	d.after.Rollout.Status.AppliedSpec, d.after.Extensions = spec, facts.Extensions.Status
 	if state.Members.StatefulSet != nil {
 		isEdited, err := r.templatesDiffer(ctx, pass, kube.Find(former, kube.StatefulSetKind, name), kube.Find(d.objects, kube.StatefulSetKind, name))

@@ -67,6 +67,9 @@ func (s State) extending(under pins.Pins) extending.Cluster {
 			c.CronDatabase = parameters.Text(value.Raw)
 		}
 	}
+	if s.Pins.Initialized && !c.IsNew {
+		c.Images = []string{s.Pins.MemberImage()} // That of the next pod, which matters while there is none.
+	}
 	for _, pod := range s.Members.Pods {
 		c.Images = append(c.Images, pins.DatabaseImage(&pod.Spec))
 		if s.needsOrigin() {

@@ -8,6 +8,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/imagecheck"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
@@ -33,7 +34,10 @@ type Facts struct {
 	AgentConfig      AgentConfig                `json:"agentConfig"`
 	StandbyLogin     *source.StandbyLogin       `json:"standbyLogin,omitempty"`
 	BackupRequests   []protocol.BackupRequest   `json:"backupRequests,omitempty"`
-	Rehearsal        *Rehearsal                 `json:"rehearsal,omitempty"`
+	// Rehearsal is the attempt whose check precedes a major upgrade. CheckLogin is for its Job, and for that of ImageCheck.
+	Rehearsal  string            `json:"rehearsal,omitempty"`
+	ImageCheck *imagecheck.Facts `json:"imageCheck,omitempty"`
+	CheckLogin *pki.KeyPair      `json:"checkLogin,omitempty"`
 	// Restore is the text of Pins.Restore, and Restoring is true while that is under way.
 	Restore   string `json:"restore,omitempty"`
 	Restoring bool   `json:"restoring,omitempty"`
@@ -57,12 +61,6 @@ type AgentConfig struct {
 	Stamp string `json:"stamp"`
 }
 
-// Rehearsal is the check that precedes a major upgrade.
-type Rehearsal struct {
-	Attempt string      `json:"attempt"`
-	Login   pki.KeyPair `json:"login"`
-}
-
 // Facts derives the facts, and generates the credentials that are missing.
 func (s State) Facts() (*Facts, error) {
 	generated, err := s.Secrets.Ensure()
@@ -77,6 +75,7 @@ func (s State) Facts() (*Facts, error) {
 		AgentConfig: s.agentConfig(), StandbyLogin: s.Standby.LoginFact(), BackupRequests: s.observed.BackupRequests,
 		PausedPoolers: s.poolers().StayPaused(), PodMonitors: s.observed.PodMonitors,
 	}
+	facts.ImageCheck = s.imageFacts(facts.Pins)
 	s.extend(facts)
 	if facts.Startup.State == protocol.StartAll {
 		facts.SettingsInEffect = s.Settings.InEffect
@@ -101,8 +100,11 @@ func (s State) Facts() (*Facts, error) {
 		}
 	}
 	if s.upgrade(facts.Pins).Phase() == upgrade.Checking {
-		facts.Rehearsal = &Rehearsal{Attempt: upgrade.Attempt(spec)}
-		facts.Rehearsal.Login, err = s.Secrets.AdminLogin(s.Resource.Name+"-check-tls", generated.Authority)
+		facts.Rehearsal = upgrade.Attempt(spec)
+	}
+	if facts.Rehearsal != "" || facts.ImageCheck != nil && facts.ImageCheck.IsDue {
+		facts.CheckLogin = &pki.KeyPair{}
+		*facts.CheckLogin, err = s.Secrets.AdminLogin(s.Resource.Name+"-check-tls", generated.Authority)
 	}
 	return facts, err
 }
@@ -156,8 +158,8 @@ func (f *Facts) WithoutCredentials() *Facts {
 	if f.Custom.Served != nil {
 		public.Custom.Served = &pair
 	}
-	if f.Rehearsal != nil {
-		public.Rehearsal = &Rehearsal{Attempt: f.Rehearsal.Attempt, Login: pair}
+	if f.CheckLogin != nil {
+		public.CheckLogin = &pair
 	}
 	public.AgentConfig = AgentConfig{Stamp: f.AgentConfig.Stamp}
 	return &public

@@ -94,6 +94,7 @@ func TestLaterPodsGetTheDigestAndLearningItRestartsNothing(t *testing.T) {
 	s.requireUpToDate(first)
 	s.RequireNoWrites("shop", s.AwaitRest())
 
+	s.Kubectl("annotate", "pgs/shop", v1.AcceptImageAnnotation+"=misspelt")
 	for _, edit := range []string{"image: misspelt", "podTemplate: {metadata: {labels: {a: b}}}"} {
 		s.Patch("shop", "rollout: {policy: Manual, windows: null}, "+edit)
 		s.AwaitCondition("shop", v1.ConditionRestartPending, metav1.ConditionTrue, "PodOutdated")

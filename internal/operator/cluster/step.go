@@ -28,12 +28,13 @@ func (s State) plannerInput() planner.Cluster {
 		Settling: !s.Members.IsRevisionKnown() || s.Settings.IsChanging(),
 		Retired:  s.Claims.Retired(s.Resource, max(s.Pins.CountedVolumes(), s.Members.Count), s.Members.Pods),
 	}
-	caughtUp, reinit := s.Members.PrimaryStatus().CaughtUp, s.dueReinit()
+	caughtUp, reinit, awaitsImage := s.Members.PrimaryStatus().CaughtUp, s.dueReinit(), s.imageCheck().IsUnderWay()
 	for ordinal := range s.Members.Count {
 		member := planner.Member{Current: true}
 		if pod := s.Members.Pods[ordinal]; pod != nil {
 			member = plannerMember(s.Members, s.Rollout, pod)
 		}
+		member.NewPod = member.NewPod && !awaitsImage
 		member.Name, member.Surplus = s.Members.Name(ordinal), ordinal >= int(s.Resource.Spec.Instances)
 		member.CaughtUp = slices.Contains(caughtUp, member.Name)
 		member.Fenced, member.Reinit = s.Members.IsFenced(member.Name), member.Name == reinit.Member

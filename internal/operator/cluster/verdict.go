@@ -17,7 +17,7 @@ func (s State) Verdict() engine.Verdict {
 	spec, upgrading, step := &s.Resource.Spec, s.upgrade(s.Pins), s.Step()
 	verdict := cmp.Or(
 		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.Members.StaleIndexes(), s.starting(), upgrading.Pending(),
-		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.rejectedSettings(step),
+		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.imageCheck().Verdict(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
 		s.Members.Progress(step, int(spec.Instances)), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
 		s.Claims.Resizing(s.Members.Count, spec.Storage.Size), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,6 +33,7 @@ type cluster struct {
 
 	name       string
 	claims     []corev1.PersistentVolumeClaim
+	jobs       []batchv1.Job
 	members    []*corev1.Pod
 	otherPods  []*corev1.Pod
 	imageless  []*corev1.Pod
@@ -43,14 +45,15 @@ func (m *Pods) look(ctx context.Context, name client.ObjectKey) (*cluster, error
 		pods       corev1.PodList
 		claims     corev1.PersistentVolumeClaimList
 		configMaps corev1.ConfigMapList
+		jobs       batchv1.JobList
 	)
-	for _, list := range []client.ObjectList{&pods, &claims, &configMaps} {
+	for _, list := range []client.ObjectList{&pods, &claims, &configMaps, &jobs} {
 		if err := m.client.List(ctx, list, client.InNamespace(name.Namespace), client.MatchingLabels{clusterLabel: name.Name}); err != nil {
 			return nil, err
 		}
 	}
 	remembered, _ := m.memories.LoadOrStore(name, &memory{databases: map[types.UID]string{}, servers: map[types.UID]limits{}})
-	c := &cluster{Pods: m, memory: remembered.(*memory), name: name.Name, claims: claims.Items, configMaps: map[string]*corev1.ConfigMap{}}
+	c := &cluster{Pods: m, memory: remembered.(*memory), name: name.Name, claims: claims.Items, jobs: jobs.Items, configMaps: map[string]*corev1.ConfigMap{}}
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	for _, pod := range pods.Items {
 		if pod.Labels["pgsteady.io/component"] != "postgres" {
@@ -90,6 +93,9 @@ func (c *cluster) play(ctx context.Context) error {
 	for _, pod := range c.otherPods {
 		failures = append(failures, c.makeReady(ctx, pod))
 	}
+	for _, job := range c.jobs {
+		failures = append(failures, c.passImage(ctx, &job))
+	}
 	for _, pod := range c.imageless {
 		failures = append(failures, c.failToPull(ctx, pod))
 	}
@@ -114,6 +120,18 @@ func (c *cluster) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 func (c *cluster) makeReady(ctx context.Context, pod *corev1.Pod) error {
 	return c.changeStatus(ctx, pod, func() {
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	})
+}
+
+// passImage lets the check of any image succeed.
+func (c *cluster) passImage(ctx context.Context, job *batchv1.Job) error {
+	if job.Labels["pgsteady.io/attempt"] != "image" || job.Status.CompletionTime != nil {
+		return nil
+	}
+	return c.changeStatus(ctx, job, func() {
+		job.Status = batchv1.JobStatus{StartTime: &job.CreationTimestamp, CompletionTime: &job.CreationTimestamp, Conditions: []batchv1.JobCondition{
+			{Type: batchv1.JobSuccessCriteriaMet, Status: corev1.ConditionTrue}, {Type: batchv1.JobComplete, Status: corev1.ConditionTrue},
+		}}
 	})
 }
 

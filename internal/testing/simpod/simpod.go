@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
@@ -65,7 +66,7 @@ func Start(t testing.TB, server *rest.Config, options Options) *Pods {
 	require.NoError(t, err)
 	m := New(mgr.GetClient(), options)
 	player := builder.ControllerManagedBy(mgr).Named("simpod").WithOptions(controller.Options{MaxConcurrentReconciles: 8, SkipNameValidation: new(true)})
-	for _, kind := range []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ConfigMap{}} {
+	for _, kind := range []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ConfigMap{}, &batchv1.Job{}} {
 		player = player.Watches(kind, handler.EnqueueRequestsFromMapFunc(requestFor))
 	}
 	require.NoError(t, player.Complete(m))

@@ -95,7 +95,9 @@ func (c Cluster) Next() (facts Facts, image string) {
 		image, pin.Extended = Plain(image), pin.Extended || IsExtended(image) || len(pin.Ready) > 0
 	}
 	if image == pin.OldImage && !c.HasOwnImage && len(status) > 0 {
-		image, pin.OldImage = "", ""
+		image = ""
+	} else if image != pin.OldImage {
+		pin.OldImage = ""
 	}
 	return c.facts(pin, status), image
 }

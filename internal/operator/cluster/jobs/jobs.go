@@ -1,4 +1,4 @@
-// Package jobs says how far the Jobs of upgrades and drills are.
+// Package jobs says how far the Jobs of upgrades, checks and drills are.
 package jobs
 
 import (
@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 )
 
@@ -22,6 +23,8 @@ type State struct {
 	Refused bool
 	// Problem is what its last pod ended with, and Waiting why its pod does not run.
 	Problem, Waiting string
+	// CannotPull is true while that is for want of an image.
+	CannotPull bool
 	// Node is where it succeeded and Outcome what it said then, while that pod is there.
 	Node, Outcome string
 	// Started is when the Job was made.
@@ -58,8 +61,8 @@ func (j Jobs) stateOf(job *batchv1.Job) State {
 		if pod.Status.Phase == corev1.PodSucceeded {
 			state.Node = pod.Spec.NodeName
 		}
-		if cause := members.Trouble(pod); pod.Status.Phase == corev1.PodPending && cause != members.Starting {
-			state.Waiting = "; " + pod.Name + " " + cause
+		if cause := members.CauseOn(pod); pod.Status.Phase == corev1.PodPending && cause.Text != members.Starting {
+			state.Waiting, state.CannotPull = "; "+pod.Name+" "+cause.Text, cause.Reason == v1.ReasonImageNotPulled
 		}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if ended := container.State.Terminated; ended != nil && ended.ExitCode != 0 {

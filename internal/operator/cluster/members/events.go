@@ -60,7 +60,7 @@ func awaitsVolume(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
 }
 
 func awaitsKubelet(pod *corev1.Pod) bool {
-	if reason := causeOn(pod).Reason; reason != "" {
+	if reason := CauseOn(pod).Reason; reason != "" {
 		return reason == v1.ReasonImageNotPulled
 	}
 	// A mount or a sandbox fails before any container runs.
@@ -111,7 +111,7 @@ func afterCreation(before Cause, event corev1.Event, member string) Cause {
 }
 
 func afterKubelet(before Cause, event corev1.Event, pod *corev1.Pod) Cause {
-	if known := causeOn(pod); known.Reason == v1.ReasonImageNotPulled {
+	if known := CauseOn(pod); known.Reason == v1.ReasonImageNotPulled {
 		if !strings.HasPrefix(event.Message, "Failed to pull image") {
 			return before
 		}

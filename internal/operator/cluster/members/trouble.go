@@ -27,12 +27,12 @@ const Starting = "is starting"
 const fenced = "is fenced"
 
 // Trouble says in a few words why a pod, which may be nil, does not serve.
-func Trouble(pod *corev1.Pod) string { return causeOn(pod).Text }
+func Trouble(pod *corev1.Pod) string { return CauseOn(pod).Text }
 
 // Cause also knows what only Events tell.
 func (s Set) Cause(name string) Cause {
 	pod := s.Pods[s.Ordinal(name)]
-	cause := cmp.Or(s.FromEvents[name], causeOn(pod))
+	cause := cmp.Or(s.FromEvents[name], CauseOn(pod))
 	if s.IsFenced(name) && cause.Reason == "" && pod != nil && pod.DeletionTimestamp == nil && cause.Text != fenced {
 		return Cause{Text: "is stopping for a fence"}
 	}
@@ -47,7 +47,19 @@ func (s Set) Failure(names ...string) (reason string) {
 	return reason
 }
 
-func causeOn(pod *corev1.Pod) Cause {
+// ofTheImage are the failures of a member that its image can cause, as opposed to its node or its volume.
+var ofTheImage = []string{v1.ReasonImageNotPulled, v1.ReasonContainerNotStarted, v1.ReasonContainerCrashed, v1.ReasonOutOfMemory, v1.ReasonPostgresFailed}
+
+// ImageFailure says how a member fails in one of those ways, once that has lasted too long for a hiccup of the registry or of a sidecar.
+func (s Set) ImageFailure(pod *corev1.Pod) string {
+	if cause := s.Cause(pod.Name); s.UntilFailing(pod) < 0 && slices.Contains(ofTheImage, cause.Reason) {
+		return pod.Name + " " + cause.Text
+	}
+	return ""
+}
+
+// CauseOn is what a pod itself tells, which may be nil.
+func CauseOn(pod *corev1.Pod) Cause {
 	switch {
 	case pod == nil:
 		return Cause{Text: "has no pod yet"}

@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -27,13 +26,13 @@ type Resolved struct {
 // The members must agree. They do not if the tag moved between their pulls, or if they have different
 // architectures and the runtime reports the digest of a platform's image instead of the index's.
 func Resolve(pins Pins, set members.Set) *Resolved {
-	if !pins.Initialized || pins.StopsMembers() || !set.IsRevisionKnown() || strings.Contains(pins.Image, "@") {
+	if !pins.Initialized || pins.StopsMembers() || !set.IsRevisionKnown() || strings.Contains(pins.MemberImage(), "@") {
 		return nil
 	}
 	// The template has another image if it has the digest already, or if a webhook or spec.podTemplate chose one.
 	template := &set.StatefulSet.Spec.Template
 	image := DatabaseImage(&template.Spec)
-	if image != pins.Image && extending.Plain(image) != pins.Image {
+	if image != pins.MemberImage() {
 		return nil
 	}
 	digests := make([]string, set.Count)

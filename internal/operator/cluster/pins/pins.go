@@ -24,6 +24,9 @@ const CopyAnnotation = "pgsteady.io/pins"
 type Pins struct {
 	Version int    `json:"version"`
 	Image   string `json:"image,omitempty"`
+	// Runs is the members' image, if that has another name. PendingImage is the one that is to follow it.
+	Runs         string `json:"-"`
+	PendingImage string `json:"-"`
 	// Resolved is about the last image whose digest was learnt, so that an edit that is taken back finds it again.
 	Resolved    *Resolved `json:"resolved,omitempty"`
 	Initialized bool      `json:"initialized"`
@@ -50,6 +53,9 @@ func (p Pins) StopsMembers() bool {
 	return p.Upgrade.StopsMembers() || p.Restore.Phase == protocol.RestoreStopping
 }
 
+// MemberImage is the image that the pod template was last given, less a digest that was learnt.
+func (p Pins) MemberImage() string { return cmp.Or(p.Runs, p.Image) }
+
 // Name is the name of the ConfigMap that stores a cluster's pins.
 func Name(cluster string) string { return cluster + "-pins" }
 
@@ -64,7 +70,7 @@ func (p Pins) CountedVolumes() int {
 // Read returns the pins that bind a resource: its own, or those of an earlier resource of the same name
 // if they come with data. stored is empty if there is no such ConfigMap, and set may be nil.
 func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulSet, claims volumes.Claims) Pins {
-	pins := pinsIn(stored.Data)
+	pins := In(stored.Data)
 	if pins.Version == 0 {
 		pins = copiedIn(set)
 	}
@@ -79,13 +85,15 @@ func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulS
 	return pins
 }
 
-func pinsIn(data map[string]string) Pins {
+// In reads the data of a ConfigMap of pins.
+func In(data map[string]string) Pins {
 	number := func(key string) int {
 		value, _ := strconv.Atoi(data[key])
 		return value
 	}
 	return Pins{
-		Version: number("version"), Image: data["image"], Resolved: protocol.Decode[Resolved]([]byte(data["resolved"])),
+		Version: number("version"), Image: data["image"], Runs: data["runs"], PendingImage: data["pendingImage"],
+		Resolved: protocol.Decode[Resolved]([]byte(data["resolved"])),
 		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
@@ -98,7 +106,7 @@ func pinsIn(data map[string]string) Pins {
 func copiedIn(set *appsv1.StatefulSet) Pins {
 	if set != nil {
 		if data := protocol.Decode[map[string]string]([]byte(set.Annotations[CopyAnnotation])); data != nil {
-			return pinsIn(*data)
+			return In(*data)
 		}
 	}
 	return Pins{}

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 )
 
 // UpdatePhase is how far a cluster got in its turn of a PostgresUpdate.
@@ -52,10 +51,5 @@ type Before struct {
 
 // TemplateImage is the database image of a StatefulSet, which may be nil.
 func TemplateImage(set *appsv1.StatefulSet) string {
-	for _, container := range cmp.Or(set, &appsv1.StatefulSet{}).Spec.Template.Spec.Containers {
-		if container.Name == members.Container {
-			return container.Image
-		}
-	}
-	return ""
+	return DatabaseImage(&cmp.Or(set, &appsv1.StatefulSet{}).Spec.Template.Spec)
 }

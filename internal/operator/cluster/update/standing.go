@@ -44,7 +44,7 @@ func (u Update) Standing() Standing {
 		UID: u.Resource.UID, Version: u.Pins.Version, Image: cmp.Or(u.Resource.Spec.Image, u.Pins.Image),
 		IsPending: u.IsPending, Exemption: u.exemption(), Windows: u.Resource.Spec.Rollout.Windows,
 		IsReady:   ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == u.Resource.Generation,
-		IsFailing: u.Rollout.Members.Any(func(pod *corev1.Pod) bool { return u.failing(pod) != "" }),
+		IsFailing: u.Rollout.Members.Any(func(pod *corev1.Pod) bool { return u.Rollout.Members.ImageFailure(pod) != "" }),
 		Phase:     record.Phase, Attempt: record.Attempt, Failure: record.Failure,
 	}
 	if ready.Status != metav1.ConditionTrue {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -116,18 +115,6 @@ func (u Update) back(next pins.Pins, phase pins.UpdatePhase, failure string) pin
 	return next
 }
 
-// ofTheImage are the failures of a member that its image can cause, as opposed to its node or its volume.
-var ofTheImage = []string{v1.ReasonImageNotPulled, v1.ReasonContainerNotStarted, v1.ReasonContainerCrashed, v1.ReasonOutOfMemory, v1.ReasonPostgresFailed}
-
-// failing says how a member fails, once that has lasted too long for a hiccup of the registry or of a sidecar.
-func (u Update) failing(pod *corev1.Pod) string {
-	set := u.Rollout.Members
-	if cause := set.Cause(pod.Name); set.UntilFailing(pod) < 0 && slices.Contains(ofTheImage, cause.Reason) {
-		return pod.Name + " " + cause.Text
-	}
-	return ""
-}
-
 func (u Update) failure() string {
 	before, ready := u.Pins.Update.Before, u.ready()
 	// The cluster was ready when it began. Unless its spec has changed, a stall is the update's doing.
@@ -137,7 +124,7 @@ func (u Update) failure() string {
 		return ready.Reason + ": " + ready.Message
 	}
 	for _, pod := range u.Rollout.Members.Sorted() {
-		if failure := u.failing(pod); failure != "" && u.Rollout.InTurn && !u.Rollout.IsOutdated(pod) {
+		if failure := u.Rollout.Members.ImageFailure(pod); failure != "" && u.Rollout.InTurn && !u.Rollout.IsOutdated(pod) {
 			return failure
 		}
 	}

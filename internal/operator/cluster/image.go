@@ -1,0 +1,39 @@
+package cluster
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/imagecheck"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+)
+
+func (s State) imageCheck() imagecheck.Check {
+	return imagecheck.Check{
+		Resource: s.Resource, Pins: s.Pins, Pending: s.Rollout.Status.PendingImage, Members: s.Members, Jobs: s.jobs(),
+		RefusesSettings: s.Settings.Problem != "",
+	}
+}
+
+// imageFacts is nil where no check can come first: a new resource has no primary to ask, and that of a standby has
+// only its source's roles. An upgrade has had a check of its own. next are the pins to store.
+func (s State) imageFacts(next pins.Pins) *imagecheck.Facts {
+	if s.needsOrigin() || s.Resource.Status.Version == 0 || s.Pins.Standby != source.NoStandby || next.Version != s.Pins.Version || s.Pins.Image == "" {
+		return nil
+	}
+	return s.imageCheck().Facts()
+}
+
+// withPendingImage notes the image that the objects hold back. One that they let go is an edit that takes effect only
+// now, unless it is that of a turn, whose restarts must stop if it fails.
+func (s State) withPendingImage(objects []*unstructured.Unstructured) rollout.Rollout {
+	rendered := pins.In(kube.Field[map[string]string](kube.Find(objects, kube.ConfigMapKind, pins.Name(s.Resource.Name)), "data"))
+	next := s.Rollout
+	if rendered.MemberImage() == next.Status.PendingImage.Name && s.Pins.Update.Phase != pins.Updating {
+		next = next.Superseded()
+	}
+	next.Status.PendingImage = s.imageCheck().Next(rendered.PendingImage)
+	return next
+}
