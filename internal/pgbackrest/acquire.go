@@ -99,7 +99,7 @@ func (c *Client) prepareStanza(ctx context.Context, k catalog, own string) error
 	}
 	// stanza-create cannot finish what it began.
 	for _, name := range k.unfinished {
-		if _, err := c.ask(ctx, "", "repo-rm", archiveDir+"/"+name); err != nil {
+		if _, err := c.ask(ctx, "repo-rm", archiveDir+"/"+name); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func (c *Client) prepareStanza(ctx context.Context, k catalog, own string) error
 	if len(k.databases) == 0 {
 		command = "stanza-create"
 	}
-	_, err := c.ask(ctx, "", command, "--no-online")
+	_, err := c.ask(ctx, command, "--no-online")
 	return err
 }
 

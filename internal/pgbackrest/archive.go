@@ -60,7 +60,7 @@ func (c *Client) readLineage(ctx context.Context, a archive, timeline uint32) (l
 	if !a.histories[timeline] {
 		return parseHistory(timeline, "")
 	}
-	history, err := c.ask(ctx, "", "repo-get", a.dir+"/"+historyName(timeline))
+	history, err := c.ask(ctx, "repo-get", a.dir+"/"+historyName(timeline))
 	if err != nil {
 		return lineage{}, err
 	}

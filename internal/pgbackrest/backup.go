@@ -88,7 +88,7 @@ func backupArguments(kind Type, annotations map[string]string) ([]string, error)
 
 // Annotate sets an annotation of a backup, or with "" removes it.
 func (c *Client) Annotate(ctx context.Context, label, key, value string) error {
-	_, err := c.ask(ctx, "", "annotate", "--set="+label, "--annotation="+key+"="+value)
+	_, err := c.ask(ctx, "annotate", "--set="+label, "--annotation="+key+"="+value)
 	return err
 }
 

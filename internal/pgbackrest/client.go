@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,6 +60,8 @@ type Client struct {
 	options    Options
 	config     string
 	gateway    *gateway
+	// authorizeWrite keeps its tokens from one renewal of the lease to the next.
+	authorizeWrite func(*http.Request) error
 	// held is the lease that this client last wrote.
 	held atomic.Pointer[lease]
 	// rival is the one that last refused it.
@@ -82,6 +85,7 @@ func New(repository Repository, options Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{repository: repository, options: options, gateway: gateway, config: filepath.Join(options.Dir, rand.Text()+".conf")}
+	c.authorizeWrite = anyIdentityFor(repository, googleWrite)
 	return c, c.WriteConfig(c.config)
 }
 
@@ -89,21 +93,21 @@ func New(repository Repository, options Options) (*Client, error) {
 func (c *Client) Close() error { return os.RemoveAll(c.config) }
 
 // ask runs a command that moves little data.
-func (c *Client) ask(ctx context.Context, input string, args ...string) (string, error) {
+func (c *Client) ask(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%w: no answer from %s in %s", ErrUnreachable, c.repository.endpoint(), patience))
 	defer cancel()
-	return c.run(ctx, input, args...)
+	return c.run(ctx, args...)
 }
 
 // work runs a command that may take hours.
 func (c *Client) work(ctx context.Context, args ...string) (string, error) {
-	return c.run(ctx, "", args...)
+	return c.run(ctx, args...)
 }
 
-func (c *Client) run(ctx context.Context, input string, args ...string) (string, error) {
+func (c *Client) run(ctx context.Context, args ...string) (string, error) {
 	process := command(ctx, c.options.Data, append([]string{"--config=" + c.config, "--stanza=" + stanza}, args...)...)
 	var complaints strings.Builder
-	process.Stdin, process.Stderr = strings.NewReader(input), &complaints
+	process.Stderr = &complaints
 	output, err := process.Output()
 	switch {
 	case err == nil:

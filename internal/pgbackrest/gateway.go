@@ -115,6 +115,9 @@ func (g *gateway) handler(r Repository, relayToken func() string) http.Handler {
 				return
 			}
 			request.Host = request.URL.Host
+			if r.Store == StoreAzure && r.Addressing == AddressingHost { // pgBackRest was told Path.
+				request.URL.Path, request.URL.RawPath = strings.TrimPrefix(request.URL.Path, "/"+r.Account), ""
+			}
 			if err := authorize(request); err != nil {
 				refuse(response, http.StatusForbidden, fmt.Errorf("the pod has no identity: %w", err))
 				return

@@ -29,7 +29,7 @@ func identityFor(r Repository) func(*http.Request) error {
 	case !r.borrowsIdentity():
 		return nil
 	case r.Store == StoreAzure:
-		return azureIdentity(r)
+		return azureIdentity()
 	}
 	return signForS3(r, awsCredentials(r.Region))
 }
@@ -43,7 +43,7 @@ func signForS3(r Repository, provider aws.CredentialsProvider) func(*http.Reques
 			return err
 		}
 		request.Header.Del("Authorization")
-		return signing.SignHTTP(request.Context(), keys, request, request.Header.Get("X-Amz-Content-Sha256"), "s3", r.Region, time.Now())
+		return signing.SignHTTP(request.Context(), keys, request, request.Header.Get(payloadHash), "s3", r.Region, time.Now())
 	}
 }
 
@@ -79,7 +79,7 @@ func tokenIn(variable string) (string, error) {
 const azureVersion = "2021-06-08"
 
 // azureIdentity serves Workload ID: https://learn.microsoft.com/en-us/azure/aks/workload-identity-overview.
-func azureIdentity(r Repository) func(*http.Request) error {
+func azureIdentity() func(*http.Request) error {
 	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, federatedToken{}, 5*time.Minute)
 	return func(request *http.Request) error {
 		token, err := tokens.Token()
@@ -89,9 +89,6 @@ func azureIdentity(r Repository) func(*http.Request) error {
 		query := request.URL.Query()
 		query.Del("sig")
 		request.URL.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
-		if r.Addressing == AddressingHost {
-			request.URL.Path, request.URL.RawPath = strings.TrimPrefix(request.URL.Path, "/"+r.Account), ""
-		}
 		token.SetAuthHeader(request)
 		request.Header.Set("X-Ms-Version", azureVersion)
 		request.Header.Set("X-Ms-Date", time.Now().UTC().Format(http.TimeFormat))

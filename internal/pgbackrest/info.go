@@ -76,7 +76,7 @@ type backupInfo struct {
 
 // readCatalog goes by the status in the output, since info succeeds whatever went wrong.
 func (c *Client) readCatalog(ctx context.Context) (catalog, error) {
-	output, err := c.ask(ctx, "", "info", "--output=json")
+	output, err := c.ask(ctx, "info", "--output=json")
 	if err != nil {
 		return catalog{}, err
 	}

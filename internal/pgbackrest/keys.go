@@ -1,6 +1,7 @@
 package pgbackrest
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,15 +21,24 @@ import (
 	"golang.org/x/oauth2/google"
 )
 
-// anyIdentityFor returns what authorizes a request that has no body, also where pgBackRest would do that itself.
-func anyIdentityFor(r Repository) func(*http.Request) error {
+const (
+	googleRead  = "https://www.googleapis.com/auth/devstorage.read_only"
+	googleWrite = "https://www.googleapis.com/auth/devstorage.read_write"
+
+	// A request with a body has one of these headers.
+	payloadHash = "X-Amz-Content-Sha256"
+	blobType    = "X-Ms-Blob-Type"
+)
+
+// anyIdentityFor returns what authorizes a request, also where pgBackRest would do that itself.
+func anyIdentityFor(r Repository, googleScope string) func(*http.Request) error {
 	switch {
 	case r.Store == StoreGCS:
-		return googleIdentity(r)
+		return googleIdentity(r, googleScope)
 	case r.Store == StoreAzure && r.Identity == IdentityKeys:
 		return azureKeys(r)
 	case r.Store == StoreAzure:
-		return azureIdentity(r)
+		return azureIdentity()
 	}
 	var provider aws.CredentialsProvider = credentials.NewStaticCredentialsProvider(r.AccessKey, r.SecretKey, r.SessionToken)
 	switch r.Identity {
@@ -38,13 +49,12 @@ func anyIdentityFor(r Repository) func(*http.Request) error {
 	}
 	sign := signForS3(r, provider)
 	return func(request *http.Request) error {
-		request.Header.Set("X-Amz-Content-Sha256", fmt.Sprintf("%x", sha256.Sum256(nil)))
+		request.Header.Set(payloadHash, cmp.Or(request.Header.Get(payloadHash), fmt.Sprintf("%x", sha256.Sum256(nil))))
 		return sign(request)
 	}
 }
 
-func googleIdentity(r Repository) func(*http.Request) error {
-	const scope = "https://www.googleapis.com/auth/devstorage.read_only"
+func googleIdentity(r Repository, scope string) func(*http.Request) error {
 	tokens := google.ComputeTokenSource("", scope)
 	if r.Identity == IdentityKeys {
 		key, err := google.JWTConfigFromJSON([]byte(r.SecretKey), scope)
@@ -73,9 +83,12 @@ func azureKeys(r Repository) func(*http.Request) error {
 		date, query := time.Now().UTC().Format(http.TimeFormat), request.URL.Query()
 		request.Header.Set("X-Ms-Date", date)
 		request.Header.Set("X-Ms-Version", azureVersion)
-		// Ten standard headers that a read does not have come before Range.
-		lines := slices.Concat([]string{request.Method}, make([]string, 10),
-			[]string{request.Header.Get("Range"), "x-ms-date:" + date, "x-ms-version:" + azureVersion, "/" + r.Account + request.URL.EscapedPath()})
+		// The third of eleven standard headers is the length, and the last the range.
+		lines := slices.Concat([]string{request.Method}, make([]string, 10), []string{request.Header.Get("Range")})
+		if kind := request.Header.Get(blobType); kind != "" {
+			lines[3], lines = strconv.FormatInt(request.ContentLength, 10), append(lines, "x-ms-blob-type:"+kind)
+		}
+		lines = append(lines, "x-ms-date:"+date, "x-ms-version:"+azureVersion, "/"+r.Account+request.URL.EscapedPath())
 		for _, name := range slices.Sorted(maps.Keys(query)) {
 			lines = append(lines, name+":"+query.Get(name))
 		}

@@ -79,7 +79,7 @@ func (c *Client) readLease(ctx context.Context) (lease, error) {
 	if err != nil || !slices.Contains(present, leaseFile) {
 		return lease{}, err
 	}
-	text, err := c.ask(ctx, "", "repo-get", "--raw", leaseFile)
+	text, err := c.ask(ctx, "repo-get", "--raw", leaseFile)
 	if err != nil {
 		return lease{}, err
 	}
@@ -135,7 +135,7 @@ func (c *Client) writeLease(ctx context.Context, seen lease, identity string) er
 func (c *Client) putLease(ctx context.Context, l lease) error {
 	text, err := json.Marshal(l)
 	if err == nil {
-		_, err = c.ask(ctx, string(text), "repo-put", "--raw", leaseFile)
+		err = c.put(ctx, leaseFile, text)
 	}
 	return err
 }

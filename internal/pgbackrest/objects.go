@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 
 // list returns the names directly under a path. It fails for a missing bucket, where a read would only find nothing.
 func (c *Client) list(ctx context.Context, path ...string) ([]string, error) {
-	found, err := entriesOf(c.ask(ctx, "", append([]string{"repo-ls", "--output=json"}, path...)...))
+	found, err := entriesOf(c.ask(ctx, append([]string{"repo-ls", "--output=json"}, path...)...))
 	return slices.Sorted(maps.Keys(found)), err
 }
 
@@ -37,4 +39,27 @@ func entriesOf(listing string, err error) (entries map[string]entry, _ error) {
 	}
 	delete(entries, ".")
 	return entries, nil
+}
+
+// bucketPath is where the bucket is with the addressing Path.
+func (r Repository) bucketPath() string {
+	return map[string]string{StoreS3: "/" + r.Bucket, StoreGCS: "/storage/v1/b/" + r.Bucket + "/o", StoreAzure: "/" + r.Account + "/" + r.Bucket}[r.Store]
+}
+
+// urlOf is the store's own for an object, or for the bucket if the name is empty.
+func (r Repository) urlOf(name string, query url.Values) *url.URL {
+	bucket := r.bucketPath()
+	if r.Addressing == AddressingHost {
+		bucket = map[string]string{StoreAzure: "/" + r.Bucket}[r.Store]
+	}
+	escaped := strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+	if r.Store != StoreGCS {
+		escaped = strings.ReplaceAll(escaped, "%2F", "/")
+	}
+	if name != "" || r.Store == StoreS3 {
+		bucket += "/"
+	}
+	target := &url.URL{Path: bucket + name, RawPath: bucket + escaped, RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
+	target.Scheme, target.Host = r.origin()
+	return target
 }

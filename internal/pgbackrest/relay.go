@@ -58,7 +58,7 @@ func isValidToken(key, token string) bool {
 
 // Relay serves the repository, for reading only, to those with a token of the key.
 func Relay(r Repository, key string) http.Handler {
-	proxy, authorize := proxyTo(r), anyIdentityFor(r)
+	proxy, authorize := proxyTo(r), anyIdentityFor(r, googleRead)
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		if !isValidToken(key, strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")) {
 			refuse(response, http.StatusForbidden, errors.New("the token is not valid, or no longer"))
@@ -97,8 +97,7 @@ var errNotReadable = errors.New("not a part of the repository")
 
 // readable turns what was asked of the relay into the store's own URL.
 func (r Repository) readable(asked *url.URL) (*url.URL, error) {
-	bucket := map[string]string{StoreS3: "/" + r.Bucket, StoreGCS: "/storage/v1/b/" + r.Bucket + "/o", StoreAzure: "/" + r.Account + "/" + r.Bucket}[r.Store]
-	rest, inBucket := strings.CutPrefix(asked.Path, bucket)
+	rest, inBucket := strings.CutPrefix(asked.Path, r.bucketPath())
 	name, allowed, query := strings.TrimPrefix(rest, "/"), readParameters[r.Store], url.Values{}
 	if name == "" {
 		allowed = listParameters[r.Store]
@@ -112,19 +111,7 @@ func (r Repository) readable(asked *url.URL) (*url.URL, error) {
 	if !inBucket || name != "" && (name == rest || !r.has(name) && !r.isParent(name+"/")) || name == "" && !r.lists(query) {
 		return nil, errNotReadable
 	}
-	if r.Addressing == AddressingHost {
-		bucket = map[string]string{StoreAzure: "/" + r.Bucket}[r.Store]
-	}
-	escaped := strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
-	if r.Store != StoreGCS {
-		escaped = strings.ReplaceAll(escaped, "%2F", "/")
-	}
-	if name != "" || r.Store == StoreS3 {
-		bucket += "/"
-	}
-	target := &url.URL{Path: bucket + name, RawPath: bucket + escaped, RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
-	target.Scheme, target.Host = r.origin()
-	return target, nil
+	return r.urlOf(name, query), nil
 }
 
 func (r Repository) keyPrefix() string {
