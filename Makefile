@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # For `make images` and `make deploy`. Without BASE_IMAGE, the database images are built for tests.
 OPERATOR_IMAGE      ?= localhost/pgsteady:dev
 POSTGRES_REPOSITORY ?= localhost/pgsteady-postgres
-POSTGRES_TAGS       ?=
+POSTGRES_VERSIONS   ?=
 BASE_IMAGE          ?=
 
 # `make install` puts the binary into its bin/.
@@ -66,7 +66,7 @@ install: build ## Install pgsteady, also as a kubectl plugin, into ~/.local/bin
 	$(call link_plugin,$(PREFIX)/bin)
 
 images: $(DEVENV) ## Build the operator's and the database's images into buildah's store
-	$(DEVENV) images $(IMAGE_FLAGS) --version=$(VERSION) --base-image=$(BASE_IMAGE) --postgres-tags=$(POSTGRES_TAGS)
+	$(DEVENV) images $(IMAGE_FLAGS) --version=$(VERSION) --base-image=$(BASE_IMAGE) --postgres-tags=$(POSTGRES_VERSIONS)
 
 demo: $(DEVENV) ## Run a three-node cluster with a database on this machine (Linux, as root)
 	@$(DEVENV) demo

@@ -21,8 +21,8 @@ var bootstrapPackages = hostPackages{
 	"debian-archive-keyring": func() bool { return exists(debianKeyring) },
 }
 
-// debianImage returns an image of a Debian release, such as trixie, that is in buildah's store.
-func debianImage(ctx context.Context, suite string) (string, error) {
+// DebianImage returns an image of a Debian release, such as trixie, that is in buildah's store.
+func DebianImage(ctx context.Context, suite string) (string, error) {
 	official, bootstrapped := "debian:"+suite+"-slim", bootstrappedRepository+":"+suite
 	unlock, err := lockImage(ctx, "base")
 	if err != nil {

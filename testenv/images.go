@@ -63,7 +63,7 @@ func buildOperatorImage(ctx context.Context, root string, opts ImageOptions) err
 	}
 	base := opts.Base
 	if base == "" {
-		base, err = debianImage(ctx, "trixie")
+		base, err = DebianImage(ctx, "trixie")
 	} else {
 		err = pullIfMissing(ctx, base)
 	}

@@ -94,7 +94,7 @@ func buildForTests(ctx context.Context, image recipe, tag string) (err error) {
 	}
 	major, _ := strconv.Atoi(strings.TrimSuffix(tag, extendedSuffix))
 	if major == 18 {
-		image.base, err = debianImage(ctx, "forky")
+		image.base, err = DebianImage(ctx, "forky")
 	} else {
 		image.base, err = trixieWithBookworm(ctx)
 	}
@@ -109,7 +109,7 @@ func buildForTests(ctx context.Context, image recipe, tag string) (err error) {
 }
 
 func trixieWithBookworm(ctx context.Context) (string, error) {
-	trixie, err := debianImage(ctx, "trixie")
+	trixie, err := DebianImage(ctx, "trixie")
 	if err != nil {
 		return "", err
 	}
@@ -165,4 +165,17 @@ func RunInPostgresImage(ctx context.Context, root, tag string, command ...string
 	}
 	defer func() { _ = run(context.WithoutCancel(ctx), "buildah", "rm", container) }()
 	return output(exec.CommandContext(ctx, "buildah", append([]string{"run", "--isolation=chroot", container, "--"}, command...)...))
+}
+
+// LoadDerivedImage builds an image in which root has run a script, and copies it to the nodes. base is in buildah's store.
+func (c *Cluster) LoadDerivedImage(ctx context.Context, name, base, script string) error {
+	dir, err := contextDir(map[string][]byte{"Containerfile": []byte("ARG BASE\nFROM $BASE\nUSER 0\nRUN " + script + "\nUSER 999\n")})
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := (recipe{name: name, containerfile: filepath.Join(dir, "Containerfile"), context: dir, base: base, flags: []string{"--layers"}}).build(ctx); err != nil {
+		return err
+	}
+	return c.LoadImage(ctx, name)
 }

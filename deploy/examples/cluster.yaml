@@ -3,7 +3,7 @@ kind: Postgres
 metadata:
   name: shop
 spec:
-  version: 17
+  version: 18
   instances: 3
   storage:
     size: 1Gi

@@ -3,7 +3,7 @@ kind: Postgres
 metadata:
   name: reports
 spec:
-  version: 17
+  version: 18
   storage: {size: 5Gi}
   deletionPolicy: Delete
   sidecars:

@@ -3,7 +3,7 @@ kind: Postgres
 metadata:
   name: ledger
 spec:
-  version: "17"
+  version: "18"
   instances: 2
   storage: {size: 100Gi, storageClassName: fast}
   resources:

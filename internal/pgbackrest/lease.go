@@ -98,7 +98,7 @@ func (c *Client) claim(ctx context.Context, seen lease, identity string) error {
 	if c.isOurs(seen, identity) && c.isFresh(seen) {
 		return c.writeLease(ctx, seen, identity)
 	}
-	// pgBackRest has no conditional write. Of two takers, the one that wrote last reads its own name back.
+	// Not every store has a conditional write. Of two takers, the one that wrote last reads its own name back.
 	if err := c.expectLease(ctx, seen, identity); err != nil {
 		return err
 	}

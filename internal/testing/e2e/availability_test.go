@@ -19,7 +19,7 @@ import (
 func TestTheExampleServesAnApplicationAndSurvivesItsPrimary(t *testing.T) {
 	inParallel(t)
 	s, elsewhere := newSite(t), newSite(t)
-	s.Apply(example(t, "cluster.yaml"))
+	s.applyExample()
 	cluster := s.awaitReady()
 	require.EqualValues(t, 3, *cluster.Status.ReadyInstances)
 	require.ElementsMatch(t, []string{"node1", "node2", "node3"},

@@ -16,7 +16,7 @@ import (
 func TestPrometheusHasEveryMetricOfTheAlertsAndTheDashboard(t *testing.T) {
 	inParallel(t)
 	s, dir := newSite(t), kubetest.Root("deploy", "monitoring")
-	s.Apply(example(t, "cluster.yaml"))
+	s.applyExample()
 	s.Patch(shop, s.newRepository().backup("drill: {}"))
 	prometheus, err := nodes.StartPrometheus(t.Context(), dir+"/prometheus.yaml")
 	require.NoError(t, err)

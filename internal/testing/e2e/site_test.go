@@ -49,6 +49,32 @@ func example(t testing.TB, name string) string {
 	return string(text)
 }
 
+// load gives the nodes more database images than 17 and 15.
+func (s site) load(tags ...string) {
+	s.T.Helper()
+	require.NoError(s.T, nodes.LoadPostgresImages(s.T.Context(), kubetest.Root(), tags...))
+}
+
+// derive loads an image in which a script has run, and returns its name.
+func (s site) derive(tag, base, script string) string {
+	s.T.Helper()
+	name := testenv.PostgresRepository + ":" + tag
+	require.NoError(s.T, nodes.LoadDerivedImage(s.T.Context(), name, base, script))
+	return name
+}
+
+// applyExample applies the example of a cluster. Only the long run builds its version's image.
+func (s site) applyExample() {
+	s.T.Helper()
+	manifest := example(s.T, "cluster.yaml")
+	if testenv.Long() {
+		s.load("18")
+	} else {
+		manifest = strings.Replace(manifest, "version: 18", "version: 17", 1)
+	}
+	s.Apply(manifest)
+}
+
 // start applies a cluster, and waits until it is ready.
 func (s site) start(spec ...string) *v1.Postgres {
 	s.T.Helper()

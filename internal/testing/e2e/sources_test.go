@@ -13,11 +13,11 @@ import (
 )
 
 // startOld runs the pod old, with the login of the Secret old-login.
-func (s site) startOld(version int, attributes string) {
+func (s site) startOld(image, attributes string) {
 	s.T.Helper()
 	manifest, err := os.ReadFile("testdata/postgres.yaml")
 	require.NoError(s.T, err)
-	s.Apply(strings.Replace(string(manifest), testenv.PostgresImage(17), testenv.PostgresImage(version), 1))
+	s.Apply(strings.Replace(string(manifest), testenv.PostgresImage(17), image, 1))
 	s.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "pod/old")
 	s.sql("old", `CREATE ROLE mover LOGIN PASSWORD 'it''s: a \ secret' `+attributes)
 }
@@ -25,7 +25,7 @@ func (s site) startOld(version int, attributes string) {
 func TestAStandbyOfAPlainServerIsPromotedWithEveryRow(t *testing.T) {
 	inParallel(t)
 	s := newSite(t)
-	s.startOld(17, "REPLICATION")
+	s.startOld(testenv.PostgresImage(17), "REPLICATION")
 	s.sql("old", note("a"))
 	s.Apply(kubetest.Cluster(shop, "instances: 2", application, "source: {standby: {host: old, secretName: old-login}}"))
 	standby := s.AwaitCondition(shop, v1.ConditionReady, "True", "Standby")
@@ -62,7 +62,7 @@ func TestAStandbyOfAPlainServerIsPromotedWithEveryRow(t *testing.T) {
 func TestAnImportFromAnOlderVersionHasTheSameRowsOwnersAndGrants(t *testing.T) {
 	inParallel(t)
 	s := newSite(t)
-	s.startOld(15, "CREATEDB CREATEROLE")
+	s.startOld(testenv.PostgresImage(15), "CREATEDB CREATEROLE")
 	inOrders := func(pod, statements string) string {
 		return s.Kubectl("exec", pod, "--container=postgres", "--", "psql", "-qAt", "-v", "ON_ERROR_STOP=1", "-d", "orders", "-c", statements)
 	}

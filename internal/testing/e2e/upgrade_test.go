@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -14,23 +15,23 @@ import (
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
-func (s site) startToUpgrade() repository {
+func (s site) startToUpgrade(from string) repository {
 	r := s.newRepository()
-	s.start("version: 15", "instances: 2", r.backup())
+	s.start("version: "+from, "instances: 2", r.backup())
 	s.awaitBackedUp()
 	s.sql(s.awaitReady().Status.Primary, note("a")+"; CREATE TABLE many AS SELECT generate_series(1, 1000) n")
 	return r
 }
 
-func (s site) requireUpgraded(r repository, w *writer) {
+func (s site) requireUpgraded(to string, r repository, w *writer) {
 	upgraded := s.awaitReady()
 	primary := upgraded.Status.Primary
-	require.EqualValues(s.T, 17, upgraded.Status.Version)
+	require.Equal(s.T, to, fmt.Sprint(upgraded.Status.Version))
 	w.requireAllKept()
 	s.sql(primary, note("b"))
 	for _, pod := range []string{"shop-0", "shop-1"} {
-		s.awaitAnswer(pod, "SELECT left(version(), 13), ("+allNotes+")", "PostgreSQL 17|a b")
-		s.Await("the old data to go", func() error { return expect("17")(s.shell(pod, "ls /pgsteady/data"), nil) })
+		s.awaitAnswer(pod, "SELECT left(version(), 13), ("+allNotes+")", "PostgreSQL "+to+"|a b")
+		s.Await("the old data to go", func() error { return expect(to)(s.shell(pod, "ls /pgsteady/data"), nil) })
 	}
 	s.awaitAnswer(primary, "SELECT analyze_count > 0 FROM pg_stat_user_tables WHERE relname = 'many'", "t")
 	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")
@@ -38,14 +39,14 @@ func (s site) requireUpgraded(r repository, w *writer) {
 	s.archive(primary)
 	clone := newSite(s.T)
 	clone.Apply(r.Secret("s3-keys"))
-	clone.start("source: {backup: {" + r.field() + "}}")
+	clone.start("version: "+to, "source: {backup: {"+r.field()+"}}")
 	require.Equal(s.T, "a b", clone.sql("shop-0", allNotes))
 }
 
 func TestAnUpgradeIsCheckedFirstAndKeepsEveryRow(t *testing.T) {
 	inParallel(t)
 	s := newSite(t)
-	r := s.startToUpgrade()
+	r := s.startToUpgrade("15")
 	primary, lives := s.awaitReady().Status.Primary, s.livesOf("shop-0")+s.livesOf("shop-1")
 	w := s.startWriterAt(s.secretValue("shop-superuser", "uri"), 30*time.Second)
 
@@ -60,13 +61,28 @@ func TestAnUpgradeIsCheckedFirstAndKeepsEveryRow(t *testing.T) {
 
 	s.sql(primary, "DROP TABLE odd")
 	s.Patch(shop, "version: 17")
-	s.requireUpgraded(r, w)
+	s.requireUpgraded("17", r, w)
+}
+
+func TestAnUpgradeTo18KeepsEveryRow(t *testing.T) {
+	testenv.LongOnly(t)
+	inParallel(t)
+	for _, from := range []string{"14", "17"} {
+		t.Run(from, func(t *testing.T) {
+			s := newSite(t)
+			s.load(from, "18")
+			r := s.startToUpgrade(from)
+			w := s.startWriterAt(s.secretValue("shop-superuser", "uri"), 30*time.Second)
+			s.Patch(shop, "version: 18")
+			s.requireUpgraded("18", r, w)
+		})
+	}
 }
 
 func TestAnUpgradeOutlastsTheOperatorAtEachStepAndIsUndoneIfItFails(t *testing.T) {
 	testenv.LongOnly(t)
 	s := newSite(t)
-	r := s.startToUpgrade()
+	r := s.startToUpgrade("15")
 	w := s.startWriter()
 
 	// What the check has not seen stops pg_upgrade itself.
@@ -101,5 +117,5 @@ func TestAnUpgradeOutlastsTheOperatorAtEachStepAndIsUndoneIfItFails(t *testing.T
 	for _, step := range []string{"is being rehearsed", "are stopping", "is being upgraded", "has the most advanced volume"} {
 		require.Contains(t, strings.Join(steps, "\n"), step)
 	}
-	s.requireUpgraded(r, w)
+	s.requireUpgraded("17", r, w)
 }

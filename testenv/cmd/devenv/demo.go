@@ -44,7 +44,7 @@ To remove it all: make demo-down
 `
 
 func demo(ctx context.Context) error {
-	cluster, err := testenv.StartInstalled(ctx, ".", testenv.ClusterOptions{Name: demoName, PostgresTags: []string{"17"}})
+	cluster, err := testenv.StartInstalled(ctx, ".", testenv.ClusterOptions{Name: demoName, PostgresTags: []string{"18"}})
 	if err != nil {
 		return err
 	}

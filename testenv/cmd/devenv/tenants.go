@@ -54,7 +54,7 @@ func showTenants(ctx context.Context, cluster *testenv.Cluster) (err error) {
 		kubectl("", "apply", "--server-side", "--force-conflicts", "--namespace", namespace, "--filename", application)
 	}
 	kubectl("", "wait", "--namespace=billing", "--for=condition=Ready", "--timeout=3m", "--filename", application)
-	kubectl(fmt.Sprintf(applicationPod, testenv.PostgresImage(17)), "apply", "--server-side", "--filename=-")
+	kubectl(fmt.Sprintf(applicationPod, testenv.PostgresImage(18)), "apply", "--server-side", "--filename=-")
 	kubectl("", "wait", "--namespace=billing", "--for=condition=Ready", "--timeout=3m", "pod/app")
 	author := kubectl("", "exec", "--namespace=billing", "app", "--", "sh", "-c", writeARow)
 	kubectl("", "wait", "--namespace=stranger", "--for="+readyReason+"=NotATenant", "--timeout=1m", "--filename", application)

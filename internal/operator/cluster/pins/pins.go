@@ -93,7 +93,7 @@ func In(data map[string]string) Pins {
 	}
 	return Pins{
 		Version: number("version"), Image: data["image"], Runs: data["runs"], PendingImage: data["pendingImage"],
-		Resolved: protocol.Decode[Resolved]([]byte(data["resolved"])),
+		Resolved:    protocol.Decode[Resolved]([]byte(data["resolved"])),
 		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
