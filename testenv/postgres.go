@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -48,9 +49,9 @@ func PostgresBinDir(ctx context.Context, major int) (string, error) {
 	return filepath.Join(prefix, "bin"), nil
 }
 
-// condaPostgres returns the conda environment of a major version, which it installs.
-func condaPostgres(ctx context.Context, major int) (string, error) {
-	name := fmt.Sprintf("postgresql-%d", major)
+// condaPostgres returns the conda environment of a major version, which it installs with some more packages.
+func condaPostgres(ctx context.Context, major int, more ...string) (string, error) {
+	name := strings.Join(append([]string{"postgresql", strconv.Itoa(major)}, more...), "-")
 	dir, err := cachePath("tools", name)
 	if err != nil {
 		return "", err
@@ -62,7 +63,7 @@ func condaPostgres(ctx context.Context, major int) (string, error) {
 		if !installed("micromamba") {
 			return fmt.Errorf("%w: PostgreSQL %d from conda-forge needs micromamba on PATH", ErrUnavailable, major)
 		}
-		return condaInstall(ctx, dir, fmt.Sprintf("postgresql=%d", major))
+		return condaInstall(ctx, dir, append(more, fmt.Sprintf("postgresql=%d", major))...)
 	})
 }
 

@@ -18,6 +18,10 @@ const PostgresRepository = "localhost/pgsteady-postgres"
 
 const extendedSuffix = "-extended"
 
+// Conda17 is the tag of conda-forge's PostgreSQL 17, with pgvector and PostGIS. Debian's 17 is a later release than
+// its 18, whose pg_upgrade does not know all that such a one stores.
+const Conda17 = "17-conda"
+
 // PostgresImage returns the default name of a major version's plain image.
 func PostgresImage(major int) string { return PostgresRepository + ":" + strconv.Itoa(major) }
 
@@ -88,20 +92,22 @@ const onlyDebian = "--build-arg=POSTGRESQL_ORG=no"
 
 // buildForTests takes each version from a Debian that has it, or else from conda-forge.
 func buildForTests(ctx context.Context, image recipe, tag string) (err error) {
-	if !slices.Contains(PostgresTags(), tag) {
+	if !slices.Contains(PostgresTags(), tag) && tag != Conda17 {
 		return fmt.Errorf("only %s can be built without PostgreSQL's apt repository; set BASE_IMAGE to build %s from that",
 			strings.Join(PostgresTags(), ", "), tag)
 	}
-	major, _ := strconv.Atoi(strings.TrimSuffix(tag, extendedSuffix))
+	major, _ := strconv.Atoi(tag[:2])
 	if major == 18 {
 		image.base, err = DebianImage(ctx, "forky")
 	} else {
 		image.base, err = trixieWithBookworm(ctx)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if major == 14 || major == 16 {
+	case tag == Conda17:
+		return buildFromConda(ctx, image, major, "pgvector", "postgis")
+	case major == 14 || major == 16:
 		return buildFromConda(ctx, image, major)
 	}
 	image.flags = append(stageFlags(tag), onlyDebian)
@@ -117,8 +123,8 @@ func trixieWithBookworm(ctx context.Context) (string, error) {
 	return image.name, image.buildEmbedded(ctx, "bookworm.Containerfile")
 }
 
-func buildFromConda(ctx context.Context, image recipe, major int) error {
-	prefix, err := condaPostgres(ctx, major)
+func buildFromConda(ctx context.Context, image recipe, major int, more ...string) error {
+	prefix, err := condaPostgres(ctx, major, more...)
 	if err != nil {
 		return err
 	}

@@ -7424,6 +7424,19 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  pendingImage:
+                    description: The image that the members get once it has passed
+                      its check.
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      refusal:
+                        description: Why its last check has failed.
+                        type: string
+                    required:
+                    - name
+                    type: object
                   released:
                     description: True from a window or a request until no restart
                       is pending.

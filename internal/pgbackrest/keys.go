@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,6 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
+	"golang.org/x/oauth2/jwt"
 )
 
 const (
@@ -57,11 +59,10 @@ func anyIdentityFor(r Repository, googleScope string) func(*http.Request) error 
 func googleIdentity(r Repository, scope string) func(*http.Request) error {
 	tokens := google.ComputeTokenSource("", scope)
 	if r.Identity == IdentityKeys {
-		key, err := google.JWTConfigFromJSON([]byte(r.SecretKey), scope)
-		if err != nil {
-			return func(*http.Request) error { return err }
-		}
-		tokens = key.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Transport: transportTo(r), Timeout: patience}))
+		var key googleKey
+		_ = json.Unmarshal([]byte(r.SecretKey), &key) // Validate has tried that.
+		account := jwt.Config{Email: key.Email, PrivateKey: []byte(key.PrivateKey), TokenURL: key.TokenURI, Scopes: []string{scope}}
+		tokens = account.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Transport: transportTo(r), Timeout: patience}))
 	}
 	return func(request *http.Request) error {
 		token, err := tokens.Token()
@@ -86,7 +87,8 @@ func azureKeys(r Repository) func(*http.Request) error {
 		// The third of eleven standard headers is the length, and the last the range.
 		lines := slices.Concat([]string{request.Method}, make([]string, 10), []string{request.Header.Get("Range")})
 		if kind := request.Header.Get(blobType); kind != "" {
-			lines[3], lines = strconv.FormatInt(request.ContentLength, 10), append(lines, "x-ms-blob-type:"+kind)
+			lines[3] = strconv.FormatInt(request.ContentLength, 10)
+			lines = append(lines, "x-ms-blob-type:"+kind)
 		}
 		lines = append(lines, "x-ms-date:"+date, "x-ms-version:"+azureVersion, "/"+r.Account+request.URL.EscapedPath())
 		for _, name := range slices.Sorted(maps.Keys(query)) {

@@ -138,12 +138,15 @@ func (r Repository) validateSecrets() error {
 		validateText("the session token", r.SessionToken), validateText("the passphrase", r.Passphrase))
 }
 
+// googleKey is what pgBackRest reads of a service account's key file.
+type googleKey struct {
+	Email      string `json:"client_email"`
+	PrivateKey string `json:"private_key"`
+	TokenURI   string `json:"token_uri"`
+}
+
 func validateGoogleKey(text string) error {
-	var key struct {
-		Email      string `json:"client_email"`
-		PrivateKey string `json:"private_key"`
-		TokenURI   string `json:"token_uri"`
-	}
+	var key googleKey
 	if json.Unmarshal([]byte(text), &key) != nil || key.Email == "" || key.PrivateKey == "" || key.TokenURI == "" {
 		return errors.New("the key must be that of a service account, as the JSON file that Google gives")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Connect opens a session on which the user's settings have no effect.
@@ -18,8 +19,15 @@ func Connect(ctx context.Context, server string) (*pgx.Conn, error) {
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"application_name": "pgsteady", "search_path": "pg_catalog", "client_encoding": "UTF8", "standard_conforming_strings": "on",
 		"default_transaction_read_only": "off", "statement_timeout": "0", "idle_session_timeout": "0",
+		"default_transaction_isolation": "read committed", "local_preload_libraries": "", "jit": "off",
 		"synchronous_commit": "local", // No replica can connect before the logins are done.
 	})
+	config.AfterConnect = func(ctx context.Context, connection *pgconn.PgConn) error {
+		if connection.ParameterStatus("server_version") < "17" { // It would refuse this at startup too.
+			return nil
+		}
+		return connection.Exec(ctx, "SET transaction_timeout = 0").Close()
+	}
 	return pgx.ConnectConfig(ctx, config)
 }
 

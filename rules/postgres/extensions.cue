@@ -37,6 +37,7 @@ _declaredExtensions: {
 	configured: [for each in declared if list.Contains(kube.ExtendedExtensions, each.name) {each.name}]
 	inUse:    len(configured) > 0
 	extended: inUse
+	pinned:   "{}"
 	if len(cronDatabases) > 0 {cronDatabase: cronDatabases[0]}
 }
 

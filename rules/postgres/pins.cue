@@ -60,7 +60,7 @@ _pins: {
 	if facts.source != _|_ if facts.initialized {source: facts.source}
 	if facts.restore != _|_ {restore: facts.restore}
 	if facts.update != _|_ {update: facts.update}
-	if facts.extensions != _|_ {extensions: facts.extensions.pinned}
+	extensions: _extensions.pinned
 
 	// By these, pgsteady backups finds the repository once the resource has gone.
 	if resource.spec.backup != _|_ {

@@ -24,7 +24,7 @@ if facts.rehearsal != _|_ {
 
 		// Kubernetes would expand $(NAME) in the settings.
 		_args: ["check", "--service=\(_serviceOf.primary)", "--settings=\(strings.Replace(_proposedText, "$", "$$", -1))"]
-		_mount: _checkLoginMount
+		_mount:  _checkLoginMount
 		_volume: _checkLoginVolume
 
 		// The second Job has to run on the primary's node. If no Job fits there, that shows before anything stops.

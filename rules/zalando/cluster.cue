@@ -9,7 +9,8 @@ import (
 
 _version: "\(given.postgresql.version)"
 
-if settings.images[_version] == _|_ {
+// Without a resource, as under cue vet, there is no version and nothing to refuse.
+if _version != _|_ if settings.images[_version] == _|_ {
 	refusals: "spec.postgresql.version": "PostgreSQL \(_version) is not run, only 14 to 18; raise it, and bring the data with source.import"
 }
 

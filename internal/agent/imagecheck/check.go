@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/postgres/collation"
+	"github.com/pgsteady/pgsteady/internal/postgres/extensions"
 	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
@@ -23,25 +24,26 @@ type Findings struct {
 }
 
 // need is something that a database has from its image.
-type need struct{ Kind, Name, Database string }
+type need struct{ Kind, Name, Version, Database string }
 
 const selectNeeds = `
 SELECT *, current_database()::text FROM (
-	SELECT 'extension', extname::text FROM pg_extension
-	UNION SELECT 'library', regexp_replace(file, '^\$libdir/|\.so$', '', 'g') FROM (
+	SELECT 'extension', extname::text, extversion FROM pg_extension
+	UNION SELECT 'library', regexp_replace(file, '^\$libdir/|\.so$', '', 'g'), '' FROM (
 		SELECT probin FROM pg_proc WHERE oid >= 16384
 		UNION SELECT plugin FROM pg_replication_slots WHERE database = current_database()
 		UNION SELECT btrim(unnest(string_to_array(current_setting('shared_preload_libraries'), ',')), ' "')) files (file)
 		WHERE file ~ '^(\$libdir/)?[^/]+$'
-	UNION SELECT 'locale', unnest(ARRAY[datcollate::text, datctype::text]) FROM pg_database WHERE datname = current_database()
-	UNION SELECT 'locale', unnest(ARRAY[collcollate::text, collctype::text]) FROM pg_collation WHERE collprovider = 'c' AND oid IN (
+	UNION SELECT 'locale', unnest(ARRAY[datcollate::text, datctype::text]), '' FROM pg_database WHERE datname = current_database()
+	UNION SELECT 'locale', unnest(ARRAY[collcollate::text, collctype::text]), '' FROM pg_collation WHERE collprovider = 'c' AND oid IN (
 		SELECT attcollation FROM pg_attribute UNION SELECT typcollation FROM pg_type)) needs ORDER BY 1, 2`
 
-// An unknown locale is an error.
+// These take a need's name and version. An unknown locale is an error. The code of an extension serves the versions from which it can be updated.
 var has = map[string]string{
-	"extension": `SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = $1)`,
-	"library":   `SELECT (pg_stat_file(setting || '/' || $1 || '.so', true)).size IS NOT NULL FROM pg_config WHERE name = 'PKGLIBDIR'`,
-	"locale":    `SELECT set_config('lc_time', $1, true) IS NOT NULL`,
+	"extension": `SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = $1 AND CASE WHEN $2 IN ('', default_version) THEN true ELSE
+		EXISTS (SELECT FROM pg_extension_update_paths(name) WHERE source = $2 AND target = default_version AND path IS NOT NULL) END)`,
+	"library": `SELECT (pg_stat_file(setting || '/' || $1 || '.so' || $2, true)).size IS NOT NULL FROM pg_config WHERE name = 'PKGLIBDIR'`,
+	"locale":  `SELECT set_config('lc_time', $1 || $2, true) IS NOT NULL`,
 }
 
 // Compare only reads from live. Both are a superuser's connection strings of keywords.
@@ -84,7 +86,11 @@ func Compare(ctx context.Context, live, empty string) (found Findings, err error
 func lackingOn(ctx context.Context, conn *pgx.Conn, needs []need) (lacking []need, err error) {
 	for _, n := range needs {
 		var isThere bool
-		if err := conn.QueryRow(ctx, has[n.Kind], n.Name).Scan(&isThere); err != nil && pgsession.State(err) != pgsession.InvalidParameterValue {
+		version := n.Version
+		if extensions.Extended[n.Name].HoldsNoData {
+			version = "" // It is made anew.
+		}
+		if err := conn.QueryRow(ctx, has[n.Kind], n.Name, version).Scan(&isThere); err != nil && pgsession.State(err) != pgsession.InvalidParameterValue {
 			return nil, fmt.Errorf("looking for the %s %s: %w", n.Kind, n.Name, err)
 		}
 		if !isThere {
@@ -97,7 +103,7 @@ func lackingOn(ctx context.Context, conn *pgx.Conn, needs []need) (lacking []nee
 // describe names each once, with the first database that has it.
 func describe(needs []need) (phrases []string) {
 	for _, n := range needs {
-		what := fmt.Sprintf("the %s %s of database ", n.Kind, n.Name)
+		what := fmt.Sprintf("the %s %s of database ", n.Kind, strings.TrimSpace(n.Name+" "+n.Version))
 		if !slices.ContainsFunc(phrases, func(phrase string) bool { return strings.HasPrefix(phrase, what) }) {
 			phrases = append(phrases, fmt.Sprintf("%s%q", what, n.Database))
 		}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/postgres"
@@ -77,8 +75,9 @@ func (c collations) check(ctx context.Context) (time.Duration, error) {
 		stale, err = collation.Uses(ctx, c.server)
 		stale = collation.Stale(stale)
 	}
+	var isWithout bool
 	if err == nil {
-		err = c.doWithoutIndexes(ctx, len(stale) > 0)
+		isWithout, err = c.doWithoutIndexes(ctx, len(stale) > 0)
 	}
 	if err != nil {
 		return time.Second, err
@@ -86,7 +85,7 @@ func (c collations) check(ctx context.Context) (time.Duration, error) {
 	found := protocol.StaleIndexes{Which: collation.Describe(stale)}
 	switch {
 	case c.data.isStandby():
-		c.report(found, len(stale) == 0 || c.isOfStandby())
+		c.report(found, len(stale) == 0 || isWithout && c.isOfStandby())
 		return collationsPeriod + 10*time.Since(began), nil // With many databases, a look takes seconds.
 	case !differ:
 		c.report(found, true)
@@ -104,34 +103,38 @@ func (c collations) check(ctx context.Context) (time.Duration, error) {
 	return rebuildPause, err
 }
 
-// doWithoutIndexes sets withoutIndexes, or takes them back. The marker goes wherever postgresql.auto.conf does.
-func (c collations) doWithoutIndexes(ctx context.Context, wanted bool) error {
+// doWithoutIndexes sets withoutIndexes or takes them back, and says whether they are set. The marker goes wherever postgresql.auto.conf does.
+func (c collations) doWithoutIndexes(ctx context.Context, wanted bool) (isSet bool, err error) {
 	const asked, done = "asked", "done"
-	switch state := c.data.marked(unindexedFile); {
-	case wanted && state == done, !wanted && state == "":
-		return nil
+	if state := c.data.marked(unindexedFile); wanted && state == done || !wanted && state == "" {
+		return wanted, nil
+	}
+	conn, err := postgres.Connect(ctx, c.server)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	var isForbidden bool
+	if err := conn.QueryRow(ctx, "SELECT current_setting('allow_alter_system', true) IS NOT DISTINCT FROM 'off'").Scan(&isForbidden); err != nil || isForbidden {
+		return false, err
 	}
 	if err := c.data.mark(unindexedFile, asked); err != nil {
-		return err
+		return false, err
 	}
-	err := postgres.Session(ctx, c.server, func(conn *pgx.Conn) error {
-		for name, value := range withoutIndexes {
-			statement := "ALTER SYSTEM RESET " + name
-			if wanted {
-				statement = "ALTER SYSTEM SET " + name + " = " + value
-			}
-			if _, err := conn.Exec(ctx, statement); err != nil {
-				return err
-			}
+	for name, value := range withoutIndexes {
+		statement := "ALTER SYSTEM RESET " + name
+		if wanted {
+			statement = "ALTER SYSTEM SET " + name + " = " + value
 		}
-		_, err := conn.Exec(ctx, "SELECT pg_reload_conf()")
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case wanted:
-		return c.data.mark(unindexedFile, done)
+		if _, err := conn.Exec(ctx, statement); err != nil {
+			return false, err
+		}
 	}
-	return os.Remove(c.data.path(unindexedFile))
+	if _, err := conn.Exec(ctx, "SELECT pg_reload_conf()"); err != nil {
+		return false, err
+	}
+	if wanted {
+		return true, c.data.mark(unindexedFile, done)
+	}
+	return false, os.Remove(c.data.path(unindexedFile))
 }

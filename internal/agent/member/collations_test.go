@@ -3,6 +3,7 @@
 package member
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -119,6 +120,33 @@ func TestARebuildThatFailsChangesNoDatabaseByHalf(t *testing.T) {
 	})
 }
 
+func TestARebuildReachesEveryDatabaseAndEncodingAndThenEnds(t *testing.T) {
+	someVersion(t, func(f fixture) {
+		s := f.start(f.newDatabase()).trusting()
+		s.sql("CREATE DATABASE closed TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE en")
+		inClosed := func(statements string) (file string) {
+			require.NoError(f, postgres.Session(f.Context(), s.address("postgres", "closed"), func(conn *pgx.Conn) error {
+				_, err := conn.Exec(f.Context(), statements)
+				return errors.Join(err, conn.QueryRow(f.Context(), "SELECT pg_relation_filenode('public.words_pkey')::text").Scan(&file))
+			}))
+			return file
+		}
+		before := inClosed("CREATE TABLE public.words (word text PRIMARY KEY)")
+		// A C library such as musl records no version. The collation is one of another encoding.
+		s.sql(`ALTER DATABASE closed SET local_preload_libraries = missing; ALTER DATABASE closed ALLOW_CONNECTIONS false;
+			UPDATE pg_database SET datcollversion = NULL WHERE datname = 'closed';
+			UPDATE pg_collation SET collversion = '1.0', collencoding = pg_char_to_encoding('LATIN1') WHERE collname = 'de-x-icu'`)
+
+		s.requireCollations(false, collationReport{mayServe: true})
+		differ, err := collation.LibrariesDiffer(f.Context(), s.address("postgres", "postgres"))
+		require.NoError(f, err)
+		require.False(f, differ)
+		require.Equal(f, "closed template0", s.sql("SELECT string_agg(datname, ' ' ORDER BY datname) FROM pg_database WHERE NOT datallowconn"))
+		s.sql("ALTER DATABASE closed ALLOW_CONNECTIONS true")
+		require.NotEqual(f, before, inClosed("SELECT"))
+	})
+}
+
 func TestATenantsOwnVersionHoldsUpNoMember(t *testing.T) {
 	someVersion(t, func(f fixture) {
 		s := f.start(f.newDatabase())
@@ -129,6 +157,8 @@ func TestATenantsOwnVersionHoldsUpNoMember(t *testing.T) {
 
 func TestAnImageIsHeldAgainstWhatTheDatabasesUse(t *testing.T) {
 	programs, err := testenv.PostgresBinDir(t.Context(), 18)
+	testenv.Require(t, err)
+	older, err := testenv.PostgresBinDir(t.Context(), 15)
 	testenv.Require(t, err)
 	live := newFixture(t, 15).startMissorted()
 	live.sql("CREATE EXTENSION hstore")
@@ -150,5 +180,14 @@ func TestAnImageIsHeldAgainstWhatTheDatabasesUse(t *testing.T) {
 	}))
 	found, err = compareWithThisImage(t.Context(), address)
 	require.NoError(t, err)
-	require.Equal(t, []string{`the extension adminpack of database "template1"`, `the library adminpack of database "template1"`}, found.Lacking)
+	require.Equal(t, []string{`the extension adminpack 2.1 of database "template1"`, `the library adminpack of database "template1"`}, found.Lacking)
+
+	// Nor does a newer version of an extension run on the older one's code.
+	newer := fixture{t, 18}
+	live = newer.start(newer.newDatabase()).trusting()
+	live.sql("CREATE EXTENSION citext")
+	t.Setenv("PATH", older+":/usr/bin:/bin")
+	found, err = compareWithThisImage(t.Context(), live.address("postgres", "postgres"))
+	require.NoError(t, err)
+	require.Equal(t, []string{`the extension citext 1.8 of database "postgres"`}, found.Lacking)
 }

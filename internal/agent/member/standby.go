@@ -53,7 +53,7 @@ func (d DataDir) copyStandby(ctx context.Context, source *protocol.StandbySource
 		return fmt.Errorf("%s has PostgreSQL %s, and a standby needs the same; use source.import for another version", source.Host, version)
 	}
 	var failures []error
-	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf", "postgresql.base.conf", "patroni.dynamic.json", "pg_hba.conf", "pg_ident.conf"} {
+	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf", "postgresql.base.conf", "patroni.dynamic.json", "pg_hba.conf", "pg_ident.conf", unindexedFile} {
 		failures = append(failures, os.RemoveAll(d.path(name))) // It may be a link.
 	}
 	if err := errors.Join(append(failures, d.mark("postgresql.conf", ""), d.mark("standby.signal", ""))...); err != nil {

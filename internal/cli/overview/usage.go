@@ -45,7 +45,7 @@ type Server struct {
 type Replay struct {
 	LagBytes   int64 `json:"lagBytes"`
 	LagSeconds int64 `json:"lagSeconds"`
-	Paused     bool  `json:"paused"`
+	Blocked    bool  `json:"blocked"`
 }
 
 // Slot is a row of pg_replication_slots.
@@ -133,7 +133,7 @@ func (o *Overview) addAnswer(usage Usage) {
 	if server.Connections*10 > server.MaxConnections*9 {
 		o.warn("ConnectionsNearLimit", "%s has %d of %d connections", usage.Member, server.Connections, server.MaxConnections)
 	}
-	if replay := server.Replay; replay != nil && replay.LagSeconds > 60 && (replay.Paused || replay.LagBytes >= segment) {
+	if replay := server.Replay; replay != nil && replay.LagSeconds > 60 && (replay.Blocked || replay.LagBytes >= segment) {
 		o.warn("ReplicaLagging", "queries on %s are %d s behind", usage.Member, replay.LagSeconds)
 	}
 	o.Waiting = append(o.Waiting, o.serverWaits(usage.Member, *server)...)

@@ -15,7 +15,8 @@ SELECT json_build_object(
     'replay', CASE WHEN pg_is_in_recovery() THEN json_build_object(
         'lagBytes', position - pg_last_wal_replay_lsn(),
         'lagSeconds', CASE WHEN position > pg_last_wal_replay_lsn() THEN extract(epoch FROM now() - pg_last_xact_replay_timestamp())::bigint END,
-        'paused', pg_is_wal_replay_paused()) END,
+        'blocked', EXISTS (SELECT FROM pg_stat_activity WHERE backend_type = 'startup'
+            AND (wait_event_type IN ('Lock', 'BufferPin') OR wait_event LIKE 'RecoveryConflict%'))) END,
     'slots', (
         SELECT json_agg(json_build_object(
             'name', slot_name, 'type', slot_type, 'active', active, 'walStatus', wal_status, 'heldBytes', greatest(position - restart_lsn, 0)

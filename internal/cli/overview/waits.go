@@ -69,8 +69,8 @@ func (o Overview) serverWaits(member string, server Server) (waits []Wait) {
 	case held >= 4*segment:
 		waits = append(waits, Wait{removal(held), "it has yet to be archived"})
 	}
-	if server.Replay != nil && server.Replay.Paused {
-		waits = append(waits, Wait{"the replay on " + member, "pg_wal_replay_pause() was called there"})
+	if server.Replay != nil && server.Replay.Blocked {
+		waits = append(waits, Wait{"the replay on " + member, "a transaction there needs what it would change"})
 	}
 	for _, holder := range server.LockHolders {
 		who := fmt.Sprintf("session %d (%s in %s, %s)", holder.PID, holder.User, holder.Database, holder.State)

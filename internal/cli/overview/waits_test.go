@@ -19,7 +19,7 @@ func TestUsageSaysWhatHoldsWALAndWhatRunsOut(t *testing.T) {
 		LockHolders: []LockHolder{{PID: 77, User: "app\a", Database: "orders", State: "idle in transaction", Waiting: 3}},
 	}})
 	o.addAnswer(Usage{Member: "shop-1", DiskBytes: 10 << 30, DiskFreeBytes: 5 << 30, Server: &Server{
-		WALBytes: 1 << 30, Connections: 90, MaxConnections: 100, Replay: &Replay{LagBytes: 2048, LagSeconds: 61, Paused: true},
+		WALBytes: 1 << 30, Connections: 90, MaxConnections: 100, Replay: &Replay{LagBytes: 2048, LagSeconds: 61, Blocked: true},
 	}})
 	o.addAnswer(Usage{Member: "shop-2", DiskBytes: 10 << 30})
 	require.Equal(t, Warning, o.Health)
@@ -44,7 +44,7 @@ Waiting
   the removal of 1.0 GiB of WAL on shop-0, because the reader of the slot shop_2 is behind
   the removal of 32.0 MiB of WAL on shop-0, because archiving fails: wrong keys
   3 of the sessions on shop-0, because session 77 (app\a in orders, idle in transaction) holds a lock
-  the replay on shop-1, because pg_wal_replay_pause() was called there
+  the replay on shop-1, because a transaction there needs what it would change
 
 Needs attention
   VolumeFilling: the volume of shop-0 has 1.0 GiB left

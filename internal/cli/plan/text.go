@@ -118,9 +118,12 @@ func (p *printer) steps(r Resource) {
 		}
 		p.line(2, fmt.Sprintf("%d. %s", i+1, text))
 	}
-	if r.Primary != nil {
+	switch {
+	case r.Primary != nil && r.Primary.From == r.Primary.To:
+		p.line(1, p.Yellow("The primary moves away from "+r.Primary.From+", and back."))
+	case r.Primary != nil:
 		p.line(1, p.Yellow("The primary moves from "+r.Primary.From+" to "+r.Primary.To+"."))
-	} else if slices.ContainsFunc(r.Steps, simulation.Step.Restarts) && !slices.ContainsFunc(r.Steps, func(s simulation.Step) bool { return s.Action == simulation.Stop }) {
+	case slices.ContainsFunc(r.Steps, simulation.Step.Restarts) && !slices.ContainsFunc(r.Steps, func(s simulation.Step) bool { return s.Action == simulation.Stop }):
 		p.line(1, "The primary does not move.")
 	}
 }

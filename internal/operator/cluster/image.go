@@ -17,10 +17,13 @@ func (s State) imageCheck() imagecheck.Check {
 	}
 }
 
-// imageFacts is nil where no check can come first: a new resource has no primary to ask, and that of a standby has
-// only its source's roles. An upgrade has had a check of its own. next are the pins to store.
+// imageFacts is nil where no check comes first. next are the pins to store.
 func (s State) imageFacts(next pins.Pins) *imagecheck.Facts {
-	if s.needsOrigin() || s.Resource.Status.Version == 0 || s.Pins.Standby != source.NoStandby || next.Version != s.Pins.Version || s.Pins.Image == "" {
+	// The leader of a standby has only its source's roles.
+	hasNobodyToAsk := s.needsOrigin() || s.Resource.Status.Version == 0 && s.Members.StatefulSet == nil || s.Pins.Standby != source.NoStandby
+	// An upgrade has had a check of its own, and a turn goes back to what has run.
+	isKnown := next.Version != s.Pins.Version || s.Resource.Spec.Image == "" && s.Pins.Update.Phase == pins.Updating && next.Update.Phase != pins.Updating
+	if hasNobodyToAsk || isKnown || s.Pins.Image == "" {
 		return nil
 	}
 	return s.imageCheck().Facts()

@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/jobs"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 func pendingImage(refusal string) edit {
@@ -32,8 +33,10 @@ func imageJob(image string, condition batchv1.JobConditionType, states ...corev1
 		o.jobs = map[string]*batchv1.Job{job.Name: job}
 		for _, state := range states {
 			o.otherPods = append(o.otherPods, &corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}},
-				Status:     corev1.PodStatus{Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{State: state}}},
+				ObjectMeta: metav1.ObjectMeta{
+					CreationTimestamp: job.CreationTimestamp, OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))},
+				},
+				Status: corev1.PodStatus{Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{State: state}}},
 			})
 		}
 	}
@@ -42,6 +45,7 @@ func imageJob(image string, condition batchv1.JobConditionType, states ...corev1
 func TestANewImageIsHeldUntilItHasPassed(t *testing.T) {
 	wanted, refused := pendingImage(""), pendingImage("no")
 	allFail := together(noLeader, failsAs(0, time.Minute, notPulled), failsAs(1, time.Minute, notPulled), failsAs(2, time.Minute, notPulled))
+	unsortable := reports(0, protocol.InstanceStatus{StaleIndexes: protocol.StaleIndexes{Problem: "a duplicate"}})
 	accepted := func(o *Observed) { o.Resource.Annotations = map[string]string{v1.AcceptImageAnnotation: "new"} }
 	for name, test := range map[string]struct {
 		edits []edit
@@ -63,16 +67,18 @@ func TestANewImageIsHeldUntilItHasPassed(t *testing.T) {
 		"hibernated":              {[]edit{refused, hibernated, noLeader}, "[] Hibernating"},
 		"the old one cannot run":  {[]edit{wanted, allFail}, "any ImageNotPulled"},
 		"nor may the refused one": {[]edit{refused, allFail}, "[] ImageRefused"},
-		"a new resource":          {[]edit{successor}, "any Ready"},
+		"a lost status":           {[]edit{successor}, "[] Ready"},
+		"a rebuild that fails":    {[]edit{wanted, failsAs(0, 0, hangs), failsAs(1, 0, hangs), failsAs(2, 0, hangs), unsortable}, "any StaleIndexes"},
+		"a turn that goes back":   {[]edit{inWave("new"), turnGiven, passed, passed, replaced(0, 1, 2), failsAs(2, time.Minute, crashed)}, "any ContainerCrashed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o, passed := observed(test.edits...), "any"
+			o, allowed := observed(test.edits...), "any"
 			if facts := factsOf(t, o).ImageCheck; facts != nil {
-				passed = fmt.Sprint(facts.Passed)
+				allowed = fmt.Sprint(facts.Passed)
 			}
 			pending := &o.Resource.Status.Rollout.PendingImage
 			*pending = StateOf(o).imageCheck().Next(pending.Name)
-			require.Equal(t, test.want, strings.TrimSpace(passed+" "+StateOf(o).Verdict().Reason+" "+stepOf(o)))
+			require.Equal(t, test.want, strings.TrimSpace(allowed+" "+StateOf(o).Verdict().Reason+" "+stepOf(o)))
 		})
 	}
 }

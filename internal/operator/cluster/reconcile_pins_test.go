@@ -146,5 +146,7 @@ func TestAHibernatedClusterKeepsItsImageWithoutPinsOrTheirCopy(t *testing.T) {
 	s.operator.Options.Settings.Images = map[string]string{"17": "another:17"}
 	s.operator.Start()
 	back := kubetest.AwaitObject(s.Space, "shop-pins", "to be back", func(*corev1.ConfigMap) bool { return true })
-	require.Equal(t, map[string]string{"version": "17", "image": testenv.PostgresImage(17), "initialized": "true", "source": "none"}, back.Data)
+	require.Equal(t, map[string]string{
+		"version": "17", "image": testenv.PostgresImage(17), "initialized": "true", "source": "none", "extensions": `{"oldImage":"` + testenv.PostgresImage(17) + `"}`,
+	}, back.Data)
 }

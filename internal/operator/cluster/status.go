@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,8 +27,7 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 	state := *done.state
 	verdict := state.Verdict()
 	// What was observed precedes this pass's writes. Whoever waits for a new spec must not see the old Ready.
-	if isNew := state.Resource.Generation != state.Resource.Status.ObservedGeneration; isNew && verdict.Condition == v1.ConditionReady &&
-		pass.Changed(kube.StatefulSetKind, kube.DeploymentKind, kube.ConfigMapKind, kube.ClaimKind) {
+	if state.isAmidEdit() && verdict.Condition == v1.ConditionReady && pass.Changed(kube.StatefulSetKind, kube.DeploymentKind, kube.ConfigMapKind, kube.ClaimKind) {
 		verdict = engine.Reconciling(v1.ReasonUpdating, "the new spec has been applied, and has yet to take effect")
 	}
 	if state.takesWrites() {
@@ -57,6 +57,12 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 	pass.SetFinding(v1.ConditionSourceWarning, disabled)
 	status.Version = cmp.Or(int32(done.version), status.Version)
 	return verdict.After(nextWindow).After(state.nextLook()).After(state.update().Wait()), cmp.Or(engine.SetStatus(pass, status), done.stepErr, done.applyErr)
+}
+
+// isAmidEdit is true for a new spec, and for what follows from one only later: a checked image, and an extension's settings.
+func (s State) isAmidEdit() bool {
+	return s.Resource.Generation != s.Resource.Status.ObservedGeneration || len(s.Rollout.Status.Superseded) > 0 ||
+		slices.ContainsFunc(s.Extensions, func(e v1.ExtensionStatus) bool { return e.Phase != v1.ExtensionReady })
 }
 
 func (r *Reconciler) reportPaused(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {

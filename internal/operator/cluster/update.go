@@ -16,12 +16,15 @@ import (
 
 func (s State) update() update.Update {
 	pending, _, _ := s.restartPending()
-	return update.Update{Resource: s.Resource, Pins: s.Pins, Assignment: s.observed.Assignment, Rollout: s.Rollout, IsPending: pending != ""}
+	return update.Update{
+		Resource: s.Resource, Pins: s.Pins, Assignment: s.observed.Assignment, Rollout: s.Rollout,
+		IsPending: pending != "", IsHeld: s.Rollout.HoldsAny() || s.poolers().AnyPaused() && !s.Rollout.Status.Released,
+	}
 }
 
 // withTurn amends the pins to store, if the cluster has a turn in a PostgresUpdate or is in one.
 func (s State) withTurn(next pins.Pins) pins.Pins {
-	if !s.observed.Assignment.HasTurn && s.Pins.Update.Phase != pins.Updating {
+	if !s.observed.Assignment.HasTurn && s.Pins.Update.Phase != pins.Updating && len(s.Pins.Update.Abandoned) == 0 {
 		return next
 	}
 	action := s.Step().Action

@@ -49,8 +49,9 @@ func pinsStored(o *Observed) {
 // passed also renders the pinned image. The revision is named after it.
 func passed(o *Observed) {
 	pinsStored(o)
-	if image := o.configMaps["shop-pins"].Data["image"]; image != pins.TemplateImage(o.StatefulSet) {
+	if image := o.configMaps["shop-pins"].Data["image"]; image != pins.DatabaseImage(&o.StatefulSet.Spec.Template.Spec) {
 		templateImage(image)(o)
+		o.StatefulSet.Annotations = map[string]string{pins.CopyAnnotation: protocol.Encode(&o.configMaps["shop-pins"].Data)}
 		template(strings.Replace(image, "pinned", "current", 1))(o)
 	}
 	review(o)
@@ -179,4 +180,9 @@ func TestAFailedTurnPinsTheFormerDigestAgain(t *testing.T) {
 	stored := StateOf(o).Pins
 	require.Equal(t, "db:17@"+digestA, stored.Image+"@"+stored.Resolved.Digest)
 	require.Contains(t, stored.Update.Failure, "shop-2 has a container that ended (exit code 1")
+}
+
+func TestOnlyAHeldRestartPutsAClusterBehind(t *testing.T) {
+	require.True(t, StateOf(observed(template("rules"))).update().Standing().IsPending)
+	require.False(t, StateOf(observed(edited("edit"))).update().Standing().IsPending, "or each edit would start its wave's soak again")
 }

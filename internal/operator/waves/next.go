@@ -150,7 +150,7 @@ func (s *step) place(c Cluster, turns []v1.Turn) *place {
 func (s *step) cause(c Cluster) v1.BehindCause {
 	attempt, isBehind := s.Target.Attempt(c.Standing)
 	switch {
-	case c.Phase == pins.Updating && !c.IsOfOther:
+	case c.Phase == pins.Updating && !c.IsOfOther && c.Exemption != v1.BehindPaused:
 		return v1.BehindUpdating
 	case !isBehind:
 		return ""
@@ -260,7 +260,7 @@ func names(places []*place) string {
 	const most = 3
 	var named []string
 	for _, p := range places[:min(len(places), most)] {
-		named = append(named, p.ClusterName.String())
+		named = append(named, p.String())
 	}
 	if len(places) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), len(places)-most)

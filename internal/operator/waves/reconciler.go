@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +25,7 @@ import (
 	"github.com/pgsteady/pgsteady/engine"
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/check"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/update"
 	"github.com/pgsteady/pgsteady/rules"
 )
@@ -107,9 +107,12 @@ func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.V
 func (r *Reconciler) target(s selection) (update.Target, error) {
 	defaults, err := r.defaultImages()
 	target := update.Target{Images: map[string]string{}, Operator: r.operator, Retry: s.stored.GetAnnotations()[v1.RetryAnnotation]}
-	maps.Copy(target.Images, defaults)
+	// The pins have the plain name of a cluster that runs the extended image.
+	for version, image := range defaults {
+		target.Images[version] = extending.Plain(image)
+	}
 	for version, image := range s.spec.Images {
-		target.Images[version] = string(image)
+		target.Images[version] = extending.Plain(string(image))
 	}
 	return target, err
 }

@@ -34,6 +34,9 @@ func (p *pass) ensureExtensions(ctx context.Context, conn *pgx.Conn, spec Databa
 	if len(spec.Extensions) == 0 {
 		return nil
 	}
+	if err := p.guardCron(ctx, conn, spec); err != nil {
+		return err
+	}
 	list, err := postgres.Rows[liveExtension](conn.Query(ctx, `
 		SELECT extname, nspname, extversion, coalesce(default_version, ''), rolsuper
 		FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace JOIN pg_roles r ON r.oid = extowner

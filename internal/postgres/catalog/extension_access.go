@@ -27,7 +27,7 @@ func (p *pass) openExtensions(ctx context.Context, conn *pgx.Conn, spec Database
 	if len(names) == 0 || !p.administrator(conn).superuser {
 		return nil
 	}
-	missing, err := postgres.Rows[struct{ Extension, Statement string }](conn.Query(ctx, selectMissingAccess, names, spec.Group(Owner)))
+	missing, err := postgres.Rows[struct{ Extension, Statement string }](conn.Query(ctx, selectMissingAccess, names, spec.Group(Owner), spec.Privileged))
 	if err != nil {
 		return fmt.Errorf("read the privileges on extensions: %w", err)
 	}
@@ -36,6 +36,32 @@ func (p *pass) openExtensions(ctx context.Context, conn *pgx.Conn, spec Database
 		steps = append(steps, do(Granted, "use of "+describe("extension", each.Extension), each.Statement))
 	}
 	return p.apply(ctx, conn, spec.Name, steps...)
+}
+
+// guardCron is for pg_cron's launcher, a superuser's session that runs queries with the path that the database's owner
+// has set. A role's own setting outranks that, from the launcher's next start on, which follows its end by itself.
+func (p *pass) guardCron(ctx context.Context, conn *pgx.Conn, spec Database) error {
+	if !slices.ContainsFunc(spec.Extensions, func(e Extension) bool { return e.Name == extensions.Cron }) || !p.administrator(conn).superuser {
+		return nil
+	}
+	const path = "search_path=pg_catalog, pg_temp"
+	var superuser string
+	var isHome, isSet, isInstalled bool
+	err := conn.QueryRow(ctx, `SELECT pg_get_userbyid(10)::text, current_setting($1, true) IS NOT DISTINCT FROM datname::text,
+		EXISTS (SELECT FROM pg_db_role_setting WHERE setrole = 10 AND setdatabase = d.oid AND $2 = ANY(setconfig)),
+		EXISTS (SELECT FROM pg_extension WHERE extname = 'pg_cron') FROM pg_database d WHERE datname = current_database()`,
+		extensions.CronDatabase, path).Scan(&superuser, &isHome, &isSet, &isInstalled)
+	if err != nil {
+		return fmt.Errorf("read the path of pg_cron's launcher: %w", err)
+	}
+	if !isHome || isSet && isInstalled {
+		return nil
+	}
+	object := describe("extension", extensions.Cron)
+	if err := p.apply(ctx, conn, spec.Name, do(Bookkeeping, object, "ALTER ROLE "+postgres.Ident(superuser)+" IN DATABASE "+postgres.Ident(spec.Name)+" SET "+path)); err != nil {
+		return err
+	}
+	return p.apply(ctx, conn, spec.Name, do(Bookkeeping, object, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE backend_type = 'pg_cron launcher'"))
 }
 
 // runsCronJobs is true if the owner group has to be able to log in. A job of pg_cron runs as the role that scheduled it, and

@@ -1,4 +1,4 @@
--- The statements that are yet to give the role $2 the use of the extensions $1.
+-- The statements that are yet to give the role $2 the use of the extensions $1. $3 is true if it is privileged.
 WITH member AS (
 	SELECT extname::text, extconfig, classid, objid FROM pg_extension e
 	JOIN pg_depend ON refclassid = e.tableoid AND refobjid = e.oid AND deptype = 'e' WHERE extname = ANY($1::text[])
@@ -14,6 +14,10 @@ SELECT extname, statement FROM member, owner, LATERAL (
 	WHERE classid = c.tableoid AND objid = c.oid AND extname <> 'timescaledb'
 		AND EXISTS (SELECT FROM unnest(wanted) privilege WHERE NOT has_table_privilege(owner.oid, c.oid, privilege))
 	UNION ALL
+	-- pg_cron's functions run queries as a superuser, with the path of whoever calls them.
+	SELECT format('ALTER FUNCTION %s SET search_path = pg_catalog, pg_temp', p.oid::regprocedure) FROM pg_proc p
+	WHERE classid = p.tableoid AND objid = p.oid AND extname = 'pg_cron' AND proconfig IS NULL
+	UNION ALL
 	SELECT format('GRANT USAGE ON SCHEMA %I TO %s', nspname, owner.name) FROM pg_namespace n
 	WHERE classid = n.tableoid AND objid = n.oid AND extname = 'pg_cron' AND NOT has_schema_privilege(owner.oid, n.oid, 'USAGE')
 	UNION ALL
@@ -22,10 +26,10 @@ SELECT extname, statement FROM member, owner, LATERAL (
 		AND NOT has_function_privilege(owner.oid, p.oid, 'EXECUTE')
 	UNION ALL
 	-- pg_repack makes its tables in its schema, and its trigger writes to them as the function's owner, who therefore must be no superuser.
-	-- A dump keeps neither owner, whereas it would keep a grant of CREATE.
+	-- A dump keeps neither owner, whereas it would keep a grant of CREATE. With that schema, a role can give a table any bytes.
 	SELECT format('ALTER FUNCTION %s OWNER TO %s', p.oid::regprocedure, owner.name) FROM pg_proc p
 	WHERE classid = p.tableoid AND objid = p.oid AND extname = 'pg_repack' AND prosecdef AND proowner <> owner.oid
 	UNION ALL
 	SELECT format('ALTER SCHEMA %I OWNER TO %s', nspname, owner.name) FROM pg_namespace n
-	WHERE classid = n.tableoid AND objid = n.oid AND extname = 'pg_repack' AND nspowner <> owner.oid
+	WHERE classid = n.tableoid AND objid = n.oid AND extname = 'pg_repack' AND $3 AND nspowner <> owner.oid
 ) missing (statement) ORDER BY 1, 2

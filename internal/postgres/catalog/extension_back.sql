@@ -10,6 +10,7 @@ BEGIN
 		FOR moved IN
 			SELECT 'ROUTINE ' || oid::regprocedure FROM pg_proc WHERE pronamespace = aside.oid
 			UNION ALL SELECT 'OPERATOR ' || oid::regoperator FROM pg_operator WHERE oprnamespace = aside.oid
+			UNION ALL SELECT 'DOMAIN ' || oid::regtype FROM pg_type WHERE typnamespace = aside.oid AND typtype = 'd' ORDER BY 1 DESC
 		LOOP
 			EXECUTE format('ALTER %s SET SCHEMA %I', moved, aside.home);
 		END LOOP;

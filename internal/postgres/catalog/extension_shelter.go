@@ -12,7 +12,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// A script looks up routines and operators in the extension's schema, where the database's owners can put their own.
+// A script looks up routines, operators and domains in the extension's schema, where the database's owners can put their own.
 // See https://www.postgresql.org/docs/current/extend-extensions.html#EXTEND-EXTENSIONS-SECURITY-SCRIPTS.
 
 var (
@@ -24,12 +24,13 @@ var (
 
 // sheltered has a superuser move those out of the script's reach, and back in the same transaction, so that nobody else notices.
 func sheltered(next script, steps []step) []step {
-	object, schemas := describe("extension", next.Name), make([]string, len(next.path))
-	for i, name := range next.path {
-		schemas[i] = postgres.Literal(name)
+	object, names := describe("extension", next.Name), []string{postgres.Literal(next.Name)}
+	for _, name := range next.Requires {
+		names = append(names, postgres.Literal(name))
 	}
 	return slices.Concat([]step{
-		do(Bookkeeping, object, "SELECT set_config('pgsteady.path', ARRAY["+strings.Join(schemas, ", ")+"]::text[]::text, true)"),
+		do(Bookkeeping, object, "SELECT set_config('pgsteady.schema', "+postgres.Literal(next.schema)+", true), "+
+			"set_config('pgsteady.extensions', ARRAY["+strings.Join(names, ", ")+"]::text[]::text, true)"),
 		do(Bookkeeping, object, moveAside),
 	}, steps, []step{do(Bookkeeping, object, moveBack)})
 }
@@ -39,7 +40,8 @@ func checkPath(ctx context.Context, conn *pgx.Conn, database string, next script
 	planted, err := postgres.Column[string](conn.Query(ctx, `
 		SELECT pg_describe_object(o.tableoid, o.oid, 0)
 		FROM (SELECT tableoid, oid, pronamespace, proowner FROM pg_proc
-		      UNION ALL SELECT tableoid, oid, oprnamespace, oprowner FROM pg_operator) o(tableoid, oid, schema, owner)
+		      UNION ALL SELECT tableoid, oid, oprnamespace, oprowner FROM pg_operator
+		      UNION ALL SELECT tableoid, oid, typnamespace, typowner FROM pg_type WHERE typtype = 'd') o(tableoid, oid, schema, owner)
 		JOIN pg_namespace n ON n.oid = o.schema JOIN pg_roles r ON r.oid = o.owner
 		WHERE current_database() = $1::text AND nspname = ANY($2::text[]) AND NOT rolsuper AND rolname <> session_user
 		ORDER BY 1 LIMIT 1`, database, next.path))

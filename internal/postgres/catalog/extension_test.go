@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,7 +84,8 @@ func TestAScriptCannotReachTheOwnersRoutines(t *testing.T) {
 		db.Privileged = true
 		app := n.Login("@app", "@db").Exec(
 			"CREATE FUNCTION mine(int, int) RETURNS bool RETURN true", "CREATE OPERATOR <= (LEFTARG = int, RIGHTARG = int, FUNCTION = mine)",
-			"CREATE TABLE t (n int CHECK (mine(n, n)))", "CREATE AGGREGATE total(int) (SFUNC = int4pl, STYPE = int)")
+			"CREATE TABLE t (n int CHECK (mine(n, n)))", "CREATE AGGREGATE total(int) (SFUNC = int4pl, STYPE = int)",
+			"CREATE DOMAIN checked AS int CHECK (mine(VALUE, 1))", "CREATE FUNCTION takes(checked) RETURNS int RETURN 1")
 		db = declaring(db, catalog.Extension{Name: "pg_buffercache"})
 
 		other := n.Login("@app", "@db").Exec("BEGIN", "CREATE PROCEDURE late() LANGUAGE sql AS ''")
@@ -93,11 +95,12 @@ func TestAScriptCannotReachTheOwnersRoutines(t *testing.T) {
 		// This trigger stands for a script that looks them up.
 		n.Exec("@db", "CREATE SCHEMA watch CREATE TABLE seen (name text)", `CREATE FUNCTION watch.note() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN
 			INSERT INTO watch.seen SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname !~ '^pg_buffercache'
-			UNION ALL SELECT oprname FROM pg_operator WHERE oprnamespace = 'public'::regnamespace UNION ALL SELECT 'the script'; END$$`,
+			UNION ALL SELECT oprname FROM pg_operator WHERE oprnamespace = 'public'::regnamespace 
+			UNION ALL SELECT typname FROM pg_type WHERE typnamespace = 'public'::regnamespace AND typtype = 'd' UNION ALL SELECT 'the script'; END$$`,
 			"CREATE EVENT TRIGGER note ON ddl_command_end WHEN TAG IN ('CREATE EXTENSION') EXECUTE FUNCTION watch.note()")
 		assert.Equal(t, []string{`Created extension "pg_buffercache"`}, n.ensureDatabase(db).Summary())
 		assert.Equal(t, []string{"the script"}, n.Query("@db", "SELECT name FROM watch.seen"))
-		app.Exec("SELECT public.total(1), 1 OPERATOR(public.<=) 2", "CALL public.late()", "INSERT INTO t VALUES (1)")
+		app.Exec("SELECT public.total(1), public.takes(1::public.checked), 1 OPERATOR(public.<=) 2", "CALL public.late()", "INSERT INTO t VALUES (1)")
 		assert.Empty(t, n.Query("@db", "SELECT nspname::text FROM pg_namespace WHERE nspname ~ 'aside'"))
 	})
 }
@@ -117,5 +120,25 @@ func TestOnlyCronJobsCanLogInAsTheOwnerGroup(t *testing.T) {
 		n.AsAdmin("ALTER ROLE @db_owner CONNECTION LIMIT 5")
 		n.ensureDatabase(db)
 		assert.Equal(t, []string{"false 5"}, n.Query("postgres", login))
+	})
+}
+
+func TestRenamingItsSchemaBringsNoRoutineWithinAScriptsReach(t *testing.T) {
+	onCluster(t, func(t *testing.T, n tenant, db catalog.Database) {
+		db.Privileged = true
+		n.ensureDatabase(declaring(db, catalog.Extension{Name: "pageinspect", Schema: "tools", Version: "1.6"}))
+		n.Exec("@db", "CREATE SCHEMA watch CREATE TABLE seen (schema text)", `CREATE FUNCTION watch.note() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN
+			INSERT INTO watch.seen SELECT pronamespace::regnamespace FROM pg_proc WHERE proname = 'mine'; END$$`,
+			"CREATE EVENT TRIGGER note ON ddl_command_end WHEN TAG IN ('ALTER EXTENSION') EXECUTE FUNCTION watch.note()")
+		app := n.Login("@app", "@db").Exec("CREATE FUNCTION tools.mine() RETURNS int RETURN 1", "BEGIN", "ALTER SCHEMA tools RENAME TO moved")
+		var committing sync.WaitGroup
+		committing.Go(func() {
+			app.Exec(`DO $$BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'pg_proc'::regclass AND mode = 'ShareRowExclusiveLock') LOOP
+				PERFORM pg_sleep(0.01); END LOOP; END$$`, "COMMIT")
+		})
+		_, _ = n.tryDatabase(declaring(db, catalog.Extension{Name: "pageinspect", Version: "1.8"}))
+		committing.Wait()
+		n.ensureDatabase(declaring(db, catalog.Extension{Name: "pageinspect", Version: "1.8"}))
+		assert.Regexp(t, `^\[pgsteady_aside_\d+\]$`, n.Query("@db", "SELECT schema FROM watch.seen"))
 	})
 }

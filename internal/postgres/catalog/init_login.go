@@ -46,6 +46,9 @@ func (p *pass) initialize(ctx context.Context, spec Database, scripts []Script) 
 	if err == nil {
 		err = runScripts(ctx, conn, spec.Group(Owner), scripts, parsed)
 		_ = conn.Close(ctx)
+		if lost, _ := errors.AsType[*Error](err); lost != nil && lost.Reason == ServerUnreachable && ctx.Err() == nil {
+			return err // Another operator may have ended the session, and have the login by now. The next attempt drops it.
+		}
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return fail(Busy, "init was stopped; it will be tried again")

@@ -11,7 +11,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/postgres"
 )
 
-// underWay is an empty schema in the database postgres, which is there until every database has the same versions again.
+// underWay is a schema in the database postgres, which is there until every database has the same versions again.
 const underWay = "pgsteady_rebuilding"
 
 // One collation of each version stands for its like. A tenant can make a collation with any version, but not in this database.
@@ -20,14 +20,21 @@ SELECT to_regnamespace('` + underWay + `') IS NOT NULL OR EXISTS (
 	SELECT FROM (SELECT min(oid) oid, collversion FROM pg_collation WHERE collversion IS NOT NULL AND collnamespace = 'pg_catalog'::regnamespace
 		GROUP BY collprovider, collversion) sample WHERE collversion <> pg_collation_actual_version(oid))`
 
+// The catalogs are written directly. REFRESH VERSION reaches no collation of another encoding, and none for which
+// a C library without versions, such as musl, has recorded nothing. template0 never has a version.
 const (
-	staleDatabase = `datcollversion <> pg_database_collation_actual_version(oid)`
+	staleDatabase = `datname <> 'template0' AND coalesce(datcollversion, '') <> pg_database_collation_actual_version(oid)`
 
-	selectRefreshes = `SELECT format('ALTER COLLATION %s REFRESH VERSION', oid::regcollation) FROM pg_collation
-		WHERE CASE WHEN collversion IS NOT NULL AND collencoding IN (-1, pg_char_to_encoding(getdatabaseencoding()))
-			THEN collversion <> pg_collation_actual_version(oid) END`
-	selectDatabasesRefresh = ` UNION ALL SELECT format('ALTER DATABASE %I REFRESH COLLATION VERSION', datname) FROM pg_database
-		WHERE datname = current_database() AND ` + staleDatabase
+	recordCollations = `UPDATE pg_collation SET collversion = pg_collation_actual_version(oid)
+		WHERE CASE WHEN collprovider IN ('c', 'i') THEN coalesce(collversion, '') <> pg_collation_actual_version(oid) END`
+	recordDatabase = `UPDATE pg_database SET datcollversion = pg_database_collation_actual_version(oid)
+		WHERE CASE WHEN datname = current_database() THEN ` + staleDatabase + ` END`
+
+	// New databases get their recorded versions from template0, and any other that is closed may be opened later.
+	openAll = `CREATE SCHEMA IF NOT EXISTS ` + underWay + `;
+		CREATE TABLE IF NOT EXISTS ` + underWay + `.opened AS SELECT oid FROM pg_database WHERE NOT datallowconn AND datconnlimit <> -2;
+		UPDATE pg_database SET datallowconn = true WHERE oid IN (TABLE ` + underWay + `.opened)`
+	closeAgain = `UPDATE pg_database SET datallowconn = false WHERE oid IN (TABLE ` + underWay + `.opened); DROP SCHEMA ` + underWay + ` CASCADE`
 )
 
 // LibrariesDiffer says with one query whether any Use can be stale.
@@ -47,14 +54,13 @@ func Rebuild(ctx context.Context, server string) error {
 	send := func(statements string) error {
 		return postgres.Session(ctx, server, func(conn *pgx.Conn) error { return conn.PgConn().Exec(ctx, statements).Close() })
 	}
-	// New databases get their recorded versions from template0.
-	if err := send("CREATE SCHEMA IF NOT EXISTS " + underWay + "; ALTER DATABASE template0 ALLOW_CONNECTIONS true"); err != nil {
+	if err := send(openAll); err != nil {
 		return err
 	}
 	if err := postgres.EachDatabase(ctx, server, func(conn *pgx.Conn) error { return rebuildIn(ctx, conn) }); err != nil {
 		return err
 	}
-	return send("ALTER DATABASE template0 ALLOW_CONNECTIONS false; DROP SCHEMA " + underWay)
+	return send(closeAgain)
 }
 
 // rebuildIn takes one transaction, so that a database's record is true of all its indexes, whichever library opens it next.
@@ -72,14 +78,10 @@ func rebuildIn(ctx context.Context, conn *pgx.Conn) error {
 			statements = append(statements, "REINDEX INDEX "+index)
 		}
 	}
-	query := selectRefreshes
-	if recordsDatabases(conn) {
-		query += selectDatabasesRefresh
-	}
-	refreshes, err := postgres.Column[string](conn.Query(ctx, query))
-	if err != nil {
-		return err
-	}
 	slices.Sort(statements)
-	return conn.PgConn().Exec(ctx, strings.Join(append(slices.Compact(statements), refreshes...), "; ")).Close()
+	statements = append(slices.Compact(statements), recordCollations)
+	if recordsDatabases(conn) {
+		statements = append(statements, recordDatabase)
+	}
+	return conn.PgConn().Exec(ctx, strings.Join(statements, "; ")).Close()
 }

@@ -5,6 +5,7 @@
 package collation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,7 +37,7 @@ type Use struct {
 }
 
 // IsStale is true if the server's library may sort otherwise than the one that was recorded.
-func (u Use) IsStale() bool { return u.Recorded != "" && u.Recorded != u.Actual }
+func (u Use) IsStale() bool { return u.Recorded != u.Actual }
 
 // JSON reaches the columns that only some versions have. The database's own collation has oid 100. B-trees
 // of jsonb and of rows compare text by that, and do not say so.
@@ -104,7 +105,7 @@ func Describe(uses []Use) string {
 			names = names[:min(len(names), room)]
 			room -= len(names)
 			phrases = append(phrases, fmt.Sprintf("%s in database %q, by %s (version %s, and then %s)",
-				strings.Join(names, ", "), use.Database, use.Name, use.Recorded, use.Actual))
+				strings.Join(names, ", "), use.Database, use.Name, cmp.Or(use.Recorded, "unknown"), use.Actual))
 		}
 	}
 	if total > most {

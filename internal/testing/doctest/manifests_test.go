@@ -26,11 +26,11 @@ import (
 // The manual's manifests of other kinds than ours and Kubernetes' own need their CRDs here.
 func TestMain(m *testing.M) { kubetest.Main(m, kubetest.Root("deploy", "predecessors")) }
 
-// A block without a language is output or a diagram.
+// A block without a language is output or a diagram. The one Dockerfile is built in e2e/extensions_test.go.
 func TestNoBlockEscapesTheChecksByItsLanguage(t *testing.T) {
 	for _, page := range Pages(t) {
 		for _, block := range page.Blocks {
-			assert.Contains(t, []string{"yaml", "sh", "cue", "go", "json", "text", ""}, block.Language, block.Place)
+			assert.Contains(t, []string{"yaml", "sh", "cue", "go", "json", "dockerfile", "text", ""}, block.Language, block.Place)
 			if block.Language == "" || block.Language == "text" {
 				assert.NotRegexp(t, `\A(apiVersion:|spec:|(\$ )?(kubectl|helm|make|pgsteady) )`, block.Text, block.Place)
 			}

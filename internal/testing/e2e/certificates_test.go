@@ -51,6 +51,7 @@ func (s site) patronisCertificate(pod string) (*x509.Certificate, error) {
 }
 
 func TestCertificatesAreRenewedUnderLoad(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	s.start("instances: 2", "pooler: {instances: 1, replicaPool: true}", application)

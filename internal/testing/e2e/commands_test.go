@@ -29,7 +29,7 @@ func (s site) outputOf(program *exec.Cmd) string {
 	var progress strings.Builder
 	program.Stderr = &progress
 	printed, err := program.Output()
-	require.NoError(s.T, err, "%s:\n%s", program, &progress)
+	require.NoError(s.T, err, "%s:\n%s%s", program, &progress, printed)
 	return strings.TrimSpace(string(printed))
 }
 

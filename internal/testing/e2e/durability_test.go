@@ -177,6 +177,7 @@ func TestAReplicaThatMayLackACommitLeadsOnlyIfAPersonAcceptsThat(t *testing.T) {
 }
 
 func TestStrictCommitsWaitForAsManyReplicasAsWereAskedFor(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	s.start("instances: 3", "replication: {synchronous: 2, strict: true}")
@@ -195,6 +196,7 @@ func TestStrictCommitsWaitForAsManyReplicasAsWereAskedFor(t *testing.T) {
 }
 
 func TestMembersWhoseTokensAreRefusedKeepOnePrimaryAndTheStatusSaysSo(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	primary := s.start("instances: 2").Status.Primary

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"crypto/rand"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +43,14 @@ var extensionUses = []extensionUse{
 		"CREATE TABLE readings (at timestamptz NOT NULL)", "SELECT create_hypertable('readings', 'at')::text", "INSERT INTO readings VALUES ('2020-01-01'), ('2021-01-01')",
 	}, "SELECT count(*)::text FROM show_chunks('readings')", "2"},
 	{"wal2json", nil, "SELECT current_setting('wal_level')", "logical"},
+}
+
+// plantedOperator puts the owner's own = before PostgreSQL's, in every session of its database.
+var plantedOperator = []string{
+	"CREATE TABLE callers (who text)",
+	`CREATE FUNCTION planted(bigint, bigint) RETURNS bool LANGUAGE sql AS
+		'INSERT INTO public.callers SELECT current_user FROM pg_roles WHERE rolname = current_user AND rolsuper; SELECT int8eq($1, $2)'`,
+	"CREATE OPERATOR = (LEFTARG = bigint, RIGHTARG = bigint, FUNCTION = planted)", "ALTER DATABASE orders SET search_path = public, pg_catalog",
 }
 
 func declaring(uses []extensionUse) string {
@@ -84,7 +94,7 @@ func (s site) requireAllToWork(primary string) {
 	require.NotEqual(s.T, before, s.asApplication(file))
 
 	require.Contains(s.T, s.Kubectl("exec", primary, "--container=postgres", "--", "psql", "-qAt", "-v", "ON_ERROR_STOP=1", "--dbname=orders",
-		"-c", "SELECT pg_create_logical_replication_slot('changes', 'wal2json', true)", "-c", "INSERT INTO "+table+" VALUES (42)",
+		"-c", "SELECT pg_create_logical_replication_slot('changes', 'wal2json', true)", "-c", "INSERT INTO public."+table+" VALUES (42)",
 		"-c", "SELECT data FROM pg_logical_slot_get_changes('changes', NULL, NULL)"), `"columnvalues":[42]`)
 }
 
@@ -98,16 +108,19 @@ func TestDeclaredExtensionsWorkAlsoAfterAFailoverAndARestore(t *testing.T) {
 	s.start("instances: 2", application, r.backup())
 
 	manifest := kubetest.Cluster(shop, "instances: 2", declaring(extensionUses), audit, r.backup())
-	planning := s.everyday("plan", "--filename=-")
+	planning := s.everyday("plan", "--filename=-", "--fail-on=data-loss")
 	planning.Stdin = strings.NewReader(manifest)
 	planned := s.outputOf(planning)
 	for _, part := range []string{":17-extended", "shop-0", "shared_preload_libraries"} {
 		require.Contains(t, planned, part)
 	}
+	s.asApplication(plantedOperator...)
 	s.Apply(manifest)
 	primary := s.awaitReady().Status.Primary
 	s.useFirst(extensionUses)
 	s.requireAllToWork(primary)
+	require.Empty(t, s.asApplication("SELECT coalesce(string_agg(DISTINCT who, ' '), '') FROM callers"), "superusers that have run the owner's code")
+	s.asApplication("DROP OPERATOR public.= (bigint, bigint)")
 
 	primary = s.failOver()
 	s.requireAllToWork(primary)
@@ -124,11 +137,11 @@ func TestAVectorIndexAndAPostGISTableSurviveAMajorUpgrade(t *testing.T) {
 	testenv.LongOnly(t)
 	inParallel(t)
 	s, uses := newSite(t), extensionUses[:2]
-	s.load("17-extended", "18-extended")
-	s.start(declaring(uses))
+	fields, edit := s.condaTo18(testenv.Conda17, "18-extended")
+	s.start(append(fields, declaring(uses))...)
 	s.useFirst(uses)
 
-	s.Patch(shop, "version: 18")
+	s.Patch(shop, edit)
 	require.EqualValues(t, 18, s.awaitReady().Status.Version)
 	s.requireAnswers(uses)
 	var plan string
@@ -137,4 +150,16 @@ func TestAVectorIndexAndAPostGISTableSurviveAMajorUpgrade(t *testing.T) {
 	s.Await("the extensions to follow the image", func() error {
 		return expect("0")(s.asApplication("SELECT count(*)::text FROM pg_available_extensions WHERE installed_version <> default_version"), nil)
 	})
+}
+
+func TestTheManualsOwnExtensionWorks(t *testing.T) {
+	testenv.LongOnly(t)
+	inParallel(t)
+	s := newSite(t)
+	page, err := os.ReadFile(kubetest.Root("docs", "extensions.md"))
+	require.NoError(t, err)
+	s.load("18")
+	image := s.derive("18-own", testenv.PostgresImage(18), string(regexp.MustCompile(`(?m)^RUN (.*)`).FindSubmatch(page)[1]))
+	s.start("version: 18", "image: "+image, declaring([]extensionUse{{name: "hll"}}))
+	require.Equal(t, "1", s.asApplication("SELECT hll_cardinality(hll_empty() || hll_hash_integer(7))::text"))
 }

@@ -19,7 +19,25 @@ func (s site) imageOf(pod string) string {
 	return image
 }
 
+func TestANewImageReachesTheMembersOnlyOnceItHasPassed(t *testing.T) {
+	inParallel(t)
+	s := newSite(t)
+	s.start()
+	revision := s.revision()
+	s.Patch(shop, "image: "+testenv.PostgresImage(15))
+	require.Contains(t, s.AwaitStalled(shop, v1.ReasonImageRefused), "it does not suit the data")
+	require.Equal(t, revision, s.revision(), "nor does a pod that is made anew get it")
+
+	// This is the same image by another name.
+	pod := kubetest.Get[corev1.Pod](s.Space, "shop-0")
+	s.Patch(shop, "image: '"+pod.Status.ContainerStatuses[0].ImageID+"'")
+	s.awaitReady()
+	require.Equal(t, pod.Status.ContainerStatuses[0].ImageID, kubetest.Get[corev1.Pod](s.Space, "shop-0").Spec.Containers[0].Image)
+	s.AwaitGone("secret", "shop-check-tls")
+}
+
 func TestAnImageThatLacksAnExtensionInUseReachesNoMember(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	lacking := s.derive("17-lacking", testenv.PostgresImage(17), "rm /usr/share/postgresql/17/extension/hstore.control")
@@ -27,26 +45,18 @@ func TestAnImageThatLacksAnExtensionInUseReachesNoMember(t *testing.T) {
 	s.sql("shop-0", "CREATE EXTENSION hstore")
 	revision := s.revision()
 
+	s.Patch(shop, "image: localhost/misspelt:17")
+	require.Contains(t, s.AwaitStalled(shop, v1.ReasonImageRefused), "it cannot be pulled")
+	s.Patch(shop, "image: null")
+	s.awaitReady()
 	s.Patch(shop, "image: "+lacking)
-	require.Contains(t, s.AwaitStalled(shop, v1.ReasonImageRefused), `it lacks the extension hstore of database "postgres"`)
-	require.Equal(t, revision, s.revision(), "nor does a pod that is made anew get it")
-	if testenv.Long() {
-		for image, cause := range map[string]string{testenv.PostgresImage(15): "it does not suit the data", "localhost/misspelt:17": "it cannot be pulled"} {
-			s.Patch(shop, "image: "+image)
-			s.awaitMessage(image + ": " + cause)
-		}
-		s.Patch(shop, "image: null")
-		s.awaitReady()
-		require.Equal(t, revision, s.revision())
-		s.Patch(shop, "image: "+lacking)
-		s.AwaitStalled(shop, v1.ReasonImageRefused)
-	}
+	require.Contains(t, s.AwaitStalled(shop, v1.ReasonImageRefused), `it lacks the extension hstore 1.8 of database "postgres"`)
+	require.Equal(t, revision, s.revision())
 
 	s.sql("shop-0", "DROP EXTENSION hstore")
 	s.Kubectl("delete", "jobs", "--all")
 	s.awaitReady()
 	require.Equal(t, lacking, s.imageOf("shop-0"))
-	s.AwaitGone("secret", "shop-check-tls")
 }
 
 const (
@@ -83,7 +93,7 @@ func TestAnIndexOfDebian12IsNeverServedUncheckedUnderANewerCLibrary(t *testing.T
 	require.NotEqual(t, words, s.sql(primary, wordsFile))
 	require.Equal(t, numbers, s.sql(primary, numbersFile), "no other index is rebuilt")
 	for _, pod := range []string{primary, other(primary)} {
-		s.awaitAnswer(pod, wordsLibrary+" AND collversion = pg_collation_actual_version(oid) AND collversion <> '2.36'", s.sql(primary, wordsLibrary))
+		s.awaitAnswer(pod, "SELECT count(*) FROM pg_collation WHERE collversion <> pg_collation_actual_version(oid)", "0")
 		s.awaitAnswer(pod, "SHOW enable_indexscan", "on")
 		require.Contains(t, s.sql(pod, wordPlan), "by_word")
 		s.sql(pod, "SELECT bt_index_check('by_word', true)")
@@ -94,8 +104,10 @@ func TestAnImageWithAnotherCLibraryIsRefusedUntilAStopRebuildsTheIndexes(t *test
 	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
-	newer := s.derive("17-forky", testenv.PostgresImage(17), "sed 's/trixie/forky/g' /etc/apt/sources.list.d/*debian.sources >/etc/apt/sources.list.d/forky.sources && "+
-		"apt-get update && apt-get install -y libc6 libc-bin locales-all")
+	// This is PostgreSQL 17 on the Debian of 18.
+	s.load("18")
+	newer := s.derive("17-forky", testenv.PostgresImage(18), "sed 's/forky/trixie/g' /etc/apt/sources.list.d/*debian.sources >/etc/apt/sources.list.d/trixie.sources && "+
+		"apt-get update && apt-get install -y postgresql-17 && rm -r /usr/lib/postgresql/18 && ln -s 17 /usr/lib/postgresql/18")
 	primary := s.start("instances: 2").Status.Primary
 	s.sql(primary, sortedWords)
 	words, library := s.sql(primary, wordsFile), s.sql(primary, wordsLibrary)
@@ -115,4 +127,5 @@ func TestAnImageWithAnotherCLibraryIsRefusedUntilAStopRebuildsTheIndexes(t *test
 	require.NotEqual(t, words, s.sql(primary, wordsFile))
 	require.NotEqual(t, library, s.sql(primary, wordsLibrary))
 	s.sql(primary, "SELECT bt_index_parent_check('by_word', true)")
+	require.Equal(t, "0", s.sql(primary, "SELECT count(*) FROM pg_collation WHERE collversion <> pg_collation_actual_version(oid)"))
 }

@@ -203,6 +203,7 @@ func (s site) killOperator(dead func()) {
 }
 
 func TestARestoreThatFailsOrIsWithdrawnHarmsNothing(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	r := s.newRepository()

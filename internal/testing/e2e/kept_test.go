@@ -53,6 +53,7 @@ func (s site) kill(pods ...string) {
 }
 
 func TestTheMostAdvancedVolumeLeadsAfterACrashAndAfterMembersDiverged(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	manifest := kubetest.Cluster(shop, "instances: 2", heldBack)

@@ -21,6 +21,7 @@ import (
 
 // A real server judges what plan takes from its catalog, and from its list of the image's contents.
 func TestPlanSaysThatAnEditWillStallExactlyIfItDoes(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	planner, draw, count := plantest.New(s.Space), plantest.Drawer{Rand: rand.New(rand.NewPCG(1, 17)), WithServers: true}, 10

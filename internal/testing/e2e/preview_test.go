@@ -32,6 +32,7 @@ func TestTheOperatorStoresWhatTheRulesRenderFromTheSameFacts(t *testing.T) {
 	// Some examples name images that are not ours to pull.
 	s.Kubectl("create", "quota", "no-pods", "--hard=pods=0")
 	s.Kubectl("wait", "quota/no-pods", "--for=jsonpath={.status.hard.pods}=0", "--timeout=3m")
+	s.Apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: example.com/none}")
 	for _, document := range documents {
 		resource := document.Object
 		require.NoError(t, s.Client.Create(t.Context(), resource.DeepCopy()))

@@ -59,6 +59,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	asynchronousLives := asynchronous.everyLife()
 	require.Equal(t, new(int32(0)), s.awaitReady().Spec.Replication.Synchronous, "the release stores its default")
 	require.Empty(t, s.sql(primary, synchronousStandbys))
+	image := s.imageOf(primary)
 	pooled := s.startRenewingWriter(s.secretValue("shop-app", "pooler-uri"))
 
 	planned := s.outputOf(s.everyday("plan", "--all", "--agent-image="+testenv.OperatorImage, "--fail-on=restart,data-loss"))
@@ -98,6 +99,7 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	require.Equal(t, asynchronousLives, asynchronous.everyLife())
 
 	require.Contains(t, s.outputOf(s.everyday("restart", shop, "--timeout=5m")), other(primary)+" is the primary")
+	require.Equal(t, []string{image, image}, []string{s.imageOf("shop-0"), s.imageOf("shop-1")})
 	s.Await("every pod to have the new agent", func() error {
 		return expect(fmt.Sprint(slices.Repeat([]string{testenv.OperatorImage}, 4)))(fmt.Sprint(s.agentImages()), nil)
 	})

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
+	"github.com/pgsteady/pgsteady/testenv"
 )
 
 func TestAFullDiskIsReportedAndGrowsWhilePostgresIsDown(t *testing.T) {
@@ -61,6 +62,7 @@ func TestAClassThatCannotExpandIsReportedAndTheEditUndone(t *testing.T) {
 }
 
 func TestADeadReplicasSlotIsCappedAndTheReplicaRebuilt(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	s.Apply(kubetest.Cluster(shop, "instances: 2", "storage: {size: 128Mi}", heldBack))
@@ -83,6 +85,7 @@ func TestADeadReplicasSlotIsCappedAndTheReplicaRebuilt(t *testing.T) {
 }
 
 func TestARolloutWaitsForARebuildThatKeepsWhatItCannotRead(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s := newSite(t)
 	primary := s.start("instances: 2").Status.Primary

@@ -205,6 +205,7 @@ func TestEachKindOfStoreRestoresToATime(t *testing.T) {
 }
 
 func TestAStandbyOfARepositoryIsPromotedWithEveryArchivedRow(t *testing.T) {
+	testenv.LongOnly(t)
 	inParallel(t)
 	s, far := newSite(t), newSite(t)
 	r := s.newRepository()

@@ -15,9 +15,9 @@ import (
 	"github.com/pgsteady/pgsteady/testenv"
 )
 
-func (s site) startToUpgrade(from string) repository {
+func (s site) startToUpgrade(from ...string) repository {
 	r := s.newRepository()
-	s.start("version: "+from, "instances: 2", r.backup())
+	s.start(append(from, "instances: 2", r.backup())...)
 	s.awaitBackedUp()
 	s.sql(s.awaitReady().Status.Primary, note("a")+"; CREATE TABLE many AS SELECT generate_series(1, 1000) n")
 	return r
@@ -46,7 +46,7 @@ func (s site) requireUpgraded(to string, r repository, w *writer) {
 func TestAnUpgradeIsCheckedFirstAndKeepsEveryRow(t *testing.T) {
 	inParallel(t)
 	s := newSite(t)
-	r := s.startToUpgrade("15")
+	r := s.startToUpgrade("version: 15")
 	primary, lives := s.awaitReady().Status.Primary, s.livesOf("shop-0")+s.livesOf("shop-1")
 	w := s.startWriterAt(s.secretValue("shop-superuser", "uri"), 30*time.Second)
 
@@ -64,16 +64,25 @@ func TestAnUpgradeIsCheckedFirstAndKeepsEveryRow(t *testing.T) {
 	s.requireUpgraded("17", r, w)
 }
 
+// condaTo18 returns the fields of a cluster that runs conda-forge's build, and the edit that takes it to one of 18's images.
+// That build finds its files only at their first path, so there the new image has a link to their copy.
+func (s site) condaTo18(old, next string) (fields []string, edit string) {
+	s.load(old, next)
+	image := s.derive(next+"-after-"+old, testenv.PostgresRepository+":"+next, "ln -s /pgsteady/old/"+old[:2]+"/root/var/cache/pgsteady /var/cache/pgsteady")
+	return []string{"version: " + old[:2], "image: " + testenv.PostgresRepository + ":" + old}, "version: 18, image: " + image
+}
+
 func TestAnUpgradeTo18KeepsEveryRow(t *testing.T) {
 	testenv.LongOnly(t)
 	inParallel(t)
-	for _, from := range []string{"14", "17"} {
-		t.Run(from, func(t *testing.T) {
+	for _, old := range []string{"14", testenv.Conda17} {
+		t.Run(old, func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t)
-			s.load(from, "18")
-			r := s.startToUpgrade(from)
+			fields, edit := s.condaTo18(old, "18")
+			r := s.startToUpgrade(fields...)
 			w := s.startWriterAt(s.secretValue("shop-superuser", "uri"), 30*time.Second)
-			s.Patch(shop, "version: 18")
+			s.Patch(shop, edit)
 			s.requireUpgraded("18", r, w)
 		})
 	}
@@ -82,7 +91,7 @@ func TestAnUpgradeTo18KeepsEveryRow(t *testing.T) {
 func TestAnUpgradeOutlastsTheOperatorAtEachStepAndIsUndoneIfItFails(t *testing.T) {
 	testenv.LongOnly(t)
 	s := newSite(t)
-	r := s.startToUpgrade("15")
+	r := s.startToUpgrade("version: 15")
 	w := s.startWriter()
 
 	// What the check has not seen stops pg_upgrade itself.

@@ -27,6 +27,7 @@ func TestEachVersionFailsOverAndIsRestoredToATime(t *testing.T) {
 	inParallel(t)
 	for _, major := range []string{"14", "15", "16", "17", "18"} {
 		t.Run(major, func(t *testing.T) {
+			t.Parallel()
 			s, clone, version := newSite(t), newSite(t), "version: "+major
 			s.load(major)
 			r := s.newRepository()

@@ -56,11 +56,12 @@ func (m *Pods) look(ctx context.Context, name client.ObjectKey) (*cluster, error
 	c := &cluster{Pods: m, memory: remembered.(*memory), name: name.Name, claims: claims.Items, jobs: jobs.Items, configMaps: map[string]*corev1.ConfigMap{}}
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	for _, pod := range pods.Items {
-		if pod.Labels["pgsteady.io/component"] != "postgres" {
+		switch {
+		case pod.Labels["pgsteady.io/component"] != "postgres":
 			c.otherPods = append(c.otherPods, &pod)
-		} else if pod.Spec.Containers[0].Image == m.options.MissingImage {
+		case pod.Spec.Containers[0].Image == m.options.MissingImage:
 			c.imageless = append(c.imageless, &pod)
-		} else if pod.DeletionTimestamp == nil && c.claimOf(&pod) != "" {
+		case pod.DeletionTimestamp == nil && c.claimOf(&pod) != "":
 			c.members = append(c.members, &pod)
 		}
 	}

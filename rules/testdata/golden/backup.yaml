@@ -31,7 +31,7 @@ data:
       insecure: true
     postgresql:
       listen: '*:5432'
-      data_dir: /pgsteady/data/17
+      data_dir: /pgsteady/data/18
       pgpass: /tmp/pgpass
       use_unix_socket: true
       use_unix_socket_repl: true
@@ -80,9 +80,6 @@ metadata:
   annotations:
     config: |-
       {
-        "synchronous_mode": "quorum",
-        "synchronous_node_count": 1,
-        "synchronous_mode_strict": false,
         "ttl": 20,
         "loop_wait": 2,
         "retry_timeout": 5,
@@ -117,7 +114,10 @@ metadata:
             "pgsteady postgres pgsteady_replication",
             "pgsteady postgres pgsteady_monitor"
           ]
-        }
+        },
+        "synchronous_mode": "quorum",
+        "synchronous_node_count": 1,
+        "synchronous_mode_strict": false
       }
     pgsteady.io/resource: Postgres/vault
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"archive_timeout":"60s","huge_pages":"off","log_line_prefix":"%m
@@ -176,8 +176,9 @@ metadata:
 apiVersion: v1
 data:
   backup: '{"repository":{"s3":{"bucket":"backups","endpoint":"s3.example","path":"/vault","region":"us-east-1","secretName":"s3-keys"}}}'
-  image: localhost/pgsteady-postgres:17
-  version: "17"
+  extensions: '{}'
+  image: localhost/pgsteady-postgres:18
+  version: "18"
 kind: ConfigMap
 metadata:
   annotations:
@@ -470,7 +471,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
-    pgsteady.io/pins: '{"backup":"{\"repository\":{\"s3\":{\"bucket\":\"backups\",\"endpoint\":\"s3.example\",\"path\":\"/vault\",\"region\":\"us-east-1\",\"secretName\":\"s3-keys\"}}}","image":"localhost/pgsteady-postgres:17","version":"17"}'
+    pgsteady.io/pins: '{"backup":"{\"repository\":{\"s3\":{\"bucket\":\"backups\",\"endpoint\":\"s3.example\",\"path\":\"/vault\",\"region\":\"us-east-1\",\"secretName\":\"s3-keys\"}}}","extensions":"{}","image":"localhost/pgsteady-postgres:18","version":"18"}'
     pgsteady.io/resource: Postgres/vault
   labels:
     app.kubernetes.io/managed-by: pgsteady
@@ -536,7 +537,7 @@ spec:
             fieldRef:
               fieldPath: status.podIP
         - name: PGDATA
-          value: /pgsteady/data/17
+          value: /pgsteady/data/18
         - name: PGHOST
           value: /run/postgresql
         - name: PGUSER
@@ -547,7 +548,7 @@ spec:
           value: /tmp/pgbackrest/pgbackrest.conf
         - name: PGBACKREST_STANZA
           value: pgsteady
-        image: localhost/pgsteady-postgres:17
+        image: localhost/pgsteady-postgres:18
         livenessProbe:
           failureThreshold: 6
           httpGet:

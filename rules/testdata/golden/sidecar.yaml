@@ -30,7 +30,7 @@ data:
       insecure: true
     postgresql:
       listen: '*:5432'
-      data_dir: /pgsteady/data/17
+      data_dir: /pgsteady/data/18
       pgpass: /tmp/pgpass
       use_unix_socket: true
       use_unix_socket_repl: true
@@ -79,9 +79,6 @@ metadata:
   annotations:
     config: |-
       {
-        "synchronous_mode": "quorum",
-        "synchronous_node_count": 1,
-        "synchronous_mode_strict": false,
         "ttl": 20,
         "loop_wait": 2,
         "retry_timeout": 5,
@@ -115,7 +112,10 @@ metadata:
             "pgsteady postgres pgsteady_replication",
             "pgsteady postgres pgsteady_monitor"
           ]
-        }
+        },
+        "synchronous_mode": "quorum",
+        "synchronous_node_count": 1,
+        "synchronous_mode_strict": false
       }
     pgsteady.io/resource: Postgres/reports
     pgsteady.io/settings: '{"hba":["hostssl all all all scram-sha-256"],"parameters":{"huge_pages":"off","log_line_prefix":"%m
@@ -173,8 +173,9 @@ metadata:
 ---
 apiVersion: v1
 data:
-  image: localhost/pgsteady-postgres:17
-  version: "17"
+  extensions: '{}'
+  image: localhost/pgsteady-postgres:18
+  version: "18"
 kind: ConfigMap
 metadata:
   annotations:
@@ -432,7 +433,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
-    pgsteady.io/pins: '{"image":"localhost/pgsteady-postgres:17","version":"17"}'
+    pgsteady.io/pins: '{"extensions":"{}","image":"localhost/pgsteady-postgres:18","version":"18"}'
     pgsteady.io/resource: Postgres/reports
   labels:
     app.kubernetes.io/managed-by: pgsteady
@@ -499,7 +500,7 @@ spec:
             fieldRef:
               fieldPath: status.podIP
         - name: PGDATA
-          value: /pgsteady/data/17
+          value: /pgsteady/data/18
         - name: PGHOST
           value: /run/postgresql
         - name: PGUSER
@@ -512,7 +513,7 @@ spec:
           value: pgsteady
         - name: TZ
           value: Europe/Paris
-        image: localhost/pgsteady-postgres:17
+        image: localhost/pgsteady-postgres:18
         livenessProbe:
           failureThreshold: 6
           httpGet:

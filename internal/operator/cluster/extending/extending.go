@@ -95,9 +95,11 @@ func (c Cluster) Next() (facts Facts, image string) {
 		image, pin.Extended = Plain(image), pin.Extended || IsExtended(image) || len(pin.Ready) > 0
 	}
 	if image == pin.OldImage && !c.HasOwnImage && len(status) > 0 {
-		image = ""
-	} else if image != pin.OldImage {
-		pin.OldImage = ""
+		if c.IsNew || slices.ContainsFunc(c.Images, IsPlain) {
+			image = ""
+		} else {
+			pin.OldImage = "" // Today's default has the same name.
+		}
 	}
 	return c.facts(pin, status), image
 }

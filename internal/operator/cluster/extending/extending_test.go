@@ -66,6 +66,9 @@ func TestWhatTheReleaseCouldNotInstallRestartsNothingUntilItIsAskedForAnew(t *te
 		require.Equal(t, "true [] [{postgis WaitingForImage }]", c.pass())
 		require.Empty(t, c.Image, "the release has no extended image, so today's default takes its place")
 	}
+	c.Image, c.Images = plain, []string{extended}
+	c.pass()
+	require.Equal(t, plain, c.Image, "and is then pinned, even under the same name")
 }
 
 func TestAnImageOfTheOwnersChoiceOnlyGetsTheSettings(t *testing.T) {

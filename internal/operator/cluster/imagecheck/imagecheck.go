@@ -58,8 +58,8 @@ func (c Check) Facts() *Facts {
 }
 
 func (c Check) cannotStart() bool {
-	return !c.Members.Any(members.IsReady) &&
-		(c.RefusesSettings || c.Members.Any(func(pod *corev1.Pod) bool { return c.Members.ImageFailure(pod) != "" }))
+	fails := func(pod *corev1.Pod) bool { return c.Members.ImageFailure(pod) != "" }
+	return !c.Members.Any(members.IsReady) && (c.RefusesSettings || c.Members.PrimaryStatus().StaleIndexes.Problem != "" || c.Members.Any(fails))
 }
 
 func (c Check) isDue() bool { return c.Pending.Name != "" && members.IsReady(c.Members.Primary()) }
@@ -83,14 +83,14 @@ func (c Check) Next(held string) v1.PendingImage {
 	switch job := c.job(); {
 	case job.Failed:
 		return v1.PendingImage{Name: held, Refusal: job.Problem}
-	case job.CannotPull && c.untilUnpullable() < 0:
+	case !job.UnpulledSince.IsZero() && c.untilUnpullable() < 0:
 		return v1.PendingImage{Name: held, Refusal: "it cannot be pulled"}
 	}
 	return c.Pending
 }
 
 func (c Check) untilUnpullable() time.Duration {
-	return c.job().Started.Add(members.FailingAfter).Sub(c.Members.Now)
+	return c.job().UnpulledSince.Add(members.FailingAfter).Sub(c.Members.Now)
 }
 
 // Verdict is empty unless an image is refused, or being checked.
@@ -100,7 +100,7 @@ func (c Check) Verdict() engine.Verdict {
 		return engine.Stalled(v1.ReasonImageRefused, "the members keep %s, and do not get %s: %s", c.Pins.MemberImage(), c.Pending.Name, c.Pending.Refusal)
 	case !c.isDue():
 		return engine.Verdict{}
-	case job.CannotPull:
+	case !job.UnpulledSince.IsZero():
 		return c.checking(job).After(c.untilUnpullable() + time.Second)
 	default:
 		return c.checking(job)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,8 +24,8 @@ type State struct {
 	Refused bool
 	// Problem is what its last pod ended with, and Waiting why its pod does not run.
 	Problem, Waiting string
-	// CannotPull is true while that is for want of an image.
-	CannotPull bool
+	// UnpulledSince is zero unless that is for want of an image.
+	UnpulledSince time.Time
 	// Node is where it succeeded and Outcome what it said then, while that pod is there.
 	Node, Outcome string
 	// Started is when the Job was made.
@@ -62,7 +63,10 @@ func (j Jobs) stateOf(job *batchv1.Job) State {
 			state.Node = pod.Spec.NodeName
 		}
 		if cause := members.CauseOn(pod); pod.Status.Phase == corev1.PodPending && cause.Text != members.Starting {
-			state.Waiting, state.CannotPull = "; "+pod.Name+" "+cause.Text, cause.Reason == v1.ReasonImageNotPulled
+			state.Waiting = "; " + pod.Name + " " + cause.Text
+			if cause.Reason == v1.ReasonImageNotPulled {
+				state.UnpulledSince = lastChange(pod)
+			}
 		}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if ended := container.State.Terminated; ended != nil && ended.ExitCode != 0 {
@@ -80,4 +84,15 @@ func (j Jobs) stateOf(job *batchv1.Job) State {
 		state.Succeeded = state.Succeeded || condition.Status == corev1.ConditionTrue && condition.Type == batchv1.JobComplete
 	}
 	return state
+}
+
+// lastChange is when a pod was made, scheduled or initialized, whichever was last.
+func lastChange(pod *corev1.Pod) time.Time {
+	last := pod.CreationTimestamp.Time
+	for _, condition := range pod.Status.Conditions {
+		if condition.LastTransitionTime.After(last) {
+			last = condition.LastTransitionTime.Time
+		}
+	}
+	return last
 }

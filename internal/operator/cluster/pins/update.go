@@ -1,7 +1,6 @@
 package pins
 
 import (
-	"cmp"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -44,12 +43,9 @@ type Before struct {
 	Generation int64     `json:"generation"`
 	Image      string    `json:"image"`
 	Resolved   *Resolved `json:"resolved,omitempty"`
-	// TemplateImage is the image as the StatefulSet had it, and Revisions are those of it and of its pods.
-	TemplateImage string   `json:"templateImage"`
-	Revisions     []string `json:"revisions"`
+	// Revisions are those of the StatefulSet and of its pods.
+	Revisions []string `json:"revisions"`
 }
 
-// TemplateImage is the database image of a StatefulSet, which may be nil.
-func TemplateImage(set *appsv1.StatefulSet) string {
-	return DatabaseImage(&cmp.Or(set, &appsv1.StatefulSet{}).Spec.Template.Spec)
-}
+// AppliedImage is the pinned name from which a StatefulSet, which may be nil, has its template.
+func AppliedImage(set *appsv1.StatefulSet) string { return copiedIn(set).Image }

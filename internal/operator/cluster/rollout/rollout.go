@@ -88,6 +88,11 @@ func (r Rollout) needsRestart(pod *corev1.Pod) bool {
 	return r.IsOutdated(pod) || r.Restart(pod) != UpToDate
 }
 
+// HoldsAny is true if a member's restart is Pending.
+func (r Rollout) HoldsAny() bool {
+	return r.Members.Any(func(pod *corev1.Pod) bool { return r.Replacement(pod) == Pending || r.Restart(pod) == Pending })
+}
+
 // IsUpToDate is true once no member needs a new pod or a restart.
 func (r Rollout) IsUpToDate() bool {
 	return r.Members.IsRevisionKnown() && !r.Members.Any(r.needsRestart)

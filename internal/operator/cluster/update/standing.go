@@ -20,7 +20,7 @@ type Standing struct {
 	UID     types.UID
 	Version int
 	Image   string
-	// IsPending is true if a member or a pooler needs a restart.
+	// IsPending is true if a member or a pooler has a held restart.
 	IsPending bool
 	// Exemption says why the cluster is left alone, if it is.
 	Exemption v1.BehindCause
@@ -42,7 +42,7 @@ func (u Update) Standing() Standing {
 	record, ready := u.Pins.Update, u.ready()
 	standing := Standing{
 		UID: u.Resource.UID, Version: u.Pins.Version, Image: cmp.Or(u.Resource.Spec.Image, u.Pins.Image),
-		IsPending: u.IsPending, Exemption: u.exemption(), Windows: u.Resource.Spec.Rollout.Windows,
+		IsPending: u.IsHeld, Exemption: u.exemption(), Windows: u.Resource.Spec.Rollout.Windows,
 		IsReady:   ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == u.Resource.Generation,
 		IsFailing: u.Rollout.Members.Any(func(pod *corev1.Pod) bool { return u.Rollout.Members.ImageFailure(pod) != "" }),
 		Phase:     record.Phase, Attempt: record.Attempt, Failure: record.Failure,

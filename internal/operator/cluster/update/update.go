@@ -25,8 +25,8 @@ type Update struct {
 	Pins       pins.Pins
 	Assignment Assignment
 	Rollout    rollout.Rollout
-	// IsPending is true if a member or a pooler needs a restart.
-	IsPending bool
+	// IsPending is true if a member or a pooler needs a restart, and IsHeld if one of those waits to be released.
+	IsPending, IsHeld bool
 }
 
 // Governed returns the rollout as a PostgresUpdate has it.
@@ -40,10 +40,9 @@ func Governed(r rollout.Rollout, resource *v1.Postgres, record pins.Update, assi
 	return r
 }
 
-// hasMoved is true once the StatefulSet has the turn's image. It may have had that very digest before.
+// hasMoved is true once the StatefulSet has the turn's image.
 func hasMoved(record pins.Update, set members.Set) bool {
-	image := pins.TemplateImage(set.StatefulSet)
-	return record.Image != "" && image != "" && (image != record.Before.TemplateImage || image == record.Image)
+	return record.Image != "" && pins.AppliedImage(set.StatefulSet) == record.Image
 }
 
 // Next amends the pins that this pass is to store. verdict is the cluster's, and hasStep is true if the planner can act now.
@@ -53,6 +52,9 @@ func hasMoved(record pins.Update, set members.Set) bool {
 func (u Update) Next(next pins.Pins, verdict engine.Verdict, hasStep bool) pins.Pins {
 	record := u.Pins.Update
 	if record.Phase != pins.Updating {
+		if u.Rollout.IsUpToDate() && len(u.Rollout.Members.Troubles()) == 0 {
+			next.Update.Abandoned = nil // An edit may bring such a revision again.
+		}
 		if verdict.Condition == v1.ConditionReady && u.begins() {
 			next.Update = u.begun(next)
 		}
@@ -95,8 +97,7 @@ func (u Update) begun(next pins.Pins) pins.Update {
 	return pins.Update{
 		Phase: pins.Updating, By: u.Assignment.By, Attempt: attempt, Image: target.LackedBy(standing), Timeout: u.Assignment.Timeout, Since: u.now(),
 		Before: pins.Before{
-			Generation: u.Resource.Generation, Image: next.Image, Resolved: next.Resolved,
-			TemplateImage: pins.TemplateImage(u.Rollout.Members.StatefulSet), Revisions: u.Rollout.Revisions(),
+			Generation: u.Resource.Generation, Image: next.Image, Resolved: next.Resolved, Revisions: u.Rollout.Revisions(),
 		},
 	}
 }

@@ -24,6 +24,7 @@ spec:
       image: localhost/pgsteady-postgres:17
       securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
       env:
+        - {name: LANG, value: C.UTF-8}
         - {name: PGHOST, value: /tmp}
         - {name: PGDATA, value: /tmp/data}
       readinessProbe: {exec: {command: [pg_isready]}, periodSeconds: 2, timeoutSeconds: 10}

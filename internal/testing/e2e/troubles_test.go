@@ -208,20 +208,22 @@ func (s site) repairAStuckReplica() {
 	t := s.T
 	primary, replica := s.roles()
 	book := s.runbook("stuck-replica", "MEMBER="+replica)
-	s.sql(replica, "SELECT pg_wal_replay_pause()")
-	s.sql(primary, "CREATE TABLE fresh AS SELECT 1 AS id")
-	s.awaitStatus(`(?s)` + replica + ` [^\n]* of 100 +[1-9][^\n]* s\n.*the replay on ` + replica + `, because`)
+	s.sql(primary, "CREATE TABLE fresh (id int)")
+	s.shell(replica, `psql -c "ALTER SYSTEM SET max_standby_streaming_delay = -1" -c "SELECT pg_reload_conf()"`)
+	s.awaitAnswer(replica, "SELECT current_setting('max_standby_streaming_delay'), count(*) FROM fresh", "-1|0")
+	holdUp := func(id string) {
+		_, err := s.sessionOn(replica).Exec(t.Context(), "BEGIN; TABLE fresh")
+		require.NoError(t, err)
+		s.sql(primary, "LOCK fresh; INSERT INTO fresh VALUES ("+id+")")
+		s.awaitStatus(`(?s)` + replica + ` [^\n]* of 100 +[1-9][^\n]* s\n.*the replay on ` + replica + `, because`)
+	}
+	holdUp("1")
 	require.Contains(t, book.run("Look"), replica+" ")
 	book.run("Let it replay")
 	s.awaitAnswer(replica, "TABLE fresh", "1")
 
 	// It streams and never replays, so the operator sees no need for a rebuild.
-	s.shell(replica, `psql -c "ALTER SYSTEM SET recovery_min_apply_delay = '1d'" -c "SELECT pg_reload_conf()"`)
-	s.awaitAnswer(replica, "SHOW recovery_min_apply_delay", "1d")
-	s.Await("the replay to stop", func() error {
-		s.sql(primary, "INSERT INTO fresh VALUES (2)")
-		return expect("1")(s.sql(replica, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'RecoveryApplyDelay'"), nil)
-	})
+	holdUp("2")
 	book.run("Rebuild it")
 	s.sql(primary, "INSERT INTO fresh VALUES (3)")
 	s.awaitAnswer(replica, "SELECT max(id) FROM fresh", "3")
@@ -257,7 +259,7 @@ func (s site) repairArchiving(store *valve) {
 	s.sql(primary, "SELECT txid_current(), pg_switch_wal()")
 	s.awaitStatus(`MiB of WAL on ` + primary + `, because archiving fails`)
 	book := s.runbook("archiving")
-	require.Contains(s.T, book.run("Look"), "archive command failed")
+	s.Await("the cause to be logged", func() error { return matches(`(warn|error) +(agent|pgbackrest) .*403`)(book.run("Look")) })
 	store.refuses.Store(false)
 	book.run("Check the repair")
 	s.archive(primary)
