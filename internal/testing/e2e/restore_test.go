@@ -43,9 +43,12 @@ func TestARestoreGivesExactlyTheRowsOfItsTarget(t *testing.T) {
 	s.Patch(shop, "backup: {allowRestore: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: "+other.Name+"}}}]}")
 	other.awaitMessage("is before the first backup of shop")
 	other.AwaitStalled(shop, "SourceUnavailable")
+	// Only the repository can refuse this one, so the member is told the way there.
+	other.Patch(shop, "source: {backup: {target: {time: null, backup: unknown}}}")
+	require.Contains(t, other.AwaitStalled(shop, "RestoreFailed"), "no such backup")
 	require.False(t, other.hasKeysOf(r))
 	other.requireNoDatabase()
-	other.Patch(shop, "source: {backup: {target: {time: '"+beforeDrop+"'}}}")
+	other.Patch(shop, "source: {backup: {target: {backup: null, time: '"+beforeDrop+"'}}}")
 	other.awaitReady()
 	require.Equal(t, "a b c d e", other.asApplication(allNotes))
 	require.NotEqual(t, s.secretValue("shop-app", "password"), other.secretValue("shop-app", "password"))
