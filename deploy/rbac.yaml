@@ -44,10 +44,10 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: *rendered
-  # To order and replace members. It can also grant them only what it has itself.
+  # To order and replace members, and to run them while they move to new volumes.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, patch, delete]
+    verbs: *rendered
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
@@ -119,10 +119,11 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [list, watch]
-  # A new cluster waits for its storage class, or for a volume that was made by hand.
+  # A class says whether its volumes can grow.
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
-    verbs: [list]
+    verbs: [list, watch]
+  # A volume that was made by hand needs no class.
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list]

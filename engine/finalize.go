@@ -134,10 +134,10 @@ func (p *Pass) DeleteData(ctx context.Context, keep func(*unstructured.Unstructu
 	var owned, pods, data []*unstructured.Unstructured
 	for _, live := range objects {
 		switch {
-		case live.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Pod"} && isOriginal(live):
-			pods = append(pods, live)
 		case p.controls(live) && !isDying(live):
 			owned = append(owned, live)
+		case isPod(live) && isOriginal(live):
+			pods = append(pods, live)
 		case !isData(live) || !isOriginal(live):
 		case keep != nil && keep(live):
 			kept = append(kept, identify(live).String())

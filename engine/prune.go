@@ -31,7 +31,8 @@ func (p *Pass) prune(ctx context.Context, desired map[identity]bool) error {
 		}
 		for _, live := range cached {
 			present[identify(live)] = true
-			if !desired[identify(live)] && p.controls(live) {
+			// A resource that controls pods stops them itself, in its own order.
+			if !desired[identify(live)] && p.controls(live) && !isPod(live) {
 				surplus = append(surplus, live)
 			}
 		}
@@ -95,6 +96,8 @@ func (p *Pass) confirmGone(ctx context.Context, entry v1.InventoryEntry) error {
 func (p *Pass) controls(live *unstructured.Unstructured) bool {
 	return metav1.IsControlledBy(live, p.Resource) && !isData(live) && isOriginal(live)
 }
+
+func isPod(live *unstructured.Unstructured) bool { return live.GroupVersionKind() == kube.PodKind }
 
 // isUnknownKind is true when a kind was uninstalled, and its objects with it.
 func isUnknownKind(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }

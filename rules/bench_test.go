@@ -22,7 +22,7 @@ func BenchmarkRender(b *testing.B) {
 	require.NoError(b, yaml.Unmarshal([]byte(`{apiVersion: pgsteady.io/v1, kind: Postgres, metadata: {name: shop, namespace: shop}, spec: {
 		version: 17, instances: 2, storage: {size: 1Gi}, deletionPolicy: Retain, hba: [hostssl all all all scram-sha-256],
 		failover: {ttl: 20s, maximumLag: 1Mi}, initdb: {encoding: UTF8, locale: C.UTF-8}, rollout: {policy: Automatic}}}`), resource))
-	facts := (&cluster.Facts{Pins: pins.Pins{Version: 17}, Replicas: 2, Startup: protocol.Startup{State: protocol.StartNone}}).WithoutCredentials()
+	facts := (&cluster.Facts{Pins: pins.Pins{Version: 17}, StorageFacts: cluster.StorageFacts{Replicas: 2}, Startup: protocol.Startup{State: protocol.StartNone}}).WithoutCredentials()
 	b.ReportAllocs()
 	for round := 0; b.Loop(); round++ {
 		facts.Password = fmt.Sprint(round)

@@ -88,8 +88,8 @@ func TestCommitsWaitForAReplicaUnlessTheSpecSaysZero(t *testing.T) {
 }
 
 func TestWALGetsAQuarterOfTheVolumeAsItIs(t *testing.T) {
-	for size, want := range map[string][2]string{"64Mi": {"32MB", "32MB"}, "2Gi": {"512MB", "512MB"}, "100Gi": {"25600MB", ""}} {
-		parameters := renderWith(t, builtIn(t), shop(t, "storage: {size: 1Ti}"), &facts{"storageSize": size}).patroni().PostgreSQL.Parameters
+	for size, want := range map[int64][2]string{64 << 20: {"32MB", "32MB"}, 2 << 30: {"512MB", "512MB"}, 100 << 30: {"25600MB", ""}} {
+		parameters := renderWith(t, builtIn(t), shop(t, "storage: {size: 1Ti}"), &facts{"walRoom": facts{"bytes": size, "isShared": true}}).patroni().PostgreSQL.Parameters
 		require.Equal(t, want, [2]string{parameters["max_slot_wal_keep_size"], parameters["max_wal_size"]}, size)
 	}
 }

@@ -7,67 +7,67 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Disk is a volume with a file system of its own, on a loop device. Unlike a SmallDisk, it survives StopNode.
-type Disk struct {
-	cluster *Cluster
-	node    node
-	name    string
+// disk is a file system on a loop device. It survives StopNode.
+type disk struct {
+	node node
+	name string
+	// format is ext4, or xfs for a disk that grows. To grow a mounted ext4 takes CAP_SYS_RESOURCE, which a container may lack.
+	format string
+	bytes  int64
 }
 
-// AddDisk gives a node a Disk: the only volume there of the storage class, which is created if need be.
-func (c *Cluster) AddDisk(ctx context.Context, nodeName, class string, bytes int64) (*Disk, error) {
-	n, err := c.node(nodeName)
-	if err != nil {
-		return nil, err
+func (d *disk) path() string    { return d.node.volumePath(d.name) }
+func (d *disk) image() string   { return d.path() + "." + d.format }
+func (d *disk) ballast() string { return filepath.Join(d.path(), ".ballast") }
+
+// mount makes the file system, unless it is there. A node mounts every image when it starts, so one gets its name when it is whole.
+func (d *disk) mount(ctx context.Context) error {
+	if partial := d.image() + ".partial"; !exists(d.image()) {
+		options := map[string][]string{"ext4": {"-q", "-F", "-m0", "-O", "^has_journal", partial}, "xfs": {"-q", "-f", partial}}
+		err := inOrder(
+			func() error { return os.MkdirAll(d.path(), 0o755) },
+			func() error { return os.WriteFile(partial, nil, 0o600) },
+			func() error { return os.Truncate(partial, d.bytes) },
+			func() error { return run(ctx, "mkfs."+d.format, options[d.format]...) },
+			func() error { return os.Rename(partial, d.image()) },
+		)
+		if err != nil {
+			return fmt.Errorf("making the disk %s: %w", d.name, err)
+		}
 	}
-	d := &Disk{cluster: c, node: n, name: n.Name + "-" + class}
-	err = inOrder(
-		func() error { return os.MkdirAll(d.path(), 0o755) },
-		func() error { return os.WriteFile(d.image(), nil, 0o600) },
-		func() error { return os.Truncate(d.image(), bytes) },
-		func() error { return run(ctx, "mkfs.ext4", "-q", "-m0", "-O", "^has_journal", d.image()) },
-		func() error { return n.run(ctx, filepath.Join(n.Dir, "disks.sh")) },
-		func() error { return c.createClass(ctx, class) },
-		func() error { return c.createVolume(ctx, n, class, d.name) },
-	)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("adding disk %s: %w", d.name, err), os.RemoveAll(d.image()))
-	}
-	return d, nil
+	return d.node.run(ctx, filepath.Join(d.node.Dir, "disks.sh"))
 }
 
-func (d *Disk) path() string    { return d.node.volumePath(d.name) }
-func (d *Disk) image() string   { return d.path() + ".ext4" }
-func (d *Disk) ballast() string { return filepath.Join(d.path(), ".ballast") }
-
-// Fill takes all the room that is left. The node must be on.
-func (d *Disk) Fill(ctx context.Context) error {
-	// Asked for more than there is, ext4 allocates what it has, and fails. That needs no writes.
-	const script = `mountpoint --quiet "$1" || exit
-		fallocate --length "$3" "$2" 2>/dev/null
-		test "$(stat --file-system --format=%a "$1")" -lt 256`
-	image, err := os.Stat(d.image())
-	if err != nil {
+func (d *disk) grow(ctx context.Context, bytes int64) error {
+	const script = `losetup --set-capacity "$(findmnt --noheadings --first-only --output=SOURCE --mountpoint "$1")" && xfs_growfs "$1"`
+	if err := os.Truncate(d.image(), bytes); err != nil {
 		return err
 	}
-	return d.node.run(ctx, "sh", "-c", script, "sh", d.path(), d.ballast(), strconv.FormatInt(image.Size(), 10))
+	return d.node.run(ctx, "sh", "-c", script, "sh", d.path())
 }
 
-// Free undoes Fill. The node must be on.
-func (d *Disk) Free(ctx context.Context) error {
-	return d.node.run(ctx, "sh", "-c", `mountpoint --quiet "$1" && rm -f "$2"`, "sh", d.path(), d.ballast())
+// fill needs no writes, except for the last megabyte.
+func (d *disk) fill(ctx context.Context) error {
+	const script = `mountpoint --quiet "$1" || exit
+		for try in 1 2 3; do
+			fallocate --length "$(($(stat --file-system --format='%a*%S' "$1") - $3))" "$2.$try" 2>/dev/null
+		done
+		head -c "$((2 * $3))" /dev/zero >"$2" 2>/dev/null
+		test -e "$2.1"`
+	return d.node.run(ctx, "sh", "-c", script, "sh", d.path(), d.ballast(), strconv.Itoa(1<<20))
 }
 
-// Remove deletes the disk and its volume. The loop device is released with the last pod that uses it.
-func (d *Disk) Remove(ctx context.Context) error {
-	var unmounted error
+func (d *disk) free(ctx context.Context) error {
+	return d.node.run(ctx, "sh", "-c", `mountpoint --quiet "$1" && rm -f "$2" "$2".*`, "sh", d.path(), d.ballast())
+}
+
+// remove leaves the loop device to the last pod that uses it.
+func (d *disk) remove(ctx context.Context) error {
+	err := errors.Join(os.RemoveAll(d.image()), os.RemoveAll(d.image()+".partial"))
 	if d.node.init.running() {
-		unmounted = d.node.run(ctx, "umount", "--lazy", d.path())
+		err = errors.Join(err, d.node.run(ctx, "sh", "-c", `! mountpoint --quiet "$1" || umount --lazy "$1"`, "sh", d.path()))
 	}
-	return errors.Join(unmounted, os.Remove(d.image()),
-		d.cluster.client.CoreV1().PersistentVolumes().Delete(ctx, d.name, metav1.DeleteOptions{}))
+	return err
 }

@@ -39,7 +39,8 @@ var nodePackages = hostPackages{
 	"iptables":                    provides("iptables"),
 	"runc":                        provides("runc"),
 	"socat":                       provides("socat"),
-	"util-linux":                  provides("nsenter", "findmnt"),
+	"util-linux":                  provides("nsenter", "findmnt", "flock"),
+	"xfsprogs":                    provides("mkfs.xfs", "xfs_growfs"),
 }
 
 func provides(names ...string) func() bool {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -19,32 +18,6 @@ const (
 	defaultClass   = "local"
 	volumesPerNode = 200
 )
-
-// SmallDisk gives a node a volume that can fill up: the only one there of the
-// storage class, which is created if need be. A second call resizes the disk.
-// It is held in memory, so StopNode loses it.
-func (c *Cluster) SmallDisk(ctx context.Context, nodeName, class string, bytes int64) error {
-	n, err := c.node(nodeName)
-	if err != nil {
-		return err
-	}
-	if err := c.createClass(ctx, class); err != nil {
-		return err
-	}
-	name := n.Name + "-" + class
-	path := n.volumePath(name)
-	if err := os.MkdirAll(path, 0o755); err != nil {
-		return err
-	}
-	options := "size=" + strconv.FormatInt(bytes, 10)
-	if n.run(ctx, "mountpoint", "--quiet", path) == nil {
-		options += ",remount"
-	}
-	if err := n.run(ctx, "mount", "-t", "tmpfs", "-o", options, "tmpfs", path); err != nil {
-		return err
-	}
-	return c.createVolume(ctx, n, class, name)
-}
 
 // RecycleVolumes empties the default class's volumes whose claims have been
 // deleted, and offers them again. It is safe while other tests run.
@@ -86,13 +59,19 @@ func (c *Cluster) madeVolume(volume *corev1.PersistentVolume) bool {
 
 func (n node) volumePath(name string) string { return filepath.Join(n.Dir, "volumes", name) }
 
+// createVolumes makes those of the default class. They are directories, and as large as the machine's disk.
 func (c *Cluster) createVolumes(ctx context.Context) error {
-	if err := c.createClass(ctx, defaultClass); err != nil {
+	err := c.createClass(ctx, &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: defaultClass, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner: "kubernetes.io/no-provisioner", AllowVolumeExpansion: new(true),
+	})
+	if err != nil {
 		return err
 	}
 	return c.onEachNode(func(n node) error {
 		for i := range volumesPerNode {
-			if err := c.createVolume(ctx, n, defaultClass, fmt.Sprintf("%s-%d", n.Name, i+1)); err != nil {
+			volume := n.volume(defaultClass, fmt.Sprintf("%s-%d", n.Name, i+1), corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Ti")})
+			if err := c.createVolume(ctx, volume); err != nil {
 				return err
 			}
 		}
@@ -100,42 +79,38 @@ func (c *Cluster) createVolumes(ctx context.Context) error {
 	})
 }
 
-func (c *Cluster) createClass(ctx context.Context, name string) error {
-	_, err := c.client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{
-			"storageclass.kubernetes.io/is-default-class": strconv.FormatBool(name == defaultClass),
-		}},
-		Provisioner:          "kubernetes.io/no-provisioner",
-		VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
-		AllowVolumeExpansion: new(true),
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("creating storage class %s: %w", name, err)
+func (c *Cluster) createClass(ctx context.Context, class *storagev1.StorageClass) error {
+	class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+	if _, err := c.client.StorageV1().StorageClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("creating storage class %s: %w", class.Name, err)
 	}
 	return nil
 }
 
-func (c *Cluster) createVolume(ctx context.Context, n node, class, name string) error {
-	if err := os.MkdirAll(n.volumePath(name), 0o755); err != nil {
-		return err
-	}
+func (n node) volume(class, name string, capacity corev1.ResourceList) *corev1.PersistentVolume {
 	onNode := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
 		{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{n.Name}},
 	}}
-	_, err := c.client.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
+	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
 			StorageClassName:       class,
 			AccessModes:            []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			Capacity:               corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Ti")},
+			Capacity:               capacity,
 			PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: n.volumePath(name)}},
 			NodeAffinity: &corev1.VolumeNodeAffinity{
 				Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{onNode}},
 			},
 		},
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("creating volume %s: %w", name, err)
+	}
+}
+
+func (c *Cluster) createVolume(ctx context.Context, volume *corev1.PersistentVolume) error {
+	if err := os.MkdirAll(volume.Spec.Local.Path, 0o755); err != nil {
+		return err
+	}
+	if _, err := c.client.CoreV1().PersistentVolumes().Create(ctx, volume, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("creating volume %s: %w", volume.Name, err)
 	}
 	return nil
 }

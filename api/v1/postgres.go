@@ -11,7 +11,7 @@ import (
 const (
 	// ConditionRestartPending is true while a member runs with an outdated pod or setting.
 	ConditionRestartPending = "RestartPending"
-	// ConditionStorageWarning is true while a disk is full, WAL was given up, or old data or WAL waits for a person.
+	// ConditionStorageWarning is true while a disk fills, WAL was given up, or old data or WAL waits for a person.
 	ConditionStorageWarning = "StorageWarning"
 	// ConditionSourceWarning is there, and true, while a copy has spec.source and started with jobs turned off.
 	ConditionSourceWarning = "SourceWarning"
@@ -34,7 +34,6 @@ const (
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.metadata.name.size() <= 52",optionalOldSelf=true,message="metadata.name must have at most 52 characters, or Kubernetes cannot label the pods"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.metadata.name.matches('^[a-z][-a-z0-9]*$')",optionalOldSelf=true,message="metadata.name must start with a letter and contain no dot, because Services are named after it"
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?version.hasValue() || self.spec.version == oldSelf.spec.version || !string(self.spec.version).matches('^[0-9]{1,9}$') || int(self.spec.version) >= oldSelf.status.version",fieldPath=".spec.version",message="must not be below status.version, the version in effect"
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?storageSize.hasValue() || self.spec.storage.size == oldSelf.spec.storage.size || !string(self.spec.storage.size).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') || !quantity(string(self.spec.storage.size)).isLessThan(quantity(string(oldSelf.status.storageSize)))",fieldPath=".spec.storage.size",message="must not be below status.storageSize, the size in effect: volumes cannot shrink"
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?initialized.orValue(false) || self.spec.initdb == oldSelf.spec.initdb",fieldPath=".spec.initdb",message="cannot change once the cluster holds data"
 type Postgres struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -89,7 +88,7 @@ type PostgresSpec struct {
 	// +kubebuilder:validation:Pattern=`^\S+$`
 	Image string `json:"image,omitempty"`
 
-	// The volume of each member.
+	// The volumes of each member.
 	Storage Storage `json:"storage"`
 
 	// Compute resources of the postgres container. A quarter of the memory limit, or else of the
@@ -237,19 +236,6 @@ type PostgresSpec struct {
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
 }
 
-// Storage describes the volume of each member.
-// +kubebuilder:validation:XValidation:rule="has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)",fieldPath=".storageClassName",message="cannot change, because a volume cannot move to another class"
-type Storage struct {
-	// It can grow, where the storage class allows that, but not shrink.
-	// +kubebuilder:validation:XValidation:rule="string(self).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && !quantity(string(self)).isLessThan(quantity('1Mi'))",message="must be a size of at least 1Mi, such as 10Gi"
-	Size resource.Quantity `json:"size"`
-
-	// The default is the default class of the Kubernetes cluster.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	StorageClassName *string `json:"storageClassName,omitempty"`
-}
-
 // InitDB holds the options of initdb.
 type InitDB struct {
 	// The encoding of the template databases.
@@ -289,9 +275,13 @@ type PostgresStatus struct {
 	// +optional
 	Version int32 `json:"version,omitempty"`
 
-	// The volume size in effect.
+	// The size in effect of the volume for the data.
 	// +optional
 	StorageSize *resource.Quantity `json:"storageSize,omitempty"`
+
+	// Growth, a move to new volumes, and the old ones.
+	// +optional
+	Storage StorageStatus `json:"storage,omitzero"`
 
 	// True once the volumes hold a database.
 	// +optional

@@ -6930,11 +6930,29 @@ spec:
                   rule: '[has(self.backup), has(self.standby), has(self.__import__)].exists_one(given,
                     given)'
               storage:
-                description: The volume of each member.
+                description: The volumes of each member.
                 properties:
+                  autoGrow:
+                    description: Lets that volume grow before it fills.
+                    properties:
+                      cooldown:
+                        description: How long it waits after a resize, such as 4h.
+                          The default is 6h on Amazon EBS, and otherwise 0s.
+                        maxLength: 20
+                        pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                        type: string
+                      limit:
+                        description: The size beyond which it does not grow.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a size, such as 100Gi
+                          rule: string(self).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$')
+                    required:
+                    - limit
+                    type: object
                   size:
-                    description: It can grow, where the storage class allows that,
-                      but not shrink.
+                    description: Of the volume for the data. It may be raised and
+                      lowered.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size of at least 1Mi, such as 10Gi
@@ -6945,15 +6963,46 @@ spec:
                       cluster.
                     maxLength: 253
                     type: string
+                  wal:
+                    description: A second volume, for the WAL. Without it, the WAL
+                      is with the data.
+                    properties:
+                      autoGrow:
+                        description: Lets it grow before it fills.
+                        properties:
+                          cooldown:
+                            description: How long it waits after a resize, such as
+                              4h. The default is 6h on Amazon EBS, and otherwise 0s.
+                            maxLength: 20
+                            pattern: ^([0-9]{1,4}[dhms]){1,4}$
+                            type: string
+                          limit:
+                            description: The size beyond which it does not grow.
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a size, such as 100Gi
+                              rule: string(self).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$')
+                        required:
+                        - limit
+                        type: object
+                      size:
+                        description: It may be raised and lowered.
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a size of at least 512Mi, such as 5Gi
+                          rule: string(self).matches('^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$')
+                            && !quantity(string(self)).isLessThan(quantity('512Mi'))
+                      storageClassName:
+                        description: The default is the default class of the Kubernetes
+                          cluster, whatever class the data has.
+                        maxLength: 253
+                        type: string
+                    required:
+                    - size
+                    type: object
                 required:
                 - size
                 type: object
-                x-kubernetes-validations:
-                - fieldPath: .storageClassName
-                  message: cannot change, because a volume cannot move to another
-                    class
-                  rule: 'has(self.storageClassName) ? has(oldSelf.storageClassName)
-                    && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)'
               superuserAlias:
                 description: A second Secret with the superuser's login, beside NAME-superuser.
                 properties:
@@ -7487,8 +7536,61 @@ spec:
                 - lagSeconds
                 - streaming
                 type: object
+              storage:
+                description: Growth, a move to new volumes, and the old ones.
+                properties:
+                  growth:
+                    description: The volumes that have autoGrow.
+                    items:
+                      description: GrowthStatus is how far a volume has grown.
+                      properties:
+                        limit:
+                          description: The size beyond which it does not grow.
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                          x-kubernetes-int-or-string: true
+                        resized:
+                          description: When the size was last raised.
+                          format: date-time
+                          type: string
+                        size:
+                          description: The size that its claims ask for.
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                          x-kubernetes-int-or-string: true
+                        volume:
+                          description: 'Which volume: data or wal.'
+                          type: string
+                      required:
+                      - limit
+                      - size
+                      - volume
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  kept:
+                    description: The claims that moves have left behind. Delete them
+                      when you no longer need them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  move:
+                    description: Present while the members move to new volumes.
+                    properties:
+                      moved:
+                        description: The number of members that serve from volumes
+                          as the spec has them.
+                        format: int32
+                        type: integer
+                      phase:
+                        description: Preparing, Copying, Switching or Retiring.
+                        type: string
+                    required:
+                    - moved
+                    - phase
+                    type: object
+                type: object
               storageSize:
-                description: The volume size in effect.
+                description: The size in effect of the volume for the data.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                 x-kubernetes-int-or-string: true
               version:
@@ -7518,12 +7620,6 @@ spec:
           rule: '!oldSelf.?status.?version.hasValue() || self.spec.version == oldSelf.spec.version
             || !string(self.spec.version).matches(''^[0-9]{1,9}$'') || int(self.spec.version)
             >= oldSelf.status.version'
-        - fieldPath: .spec.storage.size
-          message: 'must not be below status.storageSize, the size in effect: volumes
-            cannot shrink'
-          rule: '!oldSelf.?status.?storageSize.hasValue() || self.spec.storage.size
-            == oldSelf.spec.storage.size || !string(self.spec.storage.size).matches(''^[0-9]{1,15}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$'')
-            || !quantity(string(self.spec.storage.size)).isLessThan(quantity(string(oldSelf.status.storageSize)))'
         - fieldPath: .spec.initdb
           message: cannot change once the cluster holds data
           rule: '!oldSelf.?status.?initialized.orValue(false) || self.spec.initdb

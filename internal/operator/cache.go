@@ -16,7 +16,7 @@ import (
 )
 
 func cacheOptions(options Options, kinds []schema.GroupVersionKind) cache.Options {
-	whole := append([]schema.GroupVersionKind{kube.NamespaceKind, kube.NodeKind}, kinds...)
+	whole := append([]schema.GroupVersionKind{kube.NamespaceKind, kube.NodeKind, kube.StorageClassKind}, kinds...)
 	for _, predecessor := range options.Serve {
 		whole = append(whole, predecessor.Kinds()...)
 	}

@@ -70,7 +70,7 @@ func TestTheOperatorServesTheChosenNamespacesOrElseAll(t *testing.T) {
 	require.NoError(t, err)
 	for _, request := range requests {
 		if request.User == kubetest.OperatorUser && request.Time.After(since) && !slices.Contains(o.Options.Namespaces, request.Namespace) {
-			require.Contains(t, []string{"", "namespaces", "nodes", "postgresservers", "postgresupdates", "customresourcedefinitions"}, request.Resource, request.URI)
+			require.Contains(t, []string{"", "namespaces", "nodes", "storageclasses", "postgresservers", "postgresupdates", "customresourcedefinitions"}, request.Resource, request.URI)
 		}
 	}
 

@@ -31,6 +31,12 @@ const RotationVersion = 2
 // MemberRequestsVersion is the first whose agent obeys a fence, and a person's request for a rebuild.
 const MemberRequestsVersion = 2
 
+// UsageVersion is the first whose agent reports how full its volumes are.
+const UsageVersion = 2
+
+// WALDir is where a member has its WAL volume, if it has one.
+const WALDir = "/pgsteady/wal"
+
 // Decode returns nil for text that holds no T.
 func Decode[T any](text []byte) *T {
 	var value *T

@@ -22,8 +22,14 @@ type InstanceStatus struct {
 	Version int `json:"level,omitempty"`
 	// SettingsCheck is about the last settings that the member checked.
 	SettingsCheck SettingsCheck `json:"trial,omitzero"`
-	// DiskFull is true when the volume has hardly any room left.
+	// DiskFull is true from when a volume has hardly any room left until it has enough again.
 	DiskFull bool `json:"diskFull,omitempty"`
+	// Data and WAL are about the two volumes. DataSize is what a clone would copy, or has copied so far, in bytes.
+	Data     Usage `json:"data,omitzero"`
+	WAL      Usage `json:"wal,omitzero"`
+	DataSize int64 `json:"dataSize,omitempty"`
+	// Unarchived is true for a replica with WAL that it has yet to archive from its time as the primary.
+	Unarchived bool `json:"unarchived,omitempty"`
 	// Failure says why the last order failed.
 	Failure string `json:"failure,omitempty"`
 	// PostgresError is what PostgreSQL last failed with, while it takes no connections.
@@ -63,6 +69,21 @@ type InstanceStatus struct {
 	// RestoredExtensions, from the member that has restored the first data, are those of the extended image in it, each with a database.
 	RestoredExtensions map[string]string `json:"restoredExtensions,omitempty"`
 }
+
+// Usage is how full a volume is. Its figures are coarse, since each new value is a write to the API server.
+type Usage struct {
+	// Size is that of the file system, in bytes.
+	Size    int64 `json:"size"`
+	Percent int   `json:"percent"`
+	// Rate is in bytes an hour. It is zero unless the volume is half full, and would fill within a day.
+	Rate int64 `json:"rate,omitempty"`
+	Full bool  `json:"full,omitempty"`
+	// Causes says what takes the space, from FillingPercent on.
+	Causes string `json:"causes,omitempty"`
+}
+
+// FillingPercent is the usage at which a volume needs more room.
+const FillingPercent = 80
 
 // StaleIndexes are those that another C library or ICU has sorted.
 type StaleIndexes struct {

@@ -26,7 +26,7 @@ type Gauges struct {
 	kinds   []schema.GroupVersionKind
 	leading atomic.Bool
 
-	leader, condition, blockedDrops, expiry, lastBackup, recoverable, drill, drillRestore, behind metric.Int64ObservableGauge
+	leader, condition, blockedDrops, expiry, lastBackup, recoverable, drill, drillRestore, behind, storage metric.Int64ObservableGauge
 }
 
 // Gauges returns gauges that report no resource until they are started.
@@ -47,7 +47,8 @@ func (r *Recorder) Gauges(list Lister, kinds ...schema.GroupVersionKind) (*Gauge
 	g.drill = gauge("pgsteady.backup.drill_timestamp", "s", "When the last drill ended, when one last passed, and its last commit, in Unix time.")
 	g.drillRestore = gauge("pgsteady.backup.drill_restore_duration", "s", "How long the restore of the last drill took, if that passed.")
 	g.behind = gauge("pgsteady.update.behind", "", "1 for a cluster that lacks the image of a PostgresUpdate, or a restart.")
-	_, err := r.meter.RegisterCallback(g.observe, g.leader, g.condition, g.blockedDrops, g.expiry, g.lastBackup, g.recoverable, g.drill, g.drillRestore, g.behind)
+	g.storage = gauge("pgsteady.storage.growth", "By", "The size of a volume with autoGrow, and its limit.")
+	_, err := r.meter.RegisterCallback(g.observe, g.leader, g.condition, g.blockedDrops, g.expiry, g.lastBackup, g.recoverable, g.drill, g.drillRestore, g.behind, g.storage)
 	return g, errors.Join(append(failures, err)...)
 }
 
@@ -113,6 +114,10 @@ func (g *Gauges) observeResource(observer metric.Observer, resource *unstructure
 		observer.ObserveInt64(g.behind, 1, ofKind(v1.PostgresKind.Kind, attribute.String("resource_namespace", cluster.Namespace), attribute.String("name", cluster.Name),
 			attribute.String("update", resource.GetName()), attribute.Int("wave", int(cluster.Wave)), attribute.String("cause", string(cluster.Cause))))
 	}
+	for _, growth := range status.Storage.Growth {
+		observer.ObserveInt64(g.storage, growth.Size.Value(), about(attribute.String("volume", growth.Volume), attribute.String("bound", "size")))
+		observer.ObserveInt64(g.storage, growth.Limit.Value(), about(attribute.String("volume", growth.Volume), attribute.String("bound", "limit")))
+	}
 	for _, certificate := range status.Certificates {
 		if !certificate.Expires.IsZero() {
 			observer.ObserveInt64(g.expiry, certificate.Expires.Unix(), about(attribute.String("certificate", certificate.Name)))
@@ -126,6 +131,7 @@ type status struct {
 	Backup       v1.BackupStatus    `json:"backup"`
 	Certificates []v1.Certificate   `json:"certificates"`
 	Behind       []v1.Behind        `json:"behind"`
+	Storage      v1.StorageStatus   `json:"storage"`
 }
 
 // statusOf always has the condition Ready, so that a resource that no pass gets to is noticed.

@@ -26,6 +26,15 @@ _jobMounts: [
 ]
 _keysMount: {name: "pgsteady-backup", mountPath: "/pgsteady/backup", readOnly: true}
 
+// A drill has one volume, so the WAL that it replays needs room there.
+_drillClaim: {
+	if _newClaims.data.storageClassName != _|_ {storageClassName: _newClaims.data.storageClassName}
+	size: [
+		if _newClaims.wal != _|_ {"\(div((kube.#Quantity & {text: _newClaims.data.size}).value+(kube.#Quantity & {text: _newClaims.wal.size}).value, 1Mi))Mi"},
+		_newClaims.data.size,
+	][0]
+}
+
 if facts.drill != _|_ if resource.spec.backup.drill != _|_ {
 	let wanted = resource.spec.backup.drill
 	let marks = {labels: {"pgsteady.io/component": "drill", "pgsteady.io/attempt": facts.drill}}
@@ -59,7 +68,7 @@ if facts.drill != _|_ if resource.spec.backup.drill != _|_ {
 			{name: "pgsteady-backup", secret: {secretName: "\(_shared)-backup", defaultMode: 0o440}},
 
 			// It goes with the pod.
-			{name: "pgsteady", ephemeral: volumeClaimTemplate: spec: (_claimSpec & {storage: resource.spec.storage}).spec},
+			{name: "pgsteady", ephemeral: volumeClaimTemplate: spec: (_claimSpec & {storage: _drillClaim}).spec},
 		]
 	}
 

@@ -74,9 +74,12 @@ resource: #Postgres
 
 _defaultHBA: ["hostssl all all all scram-sha-256"]
 
-#Storage: {
+#Storage: {#Volume, wal?: #Volume}
+
+#Volume: {
 	size!:             string | int
 	storageClassName?: string
+	autoGrow?: {limit!: string | int, cooldown?: string}
 }
 
 #Container: {
@@ -208,6 +211,14 @@ facts: #Facts
 	// More than spec.instances while a member beyond them leads, or may have to.
 	replicas: *resource.spec.instances | int
 
+	// A move to new volumes gives the members higher ordinals. Meanwhile, the StatefulSet has none of them.
+	firstOrdinal: *0 | int
+	ordinals?: [...int]
+
+	// The layout of the volumes and the move to another, as JSON; see internal/operator/cluster/move.
+	layout?: string
+	move?:   string
+
 	// True while there are to be no pods: from hibernation until the last one has gone.
 	stopped: *[if resource.spec.hibernated != _|_ {resource.spec.hibernated}, false][0] | bool
 
@@ -216,8 +227,8 @@ facts: #Facts
 	settingsInEffect?: string
 	settingsAccepted?: string
 
-	// The size of the volumes, once that is known.
-	storageSize: *resource.spec.storage.size | string | int
+	// The volume that holds the WAL.
+	walRoom?: {bytes: int, isShared: bool}
 
 	// Which members may start Patroni.
 	startup: {
@@ -225,9 +236,10 @@ facts: #Facts
 		member?: string
 	}
 
-	// What live claims and the live claim template cannot give up.
-	claims: [string]: #Storage
-	claimTemplate?: #Storage
+	// The claims by name, the StatefulSet's templates, which cannot change, and what a new member gets.
+	claims?: [string]: #Claim
+	claimTemplates?: #Claims
+	newClaims?:      #Claims
 
 	// True where the platform assigns user ids, as OpenShift does.
 	assignedIDs: *false | bool

@@ -2,12 +2,13 @@ package postgres
 
 import "list"
 
-_ordinals: list.Range(0, facts.replicas, 1)
+_ordinals: [if facts.ordinals != _|_ {facts.ordinals}, list.Range(0, facts.replicas, 1)][0]
 
 objects: StatefulSet: (cluster.name): {
 	apiVersion: "apps/v1"
 	spec: {
 		replicas: [if facts.stopped {0}, facts.replicas][0]
+		if facts.firstOrdinal > 0 {ordinals: start: facts.firstOrdinal}
 		serviceName: _shared
 		selector: matchLabels: cluster.selector
 
@@ -15,8 +16,8 @@ objects: StatefulSet: (cluster.name): {
 		podManagementPolicy: "Parallel"
 		updateStrategy: type: "OnDelete"
 		persistentVolumeClaimRetentionPolicy: {whenDeleted: "Retain", whenScaled: "Retain"}
-		volumeClaimTemplates: [_claimTemplate]
-		template: _podTemplate
+		volumeClaimTemplates: _claimTemplates
+		template:             _podTemplate
 	}
 }
 

@@ -60,6 +60,8 @@ _pins: {
 	if facts.source != _|_ if facts.initialized {source: facts.source}
 	if facts.restore != _|_ {restore: facts.restore}
 	if facts.update != _|_ {update: facts.update}
+	if facts.layout != _|_ {layout: facts.layout}
+	if facts.move != _|_ {move: facts.move}
 	extensions: _extensions.pinned
 
 	// By these, pgsteady backups finds the repository once the resource has gone.

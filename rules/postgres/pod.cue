@@ -89,6 +89,7 @@ _postgres: _ownContainer & {
 	livenessProbe: {httpGet: {path: "/livez", port: 8009}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
 	volumeMounts: [
 		{name: "pgsteady", mountPath: _paths.volume},
+		for mount in _walMounts {mount},
 		{name: "pgsteady-bin", mountPath: "/pgsteady/bin"},
 		{name: "pgsteady-config", mountPath: _paths.config, readOnly: true},
 		{name: "pgsteady-secrets", mountPath: _paths.secrets, readOnly: true},

@@ -54,7 +54,7 @@ parameters: {
 	if _hugeMegabytes > 0 {huge_pages: *"try" | string}
 
 	// WAL leaves room for the data, also when a replica is away and its slot holds on.
-	max_slot_wal_keep_size: *"\(_walMegabytes)MB" | string
+	max_slot_wal_keep_size: *"\([if _walRoom.isShared {1}, 2][0]*_walMegabytes)MB" | string
 	if _walMegabytes < 1024 {
 		max_wal_size:  *"\(_walMegabytes)MB" | string
 		min_wal_size:  *"\(list.Min([_walMegabytes, 80]))MB" | string
@@ -68,7 +68,7 @@ parameters: {
 
 _replicationTimeout: "\(div(_ttl*3, 4))s"
 
-_walMegabytes: list.Max([div((kube.#Quantity & {text: facts.storageSize}).value, 4Mi), 32])
+_walMegabytes: list.Max([div(_walRoom.bytes, 4Mi), 32])
 
 // As in the finished pod, podTemplate has the last word.
 _resourceSources: list.Concat([[for container in _templateContainers if container.name == "postgres" {container}], [resource.spec]])

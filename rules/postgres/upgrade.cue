@@ -24,8 +24,8 @@ if facts.rehearsal != _|_ {
 
 		// Kubernetes would expand $(NAME) in the settings.
 		_args: ["check", "--service=\(_serviceOf.primary)", "--settings=\(strings.Replace(_proposedText, "$", "$$", -1))"]
-		_mount:  _checkLoginMount
-		_volume: _checkLoginVolume
+		_inputMounts: [_checkLoginMount]
+		_inputs: [_checkLoginVolume]
 
 		// The second Job has to run on the primary's node. If no Job fits there, that shows before anything stops.
 		_beside: cluster.selector & {"pgsteady.io/role": "primary"}
@@ -43,10 +43,10 @@ if _halting if facts.upgrade.member != _|_ {
 		_step: {name: "apply", component: "upgrade", attempt: facts.upgrade.attempt, image: facts.upgrade.image, keep: 60}
 		_to: facts.upgrade.version
 		_args: ["apply", "--volume=\(_paths.volume)"]
-		_mount: {name: "pgsteady", mountPath: _paths.volume}
-		_volume: {name: "pgsteady", persistentVolumeClaim: claimName: "pgsteady-\(facts.upgrade.member)"}
+		_inputMounts: [{name: "pgsteady", mountPath: _paths.volume}, for mount in _walMounts {mount}]
+		_inputs: [for mount in _inputMounts {name: mount.name, persistentVolumeClaim: claimName: "\(mount.name)-\(facts.upgrade.member)"}]
 
-		// The member's pod has the volume too.
+		// The member's pod has the volumes too.
 		_beside: "statefulset.kubernetes.io/pod-name": facts.upgrade.member
 	}).out
 }
@@ -54,8 +54,8 @@ if _halting if facts.upgrade.member != _|_ {
 _upgradeJob: _agentJob & {
 	_to: int
 	_args: [...string]
-	_mount:  _
-	_volume: _
+	_inputMounts: [...]
+	_inputs: [...]
 	_beside: [string]: string
 
 	let old = {name: "pgsteady-old", mountPath: "/pgsteady/old"}
@@ -67,8 +67,8 @@ _upgradeJob: _agentJob & {
 		command: [_paths.agent, "upgrade", "export"]
 		volumeMounts: [{name: "pgsteady-bin", mountPath: "/pgsteady/bin"}, old]
 	}]
-	_mounts: [old, _mount]
-	_volumes: [{name: "pgsteady-old", emptyDir: {}}, _volume]
+	_mounts: [old, for mount in _inputMounts {mount}]
+	_volumes: [{name: "pgsteady-old", emptyDir: {}}, for volume in _inputs {volume}]
 	_placement: affinity: podAffinity: requiredDuringSchedulingIgnoredDuringExecution: [{
 		topologyKey: "kubernetes.io/hostname"
 		labelSelector: matchLabels: _beside

@@ -20,10 +20,12 @@ import (
 )
 
 // A primary that hands over while archiving lags has WAL that its successor may no longer have. As a replica
-// it archives nothing, and PostgreSQL removes those files. So they are moved to this directory on the volume.
+// it archives nothing, and PostgreSQL removes those files. So they are moved to this directory on their volume.
 const backlogDir = ".backlog"
 
-func (d DataDir) backlog() string { return filepath.Join(filepath.Dir(string(d)), backlogDir) }
+func (d DataDir) backlog() string {
+	return filepath.Join(cmp.Or(d.walVolume(), d.volume()), backlogDir)
+}
 
 // saveBacklog is for a member that no longer leads, and whose server may be running.
 func (d DataDir) saveBacklog(ctx context.Context) error {
@@ -38,7 +40,7 @@ func (d DataDir) saveBacklog(ctx context.Context) error {
 	for _, name := range names {
 		from, to := d.path("pg_wal", name), filepath.Join(d.backlog(), name)
 		// Moving needs no room, but recovery and a rewind read from the last checkpoint on.
-		if len(name) == 24 && name < control["Latest checkpoint's REDO WAL file"] && d.isStandby() {
+		if len(name) == 24 && name < control["Latest checkpoint's REDO WAL file"] && d.isStandby() && (d.walVolume() == "" || d.linkedWAL() != "") {
 			err = os.Rename(from, to)
 		} else if err = postgres.CopyFile(from, to+partialSuffix, 0o600); err == nil {
 			err = cmp.Or(postgres.Sync(to+partialSuffix), os.Rename(to+partialSuffix, to))
@@ -56,7 +58,10 @@ func (d DataDir) saveBacklog(ctx context.Context) error {
 
 func (a *agent) archiveBacklog(ctx context.Context, repository *pgbackrest.Client) {
 	var pushed time.Time
+	report := func(unarchived bool) { a.status.update(func(b *protocol.InstanceStatus) { b.Unarchived = unarchived }) }
+	defer report(false)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		report(a.data.isStandby() && a.data.unarchived() > 0)
 		var err error
 		// Every member starts as a standby, and one that is promoted again archives by itself.
 		if status := patroni.StatusOf(a.self.get()); status.Streaming() && !status.Leads() && a.data.isStandby() {

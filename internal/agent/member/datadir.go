@@ -73,21 +73,30 @@ func (d DataDir) prepare(ctx context.Context, archiveMode string) error {
 
 // Clone copies another member's database.
 func (d DataDir) Clone(ctx context.Context, source string) error {
-	return d.build(func(dir string) error { return DataDir(dir).baseBackup(ctx, source, "stream") })
+	return d.build(func(dir string) error {
+		if d.walVolume() == "" {
+			return DataDir(dir).baseBackup(ctx, source, "--wal-method=stream")
+		}
+		wal, err := d.newWALDir()
+		if err != nil {
+			return err
+		}
+		return DataDir(dir).baseBackup(ctx, source, "--wal-method=stream", "--waldir="+wal)
+	})
 }
 
-func (d DataDir) baseBackup(ctx context.Context, source, walMethod string) error {
-	_, err := postgres.Output(ctx, "pg_basebackup", "--pgdata="+string(d), "--dbname="+source, "--wal-method="+walMethod, "--checkpoint=fast", "--no-password")
+func (d DataDir) baseBackup(ctx context.Context, source string, options ...string) error {
+	_, err := postgres.Output(ctx, "pg_basebackup", append(options, "--pgdata="+string(d), "--dbname="+source, "--checkpoint=fast", "--no-password")...)
 	return err
 }
 
 func (d DataDir) build(fill func(dir string) error) error {
 	return d.resume(func(partial string) error {
-		if err := os.RemoveAll(partial); err != nil {
+		if err := DataDir(partial).remove(); err != nil {
 			return err
 		}
 		if err := fill(partial); err != nil {
-			return errors.Join(err, os.RemoveAll(partial))
+			return errors.Join(err, DataDir(partial).remove())
 		}
 		return nil
 	})
@@ -108,7 +117,7 @@ func (d DataDir) resume(fill func(dir string) error) error {
 	if err := os.Rename(partial, string(d)); err != nil {
 		return err
 	}
-	return postgres.Sync(filepath.Dir(string(d)))
+	return postgres.Sync(d.volume())
 }
 
 // restoreMode undoes what the kubelet does for fsGroup: PostgreSQL refuses a directory that its group can write.

@@ -41,7 +41,7 @@ func (d DataDir) SaveDiverged(ctx context.Context, rewindArgs []string) error {
 	if err != nil || at == (fork{}) {
 		return err
 	}
-	target := DataDir(filepath.Join(filepath.Dir(string(d)), divergedDir, fmt.Sprintf("%08X-%016X", at.timeline, at.position)))
+	target := DataDir(filepath.Join(d.volume(), divergedDir, fmt.Sprintf("%08X-%016X", at.timeline, at.position)))
 	if !target.isAbsent() {
 		return nil // An interrupted rewind may have changed the WAL since.
 	}
@@ -55,7 +55,7 @@ func (d DataDir) SaveDiverged(ctx context.Context, rewindArgs []string) error {
 		for _, name := range files {
 			failures = append(failures, postgres.CopyFile(d.path("pg_wal", name), filepath.Join(dir, name), 0o600), postgres.Sync(filepath.Join(dir, name)))
 		}
-		return errors.Join(append(failures, postgres.Sync(dir, filepath.Dir(string(d))))...)
+		return errors.Join(append(failures, postgres.Sync(dir, d.volume()))...)
 	})
 }
 
@@ -118,7 +118,7 @@ func (d DataDir) walBeyond(ctx context.Context, at fork) (files []string, hasTra
 
 // diverged is the path of the saved WAL, or "" if there is none.
 func (d DataDir) diverged() string {
-	dir := filepath.Join(filepath.Dir(string(d)), divergedDir)
+	dir := filepath.Join(d.volume(), divergedDir)
 	saved, _ := os.ReadDir(dir)
 	if slices.ContainsFunc(saved, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), partialSuffix) }) {
 		return dir

@@ -26,7 +26,7 @@ const (
 	copyPrefix = ".restore-"
 	copyPort   = "5433"
 	// liveRoom is left for the running server. A copy that would take it is given up.
-	liveRoom = 4 * reserve
+	liveRoom = 4 * leastRoom
 	// mostAttempts does not count those at which the store or the member to clone was away.
 	mostAttempts = 3
 )
@@ -34,7 +34,7 @@ const (
 var errNoRoom = errors.New("the volume has no room for the restored data beside the present; raise spec.storage.size, or restore to a copy")
 
 func (d DataDir) copyFor(restore protocol.InPlaceRestore) DataDir {
-	return DataDir(filepath.Join(filepath.Dir(string(d)), copyPrefix+restore.ID))
+	return DataDir(filepath.Join(d.volume(), copyPrefix+restore.ID))
 }
 
 // buildRestores also removes the copies of restores that have failed or were withdrawn.
@@ -119,7 +119,7 @@ func (b *builder) reportResult() {
 // watched reports the progress of work that is to write so many bytes, and ends it before it fills the volume.
 func (b *builder) watched(ctx context.Context, size int64, work func(context.Context) error) error {
 	partial := DataDir(string(b.copy) + partialSuffix)
-	if free, err := b.data.room(); err != nil || free+partial.size() < uint64(size)+liveRoom {
+	if free, err := b.data.room(); err != nil || free+partial.size() < size+liveRoom {
 		return cmp.Or(err, errNoRoom)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
@@ -131,7 +131,7 @@ func (b *builder) watched(ctx context.Context, size int64, work func(context.Con
 	}, glance)
 	go wait.UntilWithContext(ctx, func(context.Context) {
 		// In steps, since each new value is a write to the API server.
-		percent := min(100, int(partial.size()*20/uint64(max(size, 1)))*5)
+		percent := min(100, int(partial.size()*20/max(size, 1))*5)
 		b.report(func(status *protocol.RestoreStatus) { status.Percent = max(status.Percent, percent) })
 	}, surveyPeriod)
 	if err := work(ctx); err != nil {
@@ -193,7 +193,7 @@ func (b *builder) restore(ctx context.Context) error {
 			}
 			disabled, err := dir.disableJobs(ctx, false)
 			return cmp.Or(err, dir.mark(restoredFile, protocol.Encode(&protocol.RestoreResult{
-				Backup: restored.Label, Size: int64(dir.size()), Timeline: restored.Timeline, LastCommit: restored.LastCommit, Disabled: disabled,
+				Backup: restored.Label, Size: dir.size(), Timeline: restored.Timeline, LastCommit: restored.LastCommit, Disabled: disabled,
 			})))
 		})
 	})
@@ -213,7 +213,7 @@ func (b *builder) clone(ctx context.Context) error {
 				dir := DataDir(partial)
 				// That server writes nothing, and has few WAL senders.
 				source := "host=" + now.Host + " port=" + copyPort + " user=pgsteady_replication connect_timeout=10 " + inpod.Login
-				if err := dir.baseBackup(ctx, source, "fetch"); err != nil {
+				if err := dir.baseBackup(ctx, source, "--wal-method=fetch"); err != nil {
 					return err
 				}
 				return cmp.Or(dir.mark("standby.signal", ""), dir.startOnce(ctx))

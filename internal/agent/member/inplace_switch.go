@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,10 +65,10 @@ func (d DataDir) replaceWith(restored DataDir, restore protocol.InPlaceRestore) 
 		aside = string(d) + supersededSuffix
 	}
 	if !d.isAbsent() {
-		if err := cmp.Or(os.RemoveAll(aside), os.Rename(string(d), aside)); err != nil {
+		if err := cmp.Or(DataDir(aside).remove(), os.Rename(string(d), aside)); err != nil {
 			return err
 		}
 	}
 	_ = os.Remove(string(d))
-	return cmp.Or(os.Rename(string(restored), string(d)), postgres.Sync(filepath.Dir(string(d))))
+	return cmp.Or(os.Rename(string(restored), string(d)), postgres.Sync(d.volume()))
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (d DataDir) Inspect(ctx context.Context) protocol.VolumeReport {
 
 // inspectVolume calls a volume empty only if nothing on it could be somebody's data.
 func (d DataDir) inspectVolume(context.Context) (protocol.VolumeReport, error) {
-	entries, err := os.ReadDir(filepath.Dir(string(d)))
+	entries, err := os.ReadDir(d.volume())
 	for _, entry := range entries {
 		name := entry.Name()
 		if name != "lost+found" && name != divergedDir && name != d.version() && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, partialSuffix) {

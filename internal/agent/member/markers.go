@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pgsteady/pgsteady/internal/pgbackrest"
@@ -43,7 +42,7 @@ func (d DataDir) identity() string {
 // nameVolume returns a name that stays the same from one attempt to fill the volume to the next.
 func (d DataDir) nameVolume() (string, error) {
 	const file = ".pgsteady.name"
-	volume := DataDir(filepath.Dir(string(d)))
+	volume := DataDir(d.volume())
 	if name := volume.marked(file); name != "" {
 		return name, nil
 	}

@@ -81,6 +81,9 @@ func (a *agent) run(ctx context.Context) error {
 	if err := a.data.CheckPrograms(ctx); err != nil {
 		return err
 	}
+	if err := a.data.finishPlacingWAL(); err != nil {
+		return err
+	}
 	a.health.servesAsPrimary = func() bool { return a.watchdog.holdsLock() && a.data.servesAsPrimary() }
 	a.health.hasCaughtUp = (&catchUp{replica: localServer}).check
 	status := inpod.Status{Live: a.health.live, Ready: a.health.ready, Monitored: a.isMonitored, Metrics: a.metrics()}
@@ -89,7 +92,7 @@ func (a *agent) run(ctx context.Context) error {
 	}
 	startTasks(context.WithoutCancel(ctx), reapOrphans) // The postmaster ends after the request to stop.
 	a.status.update(func(b *protocol.InstanceStatus) { b.Version = protocol.Version })
-	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.watchAccess,
+	startTasks(ctx, a.keepExporter, a.publishStatus, keepStandbyPassword, a.checkSettings, a.watchDisk, a.guardDisk, a.watchAccess,
 		a.offerRepository, relayRepository, followRepository, a.buildRestores)
 	defer func() {
 		if ctx.Err() != nil {

@@ -39,9 +39,11 @@ func (a *agent) metrics() prometheus.Gatherer {
 }
 
 func (a *agent) collect(to chan<- prometheus.Metric) {
-	if size, free, err := a.data.measure(); err == nil {
-		inpod.Gauge(to, "pgsteady_volume_size_bytes", "The size of the member's file system.", float64(size))
-		inpod.Gauge(to, "pgsteady_volume_free_bytes", "The room left in it.", float64(free))
+	for name, volume := range map[string]string{"data": a.data.volume(), "wal": a.data.walVolume()} {
+		if used, free, err := measure(volume); err == nil {
+			inpod.Gauge(to, "pgsteady_volume_size_bytes", "The size of the file system on a member's volume.", float64(used+free), "volume", name)
+			inpod.Gauge(to, "pgsteady_volume_free_bytes", "The room left in it.", float64(free), "volume", name)
+		}
 	}
 }
 

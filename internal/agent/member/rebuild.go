@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -102,14 +101,14 @@ var errNeedsPerson = errors.New("its data may hold commits that the primary lack
 // SetAside moves the data directory out of the way. It deletes it only if it is superseded, and
 // leaves no room for a clone.
 func (d DataDir) SetAside(superseded bool) error {
-	if err := os.RemoveAll(string(d) + supersededSuffix); err != nil {
+	if err := (d + supersededSuffix).remove(); err != nil {
 		return err
 	}
-	free, err := d.room()
+	fits, err := d.hasRoomForCopy()
 	if err != nil {
 		return err
 	}
-	fits, target := free > d.size()+reserve, string(d)+supersededSuffix
+	target := string(d) + supersededSuffix
 	switch {
 	case superseded:
 	case d.kept() != "":
@@ -123,11 +122,11 @@ func (d DataDir) SetAside(superseded bool) error {
 	if err := os.Rename(string(d), target); err != nil || fits {
 		return err
 	}
-	return os.RemoveAll(target)
+	return DataDir(target).remove()
 }
 
 func (d DataDir) removeSuperseded() {
-	if err := os.RemoveAll(string(d) + supersededSuffix); err != nil {
+	if err := (d + supersededSuffix).remove(); err != nil {
 		slog.Warn("cannot remove the data that was superseded", "error", err)
 	}
 }
@@ -135,20 +134,4 @@ func (d DataDir) removeSuperseded() {
 func (d DataDir) kept() string {
 	found, _ := filepath.Glob(string(d) + keptSuffix + "*")
 	return strings.Join(found, " and ")
-}
-
-// size leaves out the WAL, as a clone does.
-func (d DataDir) size() (bytes uint64) {
-	_ = filepath.WalkDir(string(d), func(path string, entry fs.DirEntry, err error) error {
-		if path == d.path("pg_wal") {
-			return filepath.SkipDir
-		}
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				bytes += uint64(info.Size())
-			}
-		}
-		return nil
-	})
-	return bytes
 }

@@ -38,11 +38,11 @@ func (a *agent) watchRetirement(ctx context.Context, stop context.CancelCauseFun
 
 // outdated lists the data directories on the volume from before an upgrade.
 func (a *agent) outdated(orders *corev1.ConfigMap) (dirs []DataDir) {
-	entries, _ := os.ReadDir(filepath.Dir(string(a.data)))
+	entries, _ := os.ReadDir(a.data.volume())
 	for _, entry := range entries {
 		version, err := strconv.Atoi(entry.Name())
 		if err == nil && version <= retiredIn(orders) && version < a.data.major() {
-			dirs = append(dirs, DataDir(filepath.Join(filepath.Dir(string(a.data)), entry.Name())))
+			dirs = append(dirs, DataDir(filepath.Join(a.data.volume(), entry.Name())))
 		}
 	}
 	return dirs
@@ -51,9 +51,9 @@ func (a *agent) outdated(orders *corev1.ConfigMap) (dirs []DataDir) {
 // makeRoom removes a replica's old data before its clone, if there is no room for both.
 func (a *agent) makeRoom(orders *corev1.ConfigMap) error {
 	for _, old := range a.outdated(orders) {
-		free, err := a.data.room()
-		if err == nil && free < old.size()+reserve {
-			err = os.RemoveAll(string(old))
+		fits, err := old.hasRoomForCopy()
+		if err == nil && !fits {
+			err = old.remove()
 		}
 		if err != nil {
 			return err
@@ -68,7 +68,7 @@ func (a *agent) finishUpgrade(ctx context.Context) {
 		return
 	}
 	for _, old := range a.outdated(a.orders.get()) {
-		slog.Info("removing the data from before the upgrade", "path", old, "error", os.RemoveAll(string(old)))
+		slog.Info("removing the data from before the upgrade", "path", old, "error", old.remove())
 	}
 	for a.data.marked(analyzeFile) != "" && a.self.await(ctx, func(pod *corev1.Pod) bool { return patroni.StatusOf(pod).Role == patroni.Primary }) {
 		if err := cmp.Or(pgupgrade.Analyze(ctx, localServer), ctx.Err()); err != nil {

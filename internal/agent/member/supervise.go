@@ -28,6 +28,12 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	if err := a.data.restoreMode(); err != nil {
 		return err
 	}
+	if err := a.data.placeWAL(); err != nil {
+		if !a.data.has("pg_wal") {
+			return err
+		}
+		slog.Warn("the WAL stays with the data until the next start", "error", err)
+	}
 	files := inpod.Loading(patroniConfig)
 	patroni, err := a.startPatroni(stop)
 	if err != nil {

@@ -35,6 +35,7 @@ type Overview struct {
 	// Backups is nil without spec.backup.
 	Backups      *v1.BackupStatus `json:"backups,omitempty"`
 	Certificates []v1.Certificate `json:"certificates,omitempty"`
+	Storage      v1.StorageStatus `json:"storage,omitzero"`
 	Attention    []Note           `json:"attention"`
 	Waiting      []Wait           `json:"waiting,omitempty"`
 	// Behind is known only in a Fleet.
@@ -63,7 +64,7 @@ func Of(state cluster.State) Overview {
 	o := Overview{
 		Namespace: resource.Namespace, Name: resource.Name, Version: status.Version,
 		Ready: ready.Status == metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message,
-		Members: state.Describe(), Standby: status.Standby, Certificates: status.Certificates, now: state.Members.Now,
+		Members: state.Describe(), Standby: status.Standby, Certificates: status.Certificates, Storage: status.Storage, now: state.Members.Now,
 	}
 	if primary := state.Members.Primary(); primary != nil {
 		o.Primary = primary.Name

@@ -100,6 +100,12 @@ func (o Overview) details() string {
 	if b := o.Backups; b != nil && b.Drill != nil && b.Drill.Failure == "" {
 		rows = append(rows, fmt.Sprintf("Last drill\tpassed %s ago, and restored in %d s", duration.HumanDuration(max(0, o.now.Sub(b.Drill.Finished.Time))), b.Drill.RestoreSeconds))
 	}
+	for _, growth := range o.Storage.Growth {
+		rows = append(rows, fmt.Sprintf("Growth\t%s has %s, and may have %s", growth.Volume, &growth.Size, &growth.Limit))
+	}
+	if len(o.Storage.Kept) > 0 {
+		rows = append(rows, "Old volumes\t"+strings.Join(o.Storage.Kept, ", "))
+	}
 	heading := "Certificates"
 	for _, certificate := range o.Certificates {
 		rows, heading = append(rows, heading+"\t"+certificate.Name+" "+o.expiry(certificate)), ""

@@ -25,6 +25,9 @@ type Usage struct {
 	Member        string `json:"member"`
 	DiskBytes     int64  `json:"diskBytes"`
 	DiskFreeBytes int64  `json:"diskFreeBytes"`
+	// These are zero without a WAL volume.
+	WALDiskBytes     int64 `json:"walDiskBytes,omitempty"`
+	WALDiskFreeBytes int64 `json:"walDiskFreeBytes,omitempty"`
 	// Server is nil if PostgreSQL did not answer, as on a full disk.
 	Server *Server `json:"server,omitempty"`
 }
@@ -73,7 +76,7 @@ const patience = 5 * time.Second
 var usageQuery string
 
 // usageScript has limits of its own, so that a watch leaves no sessions behind on a server that hangs.
-const usageScript = `stat --file-system --format='%S %b %a' /pgsteady/data &&
+const usageScript = `stat --file-system --printf='%S %b %a ' /pgsteady/data $(ls -d /pgsteady/wal 2>/dev/null) && echo &&
 PGAPPNAME='pgsteady status' PGCONNECT_TIMEOUT=3 PGOPTIONS='-c statement_timeout=3s -c search_path=pg_catalog -c log_statement=none' \
 exec psql --no-psqlrc --no-align --tuples-only --dbname=postgres --command="$1"`
 
@@ -109,11 +112,11 @@ func askUsage(ctx context.Context, server *rest.Config, pod *corev1.Pod) (*Usage
 		err = errors.New(complaint)
 	}
 	volume, row, _ := strings.Cut(out, "\n")
-	var block, all, free int64
-	if _, unreadable := fmt.Sscan(volume, &block, &all, &free); unreadable != nil {
+	var block, all, free, walBlock, walAll, walFree int64
+	if count, unreadable := fmt.Sscan(volume, &block, &all, &free, &walBlock, &walAll, &walFree); count < 3 {
 		return nil, cmp.Or(err, unreadable)
 	}
-	usage := &Usage{Member: pod.Name, DiskBytes: block * all, DiskFreeBytes: block * free}
+	usage := &Usage{Member: pod.Name, DiskBytes: block * all, DiskFreeBytes: block * free, WALDiskBytes: walBlock * walAll, WALDiskFreeBytes: walBlock * walFree}
 	if err == nil {
 		err = json.Unmarshal([]byte(row), &usage.Server)
 	}
@@ -125,6 +128,9 @@ func (o *Overview) addAnswer(usage Usage) {
 	o.Usage = append(o.Usage, usage)
 	if usage.DiskFreeBytes*100 < usage.DiskBytes*15 {
 		o.warn("VolumeFilling", "the volume of %s has %s left", usage.Member, Size(usage.DiskFreeBytes))
+	}
+	if usage.WALDiskFreeBytes*100 < usage.WALDiskBytes*15 {
+		o.warn("VolumeFilling", "the WAL volume of %s has %s left", usage.Member, Size(usage.WALDiskFreeBytes))
 	}
 	server := usage.Server
 	if server == nil {
@@ -149,17 +155,23 @@ func (o *Overview) warn(reason, format string, args ...any) {
 func (o Overview) usageTable(palette colour.Palette) string {
 	var rows []string
 	for _, usage := range o.Usage {
-		used, wal, connections, replay := usage.DiskBytes-usage.DiskFreeBytes, "-", "-", "-"
+		wal, connections, replay := "-", "-", "-"
 		if server := usage.Server; server != nil {
 			wal, connections = Size(server.WALBytes), fmt.Sprintf("%d of %d", server.Connections, server.MaxConnections)
 			if server.Replay != nil {
 				replay = fmt.Sprintf("%s, %d s", Size(server.Replay.LagBytes), server.Replay.LagSeconds)
 			}
 		}
-		disk := fmt.Sprintf("%s of %s (%d%%)", Size(used), Size(usage.DiskBytes), used*100/max(usage.DiskBytes, 1))
-		rows = append(rows, strings.Join([]string{usage.Member, disk, wal, connections, replay}, "\t"))
+		if usage.WALDiskBytes > 0 {
+			wal = filled(usage.WALDiskBytes, usage.WALDiskFreeBytes)
+		}
+		rows = append(rows, strings.Join([]string{usage.Member, filled(usage.DiskBytes, usage.DiskFreeBytes), wal, connections, replay}, "\t"))
 	}
 	return headedTable(palette, "MEMBER\tDISK\tWAL\tCONNECTIONS\tREPLAY LAG", rows)
+}
+
+func filled(size, free int64) string {
+	return fmt.Sprintf("%s of %s (%d%%)", Size(size-free), Size(size), (size-free)*100/max(size, 1))
 }
 
 func (o Overview) slotTable(palette colour.Palette) string {

@@ -137,6 +137,9 @@ func (r *Resource) describeMembers(s *subject, after *unstructured.Unstructured)
 	if s.last.Reason == v1.ReasonUpgradeWaiting {
 		r.Held = append(r.Held, "the major upgrade: "+s.last.Message)
 	}
+	if s.last.Reason == v1.ReasonMovingVolumes {
+		r.Held = append(r.Held, "the move to new volumes: "+s.last.Message)
+	}
 	if cluster.IsPaused(after) {
 		r.Held = append(r.Held, "the operator changes nothing while spec.paused is set")
 	}
@@ -162,7 +165,8 @@ func reloadOf(object Object, name string) string {
 
 func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {
 	for i, object := range r.Objects {
-		if object.Action == Prune && object.Kind == kube.ClaimKind.Kind {
+		isReplaced := slices.ContainsFunc(r.Steps, func(step simulation.Step) bool { return step.Subject == object.Name && !step.DeletesData() })
+		if object.Action == Prune && object.Kind == kube.ClaimKind.Kind && !isReplaced {
 			r.DataLoss = append(r.DataLoss, "the volume "+object.Name+" is deleted")
 		}
 		if object.Action == Prune && r.Action == Delete {
@@ -170,10 +174,16 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		}
 	}
 	if r.Action != Delete {
+		after, err := p.dryRun.Current(ctx, s.key)
+		for _, claim := range kube.Field[[]string](after, "status", "storage", "kept") {
+			if !slices.Contains(kube.Field[[]string](before, "status", "storage", "kept"), claim) {
+				r.Kept = append(r.Kept, "the volume "+claim+", until you delete it")
+			}
+		}
 		if s.revoked && len(r.Objects) > 0 {
 			r.Revoked = append(r.Revoked, fmt.Sprintf("the role %q, until its namespace is a tenant again", desired.Name(before)))
 		}
-		return nil
+		return err
 	}
 	switch name := desired.Name(before); {
 	case s.key.Kind == v1.PostgresKind && !slices.Contains(p.doomed, r.Namespace):

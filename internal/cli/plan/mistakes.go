@@ -68,6 +68,7 @@ func causesOf(err error) (mistakes kube.Mistakes) {
 // other, such as a full disk, is not the manifest's doing, and must not block the edit that is to cure it.
 var ofSpec = []string{
 	v1.ReasonInvalidSettings, v1.ReasonInvalidBackup, v1.ReasonInvalidCertificate, v1.ReasonSourceUnavailable, v1.ReasonSourceIgnored, v1.ReasonVersionMismatch,
+	v1.ReasonVolumeTooSmall,
 }
 
 // judge makes mistakes of all that would keep a resource from getting ready, and warnings of what may pass.

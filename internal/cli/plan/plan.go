@@ -86,8 +86,8 @@ func Make(ctx context.Context, server *rest.Config, options Options) (*Report, e
 	return p.conclude(ctx)
 }
 
-// mostRounds is far more than any resource needs: a rollout of 32 members takes about 70 passes.
-const mostRounds = 500
+// mostRounds is far more than any resource needs: a move of 32 members takes about 350 passes.
+const mostRounds = 1000
 
 var errRestless = errors.New("the operator would not come to rest")
 

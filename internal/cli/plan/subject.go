@@ -100,7 +100,7 @@ func (p *planning) lookPastWait(ctx context.Context, s *subject) error {
 		return err
 	}
 	if condition(resource, v1.ConditionRestartPending).Status != metav1.ConditionTrue &&
-		s.last.Reason != v1.ReasonScalingDown && s.last.Reason != v1.ReasonUpgradeWaiting {
+		!slices.Contains([]string{v1.ReasonScalingDown, v1.ReasonUpgradeWaiting, v1.ReasonMovingVolumes}, s.last.Reason) {
 		return nil
 	}
 	ailing, err := s.members.Recover(ctx)

@@ -16,6 +16,7 @@ var actionWords = map[Action]string{
 
 var stepWords = map[planner.Action]string{
 	planner.ReplacePod: "replace", planner.Restart: "restart", planner.Switchover: "switch over from", planner.Rebuild: "rebuild",
+	planner.CreatePod: "start", planner.RemovePod: "remove",
 	planner.DeleteClaim: "delete", simulation.Start: "start", simulation.Remove: "remove", simulation.Stop: "stop", simulation.ReplacePoolers: "replace the pods of",
 }
 

@@ -69,6 +69,9 @@ func copyOf(original cluster.State, target protocol.Target, name string) *v1.Pos
 			Source: &v1.Source{Backup: &v1.BackupSource{Cluster: v1.ObjectName(original.Resource.Name), Target: wanted}},
 		},
 	}
+	if size := original.Resource.Status.StorageSize; size != nil && size.Cmp(spec.Storage.Size) > 0 {
+		copied.Spec.Storage.Size, copied.Spec.Storage.AutoGrow = *size, nil
+	}
 	// The template's labels could put the copy behind a Service of the user's, and its other containers work for the original.
 	if template := spec.PodTemplate; template != nil && template.Spec != nil {
 		pod := template.Spec.DeepCopy()

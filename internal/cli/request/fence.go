@@ -64,10 +64,9 @@ func (r Requester) Lift(ctx context.Context, member string) (string, error) {
 		return "", err
 	}
 	ordinal := first.Members.Ordinal(member)
-	isMember := ordinal >= 0 && ordinal < first.Members.Count
 	switch {
 	case slices.Contains(first.AskedFences(), member):
-	case isMember:
+	case first.Members.Has(member):
 		return member + " is not fenced", nil
 	default:
 		return "", errors.New(member + " is not a member")
@@ -79,7 +78,7 @@ func (r Requester) Lift(ctx context.Context, member string) (string, error) {
 		switch pod := now.Members.Pods[ordinal]; {
 		case slices.Contains(now.AskedFences(), member):
 			return "", false, errors.New("somebody has fenced it again")
-		case !first.Members.IsFenced(member), now.Stopped, now.Resource.Spec.Paused, ordinal >= int(now.Resource.Spec.Instances):
+		case !first.Members.IsFenced(member), now.Stopped, now.Resource.Spec.Paused, !now.Members.Wanted.Has(ordinal):
 			return "the request for a fence of " + member + " is withdrawn", true, nil
 		case now.Members.Phase(pod) == planner.Healthy:
 			return member + " serves again", true, nil

@@ -66,7 +66,7 @@ func (g *gauge) backedUp(ctx context.Context, primary *corev1.Pod) string {
 // restored compares a new member's volume with the backup, whose size may be unknown.
 func (g *gauge) restored(ctx context.Context, pod *corev1.Pod, from protocol.Backup) string {
 	var used int64
-	if _, err := fmt.Sscan(g.read(ctx, pod, "du", "--summarize", "--block-size=1", "/pgsteady/data"), &used); err != nil {
+	if _, err := fmt.Sscan(g.read(ctx, pod, "du", "--summarize", "--block-size=1", "--exclude=.reserve", "/pgsteady/data"), &used); err != nil {
 		return ""
 	}
 	phrase := "; its volume has " + overview.Size(used)

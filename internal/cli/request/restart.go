@@ -39,6 +39,9 @@ func (r Requester) Restart(ctx context.Context) (string, error) {
 }
 
 func lookAtRestart(first, now cluster.State) (text string, done bool, err error) {
+	if now.Pins.Move != nil { // It replaces the StatefulSet, and every pod.
+		return doing(now.Resource.Status.Progress), false, nil
+	}
 	if err := now.CanRestart(); err != nil {
 		return "", false, err
 	}

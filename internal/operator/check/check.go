@@ -19,7 +19,7 @@ func Spec(spec *v1.PostgresSpec) kube.Mistakes {
 }
 
 func specOn(spec *v1.PostgresSpec, server Server) kube.Mistakes {
-	return slices.Concat(resources(spec), replication(spec), server.parameters(spec), server.listedExtensions(spec), hba(spec.HBA))
+	return slices.Concat(resources(spec), storage(&spec.Storage), replication(spec), server.parameters(spec), server.listedExtensions(spec), hba(spec.HBA))
 }
 
 // Resource finds that, and what the operator would stall on later. server is where a database or a role is to be,

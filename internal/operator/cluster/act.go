@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -42,6 +41,11 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 	if done.applyErr = explainRefusal(d.err, d.before); done.applyErr == nil {
 		done.state, done.version = &d.after, d.version
 	}
+	if done.applyErr == nil && pass.Changed(kube.ConfigMapKind) {
+		for _, news := range d.news {
+			pass.Event(ctx, news.kind, news.reason, news.message)
+		}
+	}
 	switch _, isRefused := spec.refusal(pass, done.applyErr); {
 	case isRefused: // The pass runs again, on the last applied spec.
 	case done.applyErr != nil || unlabelErr != nil:
@@ -58,7 +62,7 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 }
 
 // specIndependent are the goals that are pursued even while the objects cannot be applied.
-var specIndependent = []string{v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver}
+var specIndependent = []string{v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver, v1.ReasonMovingVolumes}
 
 func (r *Reconciler) apply(ctx context.Context, pass *engine.Pass, d decision, spec whichSpec) error {
 	if WantsDeletion(pass.Resource) {
@@ -89,8 +93,8 @@ func (r *Reconciler) takeStep(ctx context.Context, pass *engine.Pass, cached Sta
 		return err
 	}
 	err = r.carryOut(ctx, step, live)
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil // It has gone meanwhile, which brings another pass.
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return nil // It has gone or come meanwhile, which brings another pass.
 	}
 	if err != nil {
 		return fmt.Errorf("%s of %s: %w", step.Action, step.Subject, err)
@@ -110,10 +114,26 @@ func (r *Reconciler) carryOut(ctx context.Context, step planner.Step, live State
 		attribute.String("pgsteady.goal", step.Goal), attribute.String("pgsteady.subject", step.Subject))
 	defer func() { end(err) }()
 	subject := live.subject(step)
-	if step.Action == planner.ReplacePod || step.Action == planner.DeleteClaim {
-		return r.client.Delete(ctx, subject, client.Preconditions{UID: new(subject.GetUID())})
+	isThisOne := client.Preconditions{UID: new(subject.GetUID())}
+	switch step.Action {
+	case planner.ReplacePod, planner.RemovePod:
+		return r.client.Delete(ctx, subject, isThisOne)
+	case planner.DeleteClaim:
+		isThisOne.ResourceVersion = new(subject.GetResourceVersion()) // It was read from the cache, and may have got a volume since.
+		return r.client.Delete(ctx, subject, isThisOne)
+	case planner.ReplaceStatefulSet:
+		return r.client.Delete(ctx, subject, isThisOne, client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	case planner.CreatePod:
+		return r.client.Create(ctx, subject)
+	case planner.DetachPod:
+		return r.setController(ctx, subject, *metav1.NewControllerRef(live.Resource, v1.PostgresKind))
+	case planner.AttachPod:
+		return r.setController(ctx, subject) // The StatefulSet adopts it.
+	case planner.RepeatRestartRequest:
+		return r.requestRestart(ctx, live.Members.StatefulSet, live.Pins.Move.RestartedAt)
+	default:
+		return r.setOrder(ctx, subject, new(protocol.Encode(new(live.orderFor(step)))))
 	}
-	return r.setOrder(ctx, subject, new(protocol.Encode(new(live.orderFor(step)))))
 }
 
 // restarts are the actions that end a member's sessions.
@@ -122,7 +142,7 @@ var restarts = []planner.Action{planner.ReplacePod, planner.Restart, planner.Swi
 // ExpectRestarts starts their counters at zero, so that the first restart shows as an increase.
 func ExpectRestarts(ctx context.Context) {
 	for _, action := range restarts {
-		for _, goal := range []string{v1.ReasonRollingOut, v1.ReasonRestarting, v1.ReasonScalingDown, v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver} {
+		for _, goal := range []string{v1.ReasonRollingOut, v1.ReasonRestarting, v1.ReasonScalingDown, v1.ReasonLeavingNode, v1.ReasonRebuilding, v1.ReasonSwitchingOver, v1.ReasonMovingVolumes} {
 			telemetry.CountRestarts(ctx, string(action), goal, 0)
 		}
 	}
@@ -152,17 +172,6 @@ func (r *Reconciler) unlabel(ctx context.Context, pass *engine.Pass, cached Stat
 	return nil
 }
 
-// setOrder removes the order for nil. It lands only on this very pod. Patroni changes its version all the time, so the uid is the condition.
-func (r *Reconciler) setOrder(ctx context.Context, pod client.Object, order *string) error {
-	patch, err := json.Marshal(map[string]map[string]any{
-		"metadata": {"uid": pod.GetUID(), "annotations": map[string]*string{protocol.OrderAnnotation: order}},
-	})
-	if err != nil {
-		return err
-	}
-	return r.client.Patch(ctx, pod.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))
-}
-
 func (r *Reconciler) observeLive(ctx context.Context, pass *engine.Pass, cached State) (State, error) {
 	if err := pass.Confirm(ctx); err != nil {
 		return State{}, err
@@ -171,7 +180,7 @@ func (r *Reconciler) observeLive(ctx context.Context, pass *engine.Pass, cached 
 	if err != nil {
 		return State{}, err
 	}
-	observed.Cordoned = cached.Members.Cordoned
+	observed.Cordoned, observed.Classes = cached.Members.Cordoned, cached.Volumes.Classes
 	live := StateOf(observed)
 	live.Rollout.Status = cached.Rollout.Status
 	return live, nil

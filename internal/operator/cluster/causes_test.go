@@ -44,7 +44,7 @@ func (f failure) verdict(t *testing.T, state string, edits ...edit) engine.Verdi
 	}
 	s := StateOf(o)
 	s.Members.FromEvents = map[string]members.Cause{}
-	for _, inquiry := range s.Members.Inquiries(s.Claims) {
+	for _, inquiry := range s.Members.Inquiries(s.Volumes.Data) {
 		s.Members.FromEvents[inquiry.Member] = s.Members.Answer(inquiry, events)
 	}
 	return s.Verdict()
@@ -178,7 +178,7 @@ func TestAFailureThatHasPassedIsNotNamed(t *testing.T) {
 func TestEventsAreReadOnlyForAMemberThatIsSlowToStart(t *testing.T) {
 	inquiries := func(edits ...edit) []members.Inquiry {
 		s := StateOf(observed(edits...))
-		return s.Members.Inquiries(s.Claims)
+		return s.Members.Inquiries(s.Volumes.Data)
 	}
 	createdAgo := func(age time.Duration) edit {
 		return func(o *Observed) {

@@ -22,6 +22,8 @@ type decision struct {
 	objects       []*unstructured.Unstructured
 	// version is the major version that the objects pin.
 	version int
+	// news tell what the objects change about the volumes.
+	news []notice
 	// err is why there are no objects to apply.
 	err error
 }
@@ -42,7 +44,7 @@ func (r *Reconciler) render(ctx context.Context, pass *engine.Pass, d *decision)
 	if err != nil {
 		return err
 	}
-	facts.AssignedIDs, d.version = r.AssignedIDs, facts.Version
+	facts.AssignedIDs, d.version, d.news = r.AssignedIDs, facts.Version, state.storageNews(facts.Pins)
 	spec, err := memberSpec(pass.Resource)
 	if err != nil {
 		return err
@@ -115,7 +117,7 @@ func (r *Reconciler) poolersToPause(ctx context.Context, pass *engine.Pass, pool
 
 // yieldToOthers lets a new cluster make nothing at all while another operator has one of its name.
 func yieldToOthers(ctx context.Context, pass *engine.Pass, state State) error {
-	if len(state.Claims) > 0 || state.Members.StatefulSet != nil {
+	if len(state.Volumes.Data) > 0 || state.Members.StatefulSet != nil {
 		return nil
 	}
 	name, spec := state.Resource.Name, state.Resource.Spec

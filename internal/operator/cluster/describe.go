@@ -50,8 +50,8 @@ type Member struct {
 // Describe lists the members that there are to be, and any other that still has a pod, by ordinal.
 func (s State) Describe() []Member {
 	described := []Member{}
-	for ordinal := range members.Most {
-		if ordinal < s.Members.Count && !s.Stopped || s.Members.Pods[ordinal] != nil {
+	for ordinal := range s.Pins.OrdinalLimit() {
+		if slices.Contains(s.Members.Ordinals, ordinal) && !s.Stopped || s.Members.Pods[ordinal] != nil {
 			described = append(described, s.describe(ordinal))
 		}
 	}

@@ -19,7 +19,7 @@ func (r *Reconciler) causesInEvents(ctx context.Context, s State) map[string]mem
 	causes := map[string]members.Cause{}
 	var events corev1.EventList
 	var listed members.Inquiry
-	for _, inquiry := range s.Members.Inquiries(s.Claims) {
+	for _, inquiry := range s.Members.Inquiries(s.Volumes.Data, s.Volumes.WAL) {
 		if !inquiry.IsDue {
 			continue
 		}

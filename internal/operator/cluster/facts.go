@@ -3,8 +3,6 @@ package cluster
 import (
 	"cmp"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
@@ -12,7 +10,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -20,20 +17,17 @@ import (
 type Facts struct {
 	pins.Pins               `json:",inline"`
 	credentials.Credentials `json:",inline"`
+	StorageFacts            `json:",inline"`
 
-	PinsUID          string                     `json:"pinsUID,omitempty"`
-	Replicas         int                        `json:"replicas"`
-	Startup          protocol.Startup           `json:"startup"`
-	Claims           map[string]volumes.Storage `json:"claims,omitempty"`
-	ClaimTemplate    *volumes.Storage           `json:"claimTemplate,omitempty"`
-	Stopped          bool                       `json:"stopped"`
-	StorageSize      *resource.Quantity         `json:"storageSize,omitempty"`
-	SettingsInEffect string                     `json:"settingsInEffect,omitempty"`
-	SettingsAccepted string                     `json:"settingsAccepted,omitempty"`
-	AssignedIDs      bool                       `json:"assignedIDs"`
-	AgentConfig      AgentConfig                `json:"agentConfig"`
-	StandbyLogin     *source.StandbyLogin       `json:"standbyLogin,omitempty"`
-	BackupRequests   []protocol.BackupRequest   `json:"backupRequests,omitempty"`
+	PinsUID          string                   `json:"pinsUID,omitempty"`
+	Startup          protocol.Startup         `json:"startup"`
+	Stopped          bool                     `json:"stopped"`
+	SettingsInEffect string                   `json:"settingsInEffect,omitempty"`
+	SettingsAccepted string                   `json:"settingsAccepted,omitempty"`
+	AssignedIDs      bool                     `json:"assignedIDs"`
+	AgentConfig      AgentConfig              `json:"agentConfig"`
+	StandbyLogin     *source.StandbyLogin     `json:"standbyLogin,omitempty"`
+	BackupRequests   []protocol.BackupRequest `json:"backupRequests,omitempty"`
 	// Rehearsal is the attempt whose check precedes a major upgrade. CheckLogin is for its Job, and for that of ImageCheck.
 	Rehearsal  string            `json:"rehearsal,omitempty"`
 	ImageCheck *imagecheck.Facts `json:"imageCheck,omitempty"`
@@ -70,11 +64,11 @@ func (s State) Facts() (*Facts, error) {
 	spec := &s.Resource.Spec
 	facts := &Facts{
 		Pins: s.nextPins(), PinsUID: pins.UID(s.Resource, s.storedPins()), Credentials: generated,
-		Startup: s.Startup.Allowed, Replicas: s.Members.Count, Stopped: s.Stopped, Fenced: s.Members.Fenced,
-		Claims: s.Claims.Facts(spec.Storage), ClaimTemplate: volumes.TemplateFact(s.Members.StatefulSet, spec.Storage), StorageSize: s.storageSize(),
+		Startup: s.Startup.Allowed, Stopped: s.Stopped, Fenced: s.Members.Fenced,
 		AgentConfig: s.agentConfig(), StandbyLogin: s.Standby.LoginFact(), BackupRequests: s.observed.BackupRequests,
 		PausedPoolers: s.poolers().StayPaused(), PodMonitors: s.observed.PodMonitors,
 	}
+	facts.StorageFacts = s.storageFacts(facts.Pins)
 	facts.ImageCheck = s.imageFacts(facts.Pins)
 	s.extend(facts)
 	if facts.Startup.State == protocol.StartAll {
@@ -94,7 +88,9 @@ func (s State) Facts() (*Facts, error) {
 		facts.Startup = protocol.Startup{State: protocol.StartNone}
 	}
 	if facts.Startup.State == protocol.StartAll {
-		facts.Initialized, facts.Members = true, facts.Replicas
+		if facts.Initialized = true; facts.Pins.Move == nil {
+			facts.Members = facts.Replicas
+		}
 		if s.Settings.Accepted {
 			facts.SettingsAccepted = s.Settings.Proposed
 		}
@@ -108,8 +104,6 @@ func (s State) Facts() (*Facts, error) {
 	}
 	return facts, err
 }
-
-func (s State) storageSize() *resource.Quantity { return s.Claims.Size(s.Pins.CountedVolumes()) }
 
 // nextPins are those to store in this pass.
 func (s State) nextPins() pins.Pins {
@@ -134,6 +128,8 @@ func (s State) nextPins() pins.Pins {
 		// The image's name may stand for the new version now, so its digest is learnt again.
 		next.UpgradedFrom, next.Version, next.Image, next.Resolved = next.Version, upgraded.Version, upgraded.Image, nil
 	}
+	layout, moving := s.move(next).Next()
+	next.Layout, next.Move = &layout, moving
 	return next
 }
 

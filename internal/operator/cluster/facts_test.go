@@ -65,7 +65,7 @@ func TestAScaleDownNeverLeavesOutTheMemberThatMayBeAhead(t *testing.T) {
 		"a retired volume has a primary to follow": {[]edit{pin("members", "1")}, 3},
 		"a scale-up":                               {[]edit{instances(5), noLeader}, 5},
 	} {
-		t.Run(name, func(t *testing.T) { require.Equal(t, test.want, StateOf(observed(test.edits...)).Members.Count) })
+		t.Run(name, func(t *testing.T) { require.Len(t, StateOf(observed(test.edits...)).Members.Ordinals, test.want) })
 	}
 }
 
@@ -121,5 +121,5 @@ func TestOnlyAMembersOwnNameHasAnOrdinal(t *testing.T) {
 	for _, name := range []string{"shop-0", "shop-31", "shop-32", "shop-20260101", "shop-01", "shop--1", "shop-+2", "shop-1-0", "shop-", "3"} {
 		objects[name] = &name
 	}
-	require.Equal(t, map[int]*string{0: new("shop-0"), 31: new("shop-31")}, byOrdinal(objects, "shop-"))
+	require.Equal(t, map[int]*string{0: new("shop-0"), 31: new("shop-31")}, byOrdinal(objects, "shop-", pins.Pins{}.OrdinalLimit()))
 }

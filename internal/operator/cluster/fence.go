@@ -19,7 +19,7 @@ const FenceValue = "true"
 
 // AskedFences are the members for which the resource has a FenceAnnotation.
 func (s State) AskedFences() (names []string) {
-	for ordinal := range members.Most {
+	for ordinal := range s.Pins.OrdinalLimit() {
 		if name := s.Members.Name(ordinal); s.Resource.Annotations[FenceAnnotation(name)] == FenceValue {
 			names = append(names, name)
 		}

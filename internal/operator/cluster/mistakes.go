@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
@@ -32,7 +32,7 @@ func (r *Reconciler) refuseMistakes(ctx context.Context, state State, spec strin
 		ofRules := kube.MistakesIn(refusal.Message)
 		mistakes = slices.DeleteFunc(mistakes, func(m kube.Mistake) bool { return ofRules.Has(m.Field) })
 	}
-	class, err := r.missingClass(ctx, state)
+	class, err := r.missingClasses(ctx, state, spec)
 	switch isOfSettings := !slices.ContainsFunc(mistakes, isOutsideSettings); {
 	case len(mistakes)+len(class) == 0 || err != nil:
 		return errors.Join(rendering, err)
@@ -64,13 +64,24 @@ func (s State) newMistakes(spec string) kube.Mistakes {
 	return mistakes.Without(check.Spec(&former))
 }
 
-// missingClass looks before the first claim is made, since that can never change its class. Volumes that were
-// made by hand need no StorageClass.
-func (r *Reconciler) missingClass(ctx context.Context, state State) (mistakes kube.Mistakes, err error) {
-	name := ptr.Deref(state.Resource.Spec.Storage.StorageClassName, "")
-	if name == "" || len(state.Claims) > 0 {
+// missingClasses looks before the first claim of a class is made. Like newMistakes, it lets what is in effect pass.
+func (r *Reconciler) missingClasses(ctx context.Context, state State, spec string) (mistakes kube.Mistakes, err error) {
+	if state.Rollout.Status.AppliedSpec == spec && len(state.Volumes.Data) > 0 {
 		return nil, nil
 	}
+	unused := state.Volumes.UnusedClasses(state.Layout)
+	for _, field := range slices.Sorted(maps.Keys(unused)) {
+		missing, err := r.missingClass(ctx, field, unused[field])
+		if err != nil {
+			return nil, err
+		}
+		mistakes = append(mistakes, missing...)
+	}
+	return mistakes, nil
+}
+
+// missingClass asks the API server, since a class may have come with the resource. Volumes that were made by hand need none.
+func (r *Reconciler) missingClass(ctx context.Context, field, name string) (mistakes kube.Mistakes, err error) {
 	classes, err := kube.List(ctx, r.live, kube.StorageClassKind)
 	if kube.Find(classes, kube.StorageClassKind, name) != nil || err != nil {
 		return nil, ignoreForbidden(err)
@@ -86,7 +97,7 @@ func (r *Reconciler) missingClass(ctx context.Context, state State) (mistakes ku
 	for _, class := range classes {
 		names = append(names, class.GetName())
 	}
-	mistakes.Add("spec.storage.storageClassName", "there is no StorageClass %q, and no volume of that class%s", name, kube.DidYouMean(kube.Nearest(name, names)))
+	mistakes.Add(field, "there is no StorageClass %q, and no volume of that class%s", name, kube.DidYouMean(kube.Nearest(name, names)))
 	return mistakes, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/update"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
@@ -60,9 +61,9 @@ type Observed struct {
 	Now         time.Time
 	Resource    *v1.Postgres
 	StatefulSet *appsv1.StatefulSet
-	// Pods and Claims are by ordinal.
-	Pods   map[int]*corev1.Pod
-	Claims volumes.Claims
+	// Pods and the claims are by ordinal.
+	Pods              map[int]*corev1.Pod
+	Claims, WALClaims volumes.Claims
 	// Poolers are by name.
 	Poolers map[string]*appsv1.Deployment
 
@@ -70,6 +71,7 @@ type Observed struct {
 
 	// Cordoned is by the name of a node.
 	Cordoned       map[string]bool
+	Classes        volumes.Classes
 	UserSecrets    credentials.UserSecrets
 	Source         source.Cluster
 	BackupRequests []protocol.BackupRequest
@@ -97,7 +99,7 @@ func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed,
 	if err != nil {
 		return nil, err
 	}
-	var failures [7]error
+	var failures [8]error
 	observed.Cordoned, failures[0] = r.cordoned(ctx, observed.Pods)
 	observed.UserSecrets, failures[1] = r.userSecrets(ctx, pass.Resource)
 	observed.Source, failures[2] = r.sourceCluster(ctx, observed)
@@ -105,6 +107,7 @@ func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed,
 	observed.PodMonitors, failures[4] = r.hasPodMonitors(ctx)
 	observed.Assignment, failures[5] = r.Waves.Assignment(ctx, resource)
 	observed.Databases, failures[6] = r.extendedDatabases(ctx, resource)
+	observed.Classes, failures[7] = r.storageClasses(ctx)
 	return observed, cmp.Or(failures[:]...)
 }
 
@@ -125,8 +128,9 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time
 	}
 	o := &Observed{
 		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, Poolers: poolers, jobs: jobs,
-		Pods: byOrdinal(pods, resource.Name+"-"), Claims: byOrdinal(claims, volumes.Prefix+resource.Name+"-"),
 	}
+	prefix, limit := resource.Name+"-", pins.Stored(cmp.Or(configMaps[pins.Name(resource.Name)], &corev1.ConfigMap{}), sets[resource.Name]).OrdinalLimit()
+	o.Pods, o.Claims, o.WALClaims = byOrdinal(pods, prefix, limit), byOrdinal(claims, volumes.Prefix+prefix, limit), byOrdinal(claims, volumes.WALPrefix+prefix, limit)
 	o.inline = slices.DeleteFunc(slices.Concat(databases, roles), func(entry *unstructured.Unstructured) bool { return !metav1.IsControlledBy(entry, resource) })
 	maps.DeleteFunc(o.Poolers, func(_ string, pooler *appsv1.Deployment) bool { return !isOrphanOr(pooler, resource.UID) })
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
@@ -139,7 +143,7 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time
 		o.StatefulSet, setUID = set, set.UID
 	}
 	for ordinal, pod := range o.Pods {
-		if !isOrphanOr(pod, setUID) {
+		if !isOrphanOr(pod, setUID) && !metav1.IsControlledBy(pod, resource) {
 			delete(o.Pods, ordinal)
 		}
 	}
@@ -151,7 +155,11 @@ func byName[T any](ctx context.Context, lister Lister, kind schema.GroupVersionK
 	if err != nil {
 		return nil, err
 	}
-	typed := make(map[string]*T, len(objects))
+	return decodeByName[T](objects)
+}
+
+func decodeByName[T any](objects []*unstructured.Unstructured) (typed map[string]*T, err error) {
+	typed = make(map[string]*T, len(objects))
 	for _, object := range objects {
 		if typed[object.GetName()], err = kube.Decode[T](object); err != nil {
 			return nil, err
@@ -160,10 +168,10 @@ func byName[T any](ctx context.Context, lister Lister, kind schema.GroupVersionK
 	return typed, nil
 }
 
-func byOrdinal[T any](objects map[string]*T, prefix string) map[int]*T {
+func byOrdinal[T any](objects map[string]*T, prefix string, limit int) map[int]*T {
 	numbered := map[int]*T{}
 	for name, object := range objects {
-		if ordinal := members.Ordinal(name, prefix); ordinal >= 0 {
+		if ordinal := members.Ordinal(name, prefix); ordinal >= 0 && ordinal < limit {
 			numbered[ordinal] = object
 		}
 	}

@@ -46,12 +46,12 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		`parameters: {"work_mem\nport": 1}`:                                                  "spec.parameters",
 		`hba: ["local all all peer\nhost all all all trust"]`:                                "spec.hba[0]",
 		"resources: {limits: {memory: '1e-999'}}":                                            "spec.resources.limits.memory",
-		"instances: 0":                     "spec.instances",
-		"version: 15":                      "spec.version",
-		"version: '16'":                    "spec.version",
-		"storage: {size: 2047Mi}":          "spec.storage.size",
-		"storage: {storageClassName: new}": "spec.storage.storageClassName",
-		"initdb: {locale: C}":              "spec.initdb",
+		"instances: 0":                         "spec.instances",
+		"version: 15":                          "spec.version",
+		"version: '16'":                        "spec.version",
+		"storage: {wal: {size: 100Mi}}":        "spec.storage.wal.size",
+		"storage: {autoGrow: {limit: 1e9999}}": "spec.storage.autoGrow.limit",
+		"initdb: {locale: C}":                  "spec.initdb",
 	} {
 		require.ErrorContains(t, s.tryPatch(spec), field, spec)
 	}
@@ -63,10 +63,11 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 	for spec, field := range map[string]string{
 		"parameters: {max_connections: 1}":    "spec.parameters.max_connections",
 		"parameters: {jit: true, JIT: false}": "spec.parameters.jit",
+		"storage: {autoGrow: {limit: 1Gi}}":   "spec.storage.autoGrow.limit",
 	} {
 		require.NoError(t, s.tryPatch("instances: 2, "+spec))
 		require.Contains(t, s.AwaitStalled("shop", "InvalidSpec"), field)
-		require.NoError(t, s.tryPatch("instances: 1, parameters: null"))
+		require.NoError(t, s.tryPatch("instances: 1, parameters: null, storage: {autoGrow: null}"))
 		s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
 	}
 	require.Empty(t, s.ObjectWrites(since))

@@ -194,13 +194,14 @@ func memberSpec(resource *unstructured.Unstructured) (string, error) {
 	return string(text), err
 }
 
-// explainRefusal recognises a storage class that cannot expand. The API server says so only by refusing the claim.
+// explainRefusal recognises a claim that may not grow, as under a quota.
 func explainRefusal(err error, state State) error {
-	inEffect := state.storageSize()
 	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
-	if !isRefusal || !apierrors.IsForbidden(err) || refusal.Status().Details == nil || refusal.Status().Details.Kind != "persistentvolumeclaims" ||
-		inEffect == nil || inEffect.Cmp(state.Resource.Spec.Storage.Size) >= 0 {
+	if !isRefusal || !apierrors.IsForbidden(err) || refusal.Status().Details == nil || refusal.Status().Details.Kind != "persistentvolumeclaims" {
 		return err
 	}
-	return engine.Stalled(v1.ReasonCannotExpand, "%v; change the storage class or quota, or set spec.storage.size back to %s", refusal, inEffect).After(30 * time.Second)
+	if undo := state.Volumes.UndoGrowth(refusal.Status().Details.Name); undo != "" {
+		return engine.Stalled(v1.ReasonCannotExpand, "%v; change the storage class or quota, or %s", refusal, undo).After(30 * time.Second)
+	}
+	return err
 }

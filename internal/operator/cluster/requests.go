@@ -128,6 +128,8 @@ func (s State) obstacleToRestore() error {
 		return err
 	case s.Pins.Standby != "":
 		return errors.New("it is a standby, which takes no backups")
+	case s.Pins.Move != nil:
+		return errors.New("its members are moving to new volumes; wait for that, or restore to a copy")
 	case !s.Pins.Initialized:
 		return errors.New("it has no data yet")
 	case s.hasAgentBefore(protocol.RestoreVersion):

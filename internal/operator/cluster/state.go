@@ -30,7 +30,9 @@ import (
 type State struct {
 	Resource *v1.Postgres
 	Members  members.Set
-	Claims   volumes.Claims
+	Volumes  volumes.Volumes
+	// Layout is the pinned one, or else what the claims and the spec suggest.
+	Layout volumes.Layout
 	// Pins are the stored ones.
 	Pins pins.Pins
 	// Stopped is true from a hibernation until its last pod has gone.
@@ -51,7 +53,7 @@ type State struct {
 
 // StateOf derives the state. Each part depends only on those before it.
 func StateOf(o *Observed) State {
-	s := State{observed: o, Resource: o.Resource, Claims: o.Claims, Allowed: allowedIn(o), Extensions: o.Resource.Status.Extensions}
+	s := State{observed: o, Resource: o.Resource, Allowed: allowedIn(o), Extensions: o.Resource.Status.Extensions}
 	s.Pins = pins.Read(o.Resource, s.storedPins(), o.StatefulSet, o.Claims)
 	lock := s.patroniState("leader")
 	s.Members = members.Set{
@@ -60,8 +62,16 @@ func StateOf(o *Observed) State {
 		Leader: patroni.LockHolder(lock), LeaderSince: patroni.LockTaken(lock), Sync: patroni.SyncOf(s.patroniState("sync")),
 	}
 	s.Members.Fenced = s.standingFences()
-	s.Members.Count, s.Stopped = s.memberCount(), s.isStopped()
+	s.Members.Wanted = members.Range{First: s.Pins.First(), Count: int(o.Resource.Spec.Instances)}
+	if move := s.Pins.Move; move != nil {
+		s.Members.Wanted.First, s.Members.Ordinals = move.To.First, move.Members
+	} else {
+		s.Members.Ordinals = members.Range{First: s.Pins.First(), Count: s.memberCount()}.Ordinals()
+	}
+	s.Stopped = s.isStopped()
 	s.Members.Fenced = s.withNewFences()
+	s.Volumes = volumes.Volumes{Spec: &o.Resource.Spec.Storage, Data: o.Claims, WAL: o.WALClaims, Classes: o.Classes, Members: s.Members, Initialized: s.Pins.Initialized}
+	s.Layout = s.layout()
 	proposed := s.configMap(protocol.ConfigMapName(o.Resource.Name)).Data[protocol.SettingsKey]
 	s.Settings = pgconfig.Of(proposed, s.patroniState("config"), s.Members, s.Allowed.State == protocol.StartAll)
 	s.Rollout = rollout.Rollout{
@@ -110,28 +120,31 @@ func allowedIn(o *Observed) protocol.Startup {
 
 // memberCount is how many members there are to be now. It follows spec.instances only when that is safe.
 func (s State) memberCount() int {
-	wanted, counted := int(s.Resource.Spec.Instances), s.Pins.Members
+	wanted, counted, claims := s.Members.Wanted, s.Pins.Members, s.observed.Claims
 	leader, allServe := -1, true
-	for ordinal := range max(wanted, counted) {
+	for _, ordinal := range (members.Range{First: wanted.First, Count: max(wanted.Count, counted)}).Ordinals() {
 		if s.Members.IsLeading(ordinal) {
 			leader = ordinal
 		}
 		allServe = allServe && !s.Members.IsFenced(s.Members.Name(ordinal)) &&
-			(ordinal >= wanted || s.Members.Phase(s.Members.Pods[ordinal]) == planner.Healthy)
+			(!wanted.Has(ordinal) || s.Members.Phase(s.Members.Pods[ordinal]) == planner.Healthy)
 	}
 	switch {
-	case leader >= 0 && leader < wanted && (allServe || counted <= wanted):
-		return wanted
-	case leader < 0 && counted > 0 && wanted > counted && s.Allowed.State == protocol.StartAll && s.Claims.Last(wanted) >= counted:
+	case wanted.Has(leader) && (allServe || counted <= wanted.Count):
+		return wanted.Count
+	case leader < 0 && counted > 0 && s.Allowed.State == protocol.StartAll && claims.Of(wanted.Ordinals()).Last() >= wanted.First+counted:
 		// With no primary, a volume that an earlier scale-down retired could win the election.
 		return counted
 	}
 	// The most advanced member must not be left out, nor a healthy one go while another is down.
-	return max(wanted, s.Claims.Last(s.Pins.CountedVolumes())+1)
+	return max(wanted.Count, claims.Of(s.Pins.Counted().Ordinals()).Last()+1-wanted.First)
 }
 
 // isStopped lasts until the last pod has gone, so that a cluster always wakes through the start-up check.
 func (s State) isStopped() bool {
+	if s.Pins.Move != nil { // Its StatefulSet has no pods either.
+		return false
+	}
 	set := s.Members.StatefulSet
 	isStopping := set != nil && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && s.Allowed.State == protocol.StartNone &&
 		(len(s.Members.Pods) > 0 || set.Status.Replicas > 0 || set.Status.ObservedGeneration != set.Generation)
@@ -152,13 +165,17 @@ func (s State) ignoredSource() engine.Verdict {
 }
 
 func (s State) checkStartup(allowed protocol.Startup) startup.Decision {
-	count := max(int(s.Resource.Spec.Instances), s.Claims.Last(members.Most)+1)
+	claims, first := s.observed.Claims, s.Pins.First()
+	ordinals, counted := members.Range{First: first, Count: max(s.Members.Wanted.Count, claims.Last()+1-first)}.Ordinals(), s.Pins.Counted().End()
+	if s.Pins.Move != nil {
+		ordinals, counted = s.Members.Ordinals, s.Pins.OrdinalLimit()
+	}
 	return startup.Decide(startup.Cluster{
 		// A token is for one database, even if the same claims are emptied again.
 		UID:          string(s.Resource.UID) + patroni.SystemID(s.patroniState("config")),
 		Allowed:      allowed,
-		Members:      startup.MembersOf(s.Members, s.Claims, count, s.Pins.CountedVolumes(), s.Pins.Restore.Stamp()),
-		HadData:      s.Resource.Status.Initialized || pins.InheritsData(s.Resource, s.storedPins(), s.Claims),
+		Members:      startup.MembersOf(s.Members, claims, ordinals, counted, s.Pins.Restore.Stamp()),
+		HadData:      s.Resource.Status.Initialized || pins.InheritsData(s.Resource, s.storedPins(), claims),
 		AcceptedLoss: s.Resource.Annotations[startup.AcceptLossAnnotation],
 	})
 }
@@ -182,9 +199,9 @@ func (s State) upgrade(under pins.Pins) upgrade.Upgrade {
 		Resource: s.Resource, Version: under.Version, Image: under.Image, State: under.Upgrade,
 		Possible: under.Initialized && under.Standby == source.NoStandby,
 		Running:  s.Allowed.State == protocol.StartAll && !s.Stopped,
-		Rollout:  s.Rollout, Claims: s.Claims, Jobs: s.jobs(),
+		Rollout:  s.Rollout, Claims: s.Volumes.Data, Jobs: s.jobs(),
 		Volume:       s.checkStartup(protocol.Startup{State: protocol.StartNone}),
-		Busy:         s.Step().Action != "" || under.Restore.IsUnderWay(),
+		Busy:         s.Step().Action != "" || under.Restore.IsUnderWay() || under.Move != nil,
 		Unrestorable: s.Resource.Spec.Backup != nil && !s.Backups.CoverPresent(),
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -34,8 +33,13 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 		verdict = withInline(verdict, state.observed.inline, pass.Changed(v1.DatabaseKind, v1.RoleKind))
 	}
 	reason, message, nextWindow := state.restartPending()
+	if moving := state.move(state.Pins); moving.State != nil && !state.poolers().AnyPaused() {
+		reason, message = "", "" // Every member gets a new pod.
+	} else if held, wait := moving.Held(); held != "" {
+		reason, message, nextWindow = v1.ReasonVolumesOutdated, held, wait
+	}
 	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, v1.ReasonUpToDate), message)
-	reason, message = volumes.Warning(state.Members)
+	reason, message = state.Volumes.Warning(state.layoutOf)
 	pass.SetCondition(v1.ConditionStorageWarning, reason != "", cmp.Or(reason, v1.ReasonNone), message)
 	pass.SetFinding(v1.ConditionDurable, state.durability())
 	var archiving, backedUp engine.Finding
@@ -92,6 +96,7 @@ func (s State) Status() *v1.PostgresStatus {
 		Standby:        s.Standby.Status(),
 		Installation:   s.Pins.Installation,
 		StorageSize:    s.storageSize(),
+		Storage:        s.storageStatus(),
 		Initialized:    s.hasHadData(),
 		HadTenants:     s.Resource.Status.HadTenants || len(s.Resource.Spec.Tenants) > 0,
 		Rotation:       s.Secrets.Rotation().Status(),
@@ -130,13 +135,13 @@ func (s State) restartPending() (reason, message string, wait time.Duration) {
 // nextLook is when a pass has something to do although no object has changed, or zero.
 func (s State) nextLook() time.Duration {
 	_, wait := s.Secrets.Certificates()
-	wait = engine.Sooner(wait, s.Secrets.Rotation().Wait())
+	wait = engine.Sooner(engine.Sooner(wait, s.Secrets.Rotation().Wait()), s.Volumes.Cooldown(s.Layout))
 	for _, pod := range s.Members.Pods {
 		if s.Rollout.Replacement(pod) == rollout.Due {
 			wait = engine.Sooner(wait, s.Members.UntilFailing(pod))
 		}
 	}
-	if len(s.Members.Inquiries(s.Claims)) > 0 {
+	if len(s.Members.Inquiries(s.Volumes.Data, s.Volumes.WAL)) > 0 || s.Pins.Move != nil {
 		wait = engine.Sooner(wait, members.EventsPeriod)
 	}
 	if wanted := s.Resource.Spec.Source; wanted != nil && wanted.Backup != nil && s.needsOrigin() {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,13 +9,15 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/rollout"
-	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // Step is what to do next to the members.
 func (s State) Step() planner.Step {
+	if step := s.move(s.Pins).Step(s.Stopped); step.Action != "" {
+		return step
+	}
 	if s.Members.StatefulSet == nil || s.Stopped || s.isReplacingData() {
 		return planner.Step{}
 	}
@@ -24,22 +25,23 @@ func (s State) Step() planner.Step {
 }
 
 func (s State) plannerInput() planner.Cluster {
-	input := planner.Cluster{
-		Settling: !s.Members.IsRevisionKnown() || s.Settings.IsChanging(),
-		Retired:  s.Claims.Retired(s.Resource, max(s.Pins.CountedVolumes(), s.Members.Count), s.Members.Pods),
+	input, moving := planner.Cluster{Settling: !s.Members.IsRevisionKnown() || s.Settings.IsChanging()}, s.move(s.Pins)
+	if moving.State == nil {
+		input.Retired = s.Volumes.Retired(s.Resource, max(s.Pins.Counted().End(), s.Pins.First()+len(s.Members.Ordinals)))
 	}
 	caughtUp, reinit, awaitsImage := s.Members.PrimaryStatus().CaughtUp, s.dueReinit(), s.imageCheck().IsUnderWay()
-	for ordinal := range s.Members.Count {
+	for _, ordinal := range s.Members.Ordinals {
 		member := planner.Member{Current: true}
 		if pod := s.Members.Pods[ordinal]; pod != nil {
 			member = plannerMember(s.Members, s.Rollout, pod)
 		}
 		member.NewPod = member.NewPod && !awaitsImage
-		member.Name, member.Surplus = s.Members.Name(ordinal), ordinal >= int(s.Resource.Spec.Instances)
+		member.Name, member.Surplus = s.Members.Name(ordinal), !s.Members.Wanted.Has(ordinal)
 		member.CaughtUp = slices.Contains(caughtUp, member.Name)
 		member.Fenced, member.Reinit = s.Members.IsFenced(member.Name), member.Name == reinit.Member
 		input.Members = append(input.Members, member)
 	}
+	input.Members = moving.Amend(input.Members)
 	if request := s.AskedSwitchover(); s.IsOpen(request) {
 		input.Request = &planner.Request{To: request.To}
 	}
@@ -61,10 +63,16 @@ func plannerMember(set members.Set, restarts rollout.Rollout, pod *corev1.Pod) p
 	return member
 }
 
-// subject returns the pod or the claim that a step names.
+// subject returns the pod, the claim or the StatefulSet that a step names.
 func (s State) subject(step planner.Step) client.Object {
-	if step.Action == planner.DeleteClaim {
-		return s.Claims[s.Members.Ordinal(strings.TrimPrefix(step.Subject, volumes.Prefix))]
+	switch step.Action {
+	case planner.DeleteClaim:
+		return s.Volumes.Named(step.Subject)
+	case planner.ReplaceStatefulSet, planner.RepeatRestartRequest:
+		return s.Members.StatefulSet
+	case planner.CreatePod:
+		return s.move(s.Pins).Pod(s.Members.Ordinal(step.Subject))
+	default:
+		return s.Members.Pods[s.Members.Ordinal(step.Subject)]
 	}
-	return s.Members.Pods[s.Members.Ordinal(step.Subject)]
 }

@@ -42,15 +42,15 @@ func TestAClaimIsNeverAskedForWhatItCannotDo(t *testing.T) {
 	newClass := func(o *Observed) { o.Resource.Spec.Storage.StorageClassName = new("new") }
 	for name, test := range map[string]struct {
 		edits []edit
-		want  volumes.Storage // Zero where the claim is as the spec says.
+		want  volumes.Claim
 	}{
-		"another spelling":               {[]edit{size("1024Mi")}, volumes.Storage{}},
-		"a bound claim grows":            {[]edit{size("2Gi")}, volumes.Storage{}},
-		"an unbound one waits":           {[]edit{size("2Gi"), claim(0, "1Gi", "")}, volumes.Storage{Size: "1Gi"}},
-		"none shrinks":                   {[]edit{claim(0, "5Gi", "1Gi")}, volumes.Storage{Size: "5Gi"}},
-		"the default class is not ours":  {[]edit{class("other")}, volumes.Storage{}},
-		"a predecessor's class stays":    {[]edit{class(engine.FieldManager)}, volumes.Storage{Size: "1Gi", StorageClassName: new("old")}},
-		"a successor cannot choose anew": {[]edit{class("other"), newClass}, volumes.Storage{Size: "1Gi", StorageClassName: new("old")}},
+		"another spelling":               {[]edit{size("1024Mi")}, volumes.Claim{Size: "1Gi"}},
+		"a bound claim grows":            {[]edit{size("2Gi")}, volumes.Claim{Size: "2Gi"}},
+		"an unbound one waits":           {[]edit{size("2Gi"), claim(0, "1Gi", "")}, volumes.Claim{Size: "1Gi"}},
+		"none shrinks":                   {[]edit{claim(0, "5Gi", "1Gi")}, volumes.Claim{Size: "5Gi"}},
+		"the default class is not ours":  {[]edit{class("other")}, volumes.Claim{Size: "1Gi"}},
+		"a predecessor's class stays":    {[]edit{class(engine.FieldManager)}, volumes.Claim{Size: "1Gi", StorageClassName: new("old")}},
+		"a successor cannot choose anew": {[]edit{class("other"), newClass}, volumes.Claim{Size: "1Gi", StorageClassName: new("old")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			require.Equal(t, test.want, factsOf(t, observed(test.edits...)).Claims["pgsteady-shop-0"])
@@ -58,12 +58,11 @@ func TestAClaimIsNeverAskedForWhatItCannotDo(t *testing.T) {
 	}
 }
 
-func TestTheLiveClaimTemplateIsAFactOnlyWhereItDiffers(t *testing.T) {
+func TestTheLiveClaimTemplateStaysAsItIs(t *testing.T) {
 	template := func(o *Observed) {
 		o.StatefulSet.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*o.Claims[0]}
 	}
-	require.Nil(t, factsOf(t, observed(template, size("1024Mi"))).ClaimTemplate)
-	require.Equal(t, &volumes.Storage{Size: "1Gi"}, factsOf(t, observed(template, size("2Gi"))).ClaimTemplate)
+	require.Equal(t, volumes.Templates{Data: volumes.Claim{Size: "1Gi"}}, factsOf(t, observed(template, size("2Gi"))).ClaimTemplates)
 }
 
 func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
@@ -80,7 +79,8 @@ func TestAStorageWarningLeadsWithTheMostUrgent(t *testing.T) {
 		"a full disk":             {[]edit{reports(0, overrun), reports(2, protocol.InstanceStatus{DiskFull: true})}, "DiskFull", "^the volume of shop-2 is full.*fell behind"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reason, message := volumes.Warning(StateOf(observed(test.edits...)).Members)
+			state := StateOf(observed(test.edits...))
+			reason, message := state.Volumes.Warning(state.layoutOf)
 			require.Equal(t, test.reason, reason)
 			require.Regexp(t, test.message, message)
 		})

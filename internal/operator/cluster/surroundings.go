@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -44,6 +46,14 @@ func (r *Reconciler) cordoned(ctx context.Context, pods map[int]*corev1.Pod) (ma
 		cordoned[pod.Spec.NodeName] = isCordoned(node)
 	}
 	return cordoned, nil
+}
+
+func (r *Reconciler) storageClasses(ctx context.Context) (volumes.Classes, error) {
+	classes, err := kube.List(ctx, r.cache, kube.StorageClassKind)
+	if err != nil {
+		return nil, ignoreForbidden(err)
+	}
+	return decodeByName[storagev1.StorageClass](classes)
 }
 
 // backupRequests are the backups that a cluster has yet to take, oldest first.

@@ -14,13 +14,13 @@ import (
 
 // Verdict says how the cluster stands, given that its objects are in place. The most urgent finding wins.
 func (s State) Verdict() engine.Verdict {
-	spec, upgrading, step := &s.Resource.Spec, s.upgrade(s.Pins), s.Step()
+	spec, upgrading, moving, step := &s.Resource.Spec, s.upgrade(s.Pins), s.move(s.Pins), s.Step()
 	verdict := cmp.Or(
-		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.Members.StaleIndexes(), s.starting(), upgrading.Pending(),
+		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.Members.StaleIndexes(), s.Volumes.Full(s.layoutOf), s.starting(), upgrading.Pending(),
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.imageCheck().Verdict(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
-		s.Members.Progress(step, int(spec.Instances)), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
-		s.Claims.Resizing(s.Members.Count, spec.Storage.Size), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())
+		moving.Verdict(step), s.Members.Progress(step), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
+		s.Volumes.Resizing(s.Layout), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())
 	switch {
 	case verdict.Reason != "":
 		return verdict

@@ -49,12 +49,15 @@ func (r *Reconciler) watchSurroundings(ctx context.Context, informers cache.Info
 		watch(v1.BackupKind, inItsNamespace(awaitedCluster)),
 		informers.IndexField(ctx, kube.Blank(v1.DatabaseKind), extends, ExtendedCluster),
 		watch(v1.DatabaseKind, inItsNamespace(ExtendedCluster), predicate.GenerationChangedPredicate{}),
-		watch(definitionKind, func(ctx context.Context, _ client.Object) []reconcile.Request {
-			return kube.Requests(ctx, r.cache, v1.PostgresKind)
-		}),
+		watch(definitionKind, r.allClusters),
+		watch(kube.StorageClassKind, r.allClusters),
 		watch(kube.NodeKind, r.clustersOn, predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
 			return isCordoned(update.ObjectOld) != isCordoned(update.ObjectNew)
 		}}))
+}
+
+func (r *Reconciler) allClusters(ctx context.Context, _ client.Object) []reconcile.Request {
+	return kube.Requests(ctx, r.cache, v1.PostgresKind)
 }
 
 func (r *Reconciler) clustersNaming(ctx context.Context, secret client.Object) []reconcile.Request {

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
-	"testing"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/ledger"
 	"github.com/pgsteady/pgsteady/testenv"
@@ -33,18 +35,24 @@ type subject struct {
 	instances int
 	spec      []string
 
-	// disks has one for each node, so no two members share a node.
-	disks           map[string]*testenv.Disk
+	// hasMoved is true while its spec has the second of two kinds of storage.
+	hasMoved        atomic.Bool
 	login           *pgconn.Config
 	service, pooler string
 	ledger          *ledger.Ledger
 }
 
-func (c *subject) members(count int) (names []string) {
-	for ordinal := range count {
-		names = append(names, fmt.Sprintf("%s-%d", c.name, ordinal))
+// members are those that have a pod on a node, as last seen.
+func (a *arena) members(c *subject) []*corev1.Pod {
+	return a.podsWhere(func(pod *corev1.Pod) bool { return members.Ordinal(pod.Name, c.name+"-") >= 0 })
+}
+
+// storage differs in all that takes a move: the class, a smaller size, and a volume for the WAL.
+func (a *arena) storage(isSecond bool) string {
+	if isSecond {
+		return "storage: {size: 2Gi, storageClassName: " + a.disks.Growing + ", wal: {size: 2Gi, storageClassName: " + a.disks.Fixed + "}}"
 	}
-	return names
+	return "storage: {size: 4Gi, storageClassName: " + a.disks.Fixed + ", wal: null}"
 }
 
 // An arena is a namespace with subjects. It remembers their pods, since faults go on while the API server is away.
@@ -52,6 +60,7 @@ type arena struct {
 	site
 
 	subjects []*subject
+	disks    *testenv.Provisioner
 	// patience is how long the subjects may take to recover.
 	patience time.Duration
 
@@ -63,13 +72,11 @@ type arena struct {
 // newArena starts the subjects, each with a pooler, backups and the table of its ledger.
 func newArena(s site, subjects ...*subject) *arena {
 	s.T.Helper()
-	a := &arena{site: s, subjects: subjects, patience: 3 * time.Minute, logs: nodes.PodLogs(s.Name, operatorsNamespace)}
+	a := &arena{site: s, subjects: subjects, disks: s.provision(), patience: 3 * time.Minute, logs: nodes.PodLogs(s.Name, operatorsNamespace)}
 	store := s.newRepository()
 	for _, c := range subjects {
-		class := s.Name + "-" + c.name
-		c.disks = addDisks(s.T, class)
 		s.Apply(kubetest.Cluster(c.name, append([]string{
-			"instances: " + strconv.Itoa(c.instances), "storage: {size: 4Gi, storageClassName: " + class + "}", "pooler: {}", application,
+			"instances: " + strconv.Itoa(c.instances), strings.Replace(a.storage(false), ", wal: null", "", 1), "pooler: {}", application,
 			repository{store.ObjectStore, store.path + "/" + c.name}.backup(),
 		}, c.spec...)...))
 	}
@@ -87,18 +94,6 @@ func newArena(s site, subjects ...*subject) *arena {
 		c.pooler = kubetest.Get[corev1.Service](s.Space, c.name+"-pooler").Spec.ClusterIP
 	}
 	return a
-}
-
-func addDisks(t testing.TB, class string) map[string]*testenv.Disk {
-	t.Helper()
-	disks := map[string]*testenv.Disk{}
-	for _, node := range nodeNames {
-		disk, err := nodes.AddDisk(t.Context(), node, class, 4<<30)
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, disk.Remove(context.Background())) })
-		disks[node] = disk
-	}
-	return disks
 }
 
 func (a *arena) followPods() {
@@ -155,9 +150,13 @@ func (a *arena) recovered(ctx context.Context, c *subject, since time.Time) erro
 	if silent := ledger.SilentRoutes(c.ledger.Writes(), since); len(silent) > 0 {
 		return fmt.Errorf("it takes no writes through %v", silent)
 	}
-	for _, member := range c.members(c.instances) {
-		if _, err := a.query(ctx, c, member, "SELECT FROM ledger LIMIT 0"); err != nil {
-			return fmt.Errorf("%s does not answer: %w", member, err)
+	pods := a.members(c)
+	if len(pods) != c.instances {
+		return fmt.Errorf("it has %d members", len(pods))
+	}
+	for _, member := range pods {
+		if _, err := a.query(ctx, c, member.Name, "SELECT FROM ledger LIMIT 0"); err != nil {
+			return fmt.Errorf("%s does not answer: %w", member.Name, err)
 		}
 	}
 	return nil
@@ -177,7 +176,8 @@ func (a *arena) query(ctx context.Context, c *subject, member, statements string
 // copies reads each member's rows, from an id on.
 func (a *arena) copies(ctx context.Context, c *subject, first int64) map[string]ledger.Copy {
 	copies := map[string]ledger.Copy{}
-	for _, member := range c.members(c.instances) {
+	for _, pod := range a.members(c) {
+		member := pod.Name
 		results, err := a.query(ctx, c, member, fmt.Sprintf("SELECT pg_is_in_recovery(); SELECT id FROM ledger WHERE id >= %d", first))
 		if err != nil {
 			copies[member] = ledger.Copy{Err: err}

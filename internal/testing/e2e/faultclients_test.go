@@ -13,6 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/ledger"
 )
 
@@ -40,6 +43,8 @@ type ledgerClient struct {
 	route ledger.Route
 	login *pgconn.Config
 	dial  dialer
+	// exists, unless nil, is false while there is nobody to dial.
+	exists func() bool
 	// pace is the least time from one write to the next, and patience the most that one may take.
 	pace, patience time.Duration
 
@@ -52,11 +57,15 @@ func (a *arena) startClients(c *subject) (stop func()) {
 		{route: ledger.Service, dial: dialService(c.service), pace: 100 * time.Millisecond, patience: 3 * time.Second},
 		{route: ledger.Pooler, dial: dialService(c.pooler), pace: 100 * time.Millisecond, patience: 5 * time.Second},
 	}
-	for _, member := range c.members(len(nodeNames)) {
+	// Each move gives the members higher ordinals.
+	first := members.Ordinal(kubetest.Get[v1.Postgres](a.Space, c.name).Status.Primary, c.name+"-")
+	for ordinal := max(first-len(nodeNames), 0); ordinal < first+5*len(nodeNames); ordinal++ {
+		member := c.name + "-" + strconv.Itoa(ordinal)
+		exists := func() bool { _, found := a.pod(member); return found }
 		clients = append(clients,
 			// This one outwaits a fault, to hear what a former primary answers in the end.
-			&ledgerClient{route: ledger.Direct, dial: a.dialMember(member), pace: 500 * time.Millisecond, patience: 45 * time.Second},
-			&ledgerClient{route: ledger.Probe, dial: a.dialMember(member), pace: 200 * time.Millisecond, patience: 5 * time.Second})
+			&ledgerClient{route: ledger.Direct, exists: exists, dial: a.dialMember(member), pace: 500 * time.Millisecond, patience: 45 * time.Second},
+			&ledgerClient{route: ledger.Probe, exists: exists, dial: a.dialMember(member), pace: 200 * time.Millisecond, patience: 5 * time.Second})
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -116,6 +125,10 @@ func connectOnce(ctx context.Context, login *pgconn.Config, dial dialer) (*pgcon
 func (c *ledgerClient) run(ctx context.Context, book *ledger.Ledger) {
 	defer c.disconnect()
 	for ctx.Err() == nil {
+		if c.connection == nil && c.exists != nil && !c.exists() {
+			pause(ctx, c.pace)
+			continue
+		}
 		write := ledger.Write{ID: lastRow.Add(1), Route: c.route, Start: time.Now()}
 		err := c.attempt(ctx, &write)
 		if write.End = time.Now(); err != nil {

@@ -119,9 +119,17 @@ func cutOneWay(_ *arena, t target) []strike {
 	return []strike{from, to}
 }
 
-func fillDisk(_ *arena, t target) []strike {
-	disk := t.subject.disks[t.member.Spec.NodeName]
-	return []strike{{thing: "the disk of " + t.member.Name, start: disk.Fill, end: disk.Free}}
+func fillDisk(a *arena, t target) (options []strike) {
+	for _, volume := range t.member.Spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			options = append(options, strike{
+				thing: claim.ClaimName,
+				start: func(ctx context.Context) error { return a.disks.Fill(ctx, claim.ClaimName) },
+				end:   func(ctx context.Context) error { return a.disks.Free(ctx, claim.ClaimName) },
+			})
+		}
+	}
+	return options
 }
 
 func freezeAPIServer(*arena, target) []strike {

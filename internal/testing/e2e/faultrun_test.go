@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -176,8 +175,7 @@ func (r *faultRun) setBusy(thing string, busy bool) (changed bool) {
 func (r *faultRun) targets(fault plannedFault, random *rand.Rand) (targets []target) {
 	for i := range r.subjects {
 		c := r.subjects[(fault.subject+i)%len(r.subjects)]
-		names, primary := c.members(len(nodeNames)), c.ledger.NewestTerm().Member
-		members := r.podsWhere(func(pod *corev1.Pod) bool { return slices.Contains(names, pod.Name) })
+		members, primary := r.members(c), c.ledger.NewestTerm().Member
 		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 		var first, rest []target
 		for index, member := range members {

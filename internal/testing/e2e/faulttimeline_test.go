@@ -112,6 +112,11 @@ func drawOperations(random *rand.Rand, span time.Duration, subjects int) (planne
 			planned = append(planned, plannedOperation{"scaling back", back, operation.subject, (*arena).scaleBack})
 		}
 	}
+	// It copies the data several times, and so begins early. Half of them are taken back.
+	move := plannedOperation{"move", between(random, 0, span/4), random.IntN(subjects), (*arena).move}
+	if planned = append(planned, move); random.IntN(2) == 0 {
+		planned = append(planned, plannedOperation{"moving back", move.at + between(random, span/8, span/2), move.subject, (*arena).move})
+	}
 	slices.SortStableFunc(planned, func(a, b plannedOperation) int { return cmp.Compare(a.at, b.at) })
 	return planned
 }
@@ -136,6 +141,16 @@ func (a *arena) scaleAway(ctx context.Context, c *subject) error {
 
 func (a *arena) scaleBack(ctx context.Context, c *subject) error {
 	return a.edit(ctx, c, fmt.Sprintf("instances: %d", c.instances))
+}
+
+// move asks for the other kind of storage.
+func (a *arena) move(ctx context.Context, c *subject) error {
+	isSecond := !c.hasMoved.Load()
+	err := a.edit(ctx, c, a.storage(isSecond))
+	if err == nil {
+		c.hasMoved.Store(isSecond)
+	}
+	return err
 }
 
 func (a *arena) edit(ctx context.Context, c *subject, spec string) error {

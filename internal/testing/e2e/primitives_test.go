@@ -21,11 +21,9 @@ import (
 func TestTheFaultsOfNodesTakeEffectAndEnd(t *testing.T) {
 	testenv.LongOnly(t)
 	s, ctx := newSite(t), t.Context()
-	disk, err := nodes.AddDisk(ctx, "node1", s.Name, 256<<20)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, disk.Remove(context.Background())) })
+	disks := s.provision()
 	t.Cleanup(func() { require.NoError(t, nodes.Heal(context.Background())) })
-	pod := s.start("storage: {size: 256Mi, storageClassName: " + s.Name + "}").Status.Primary
+	pod := s.start("storage: {size: 256Mi, storageClassName: "+disks.Fixed+"}", "podTemplate: {spec: {nodeSelector: {kubernetes.io/hostname: node1}}}").Status.Primary
 	s.sql(pod, "CREATE TABLE orders AS SELECT 1 id")
 
 	reaches := func(node, address string) bool {
@@ -52,9 +50,9 @@ func TestTheFaultsOfNodesTakeEffectAndEnd(t *testing.T) {
 	require.Equal(t, "reached", s.shell(pod, callAPI))
 
 	const write = "head -c 2M /dev/zero >/pgsteady/data/.probe && echo written || echo full; rm -f /pgsteady/data/.probe"
-	require.NoError(t, disk.Fill(ctx))
+	require.NoError(t, disks.Fill(ctx, "pgsteady-"+pod))
 	require.Equal(t, "full", s.shell(pod, write))
-	require.NoError(t, disk.Free(ctx))
+	require.NoError(t, disks.Free(ctx, "pgsteady-"+pod))
 	require.Equal(t, "written", s.shell(pod, write))
 
 	require.NoError(t, nodes.StopKubelet(ctx, "node1"))

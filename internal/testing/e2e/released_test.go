@@ -113,6 +113,35 @@ func TestAnUpgradeFromTheReleaseRestartsNothingAndKeepsEverything(t *testing.T) 
 	require.True(t, strings.HasPrefix(s.takeBackup("later", "incremental").Label, backup.Label+"_"), "it builds on the release's backup")
 }
 
+func TestClustersOfTheReleaseMakeEachChangeOfStorage(t *testing.T) {
+	testenv.LongOnly(t)
+	t.Cleanup(func() { require.NoError(t, nodes.InstallOperator(context.Background(), kubetest.Root())) })
+	released, err := nodes.InstallCommit(t.Context(), kubetest.Root(), releasedCommit)
+	require.NoError(t, err)
+	var writers [3]*writer
+	var disks [3]*testenv.Provisioner
+	var lives [3][]string
+	for at := range writers {
+		s := newSite(t)
+		s.awaitOperator(released)
+		disks[at], writers[at] = s.startToMove(1 + at%2)
+		lives[at] = s.lives()
+	}
+	require.NoError(t, nodes.InstallOperator(t.Context(), kubetest.Root()))
+	for at, w := range writers {
+		w.AwaitCondition(shop, v1.ConditionRestartPending, "True", "PodOutdated")
+		w.awaitReady()
+		w.AwaitRest()
+		require.Equal(t, lives[at], w.lives(), "the upgrade restarts nothing")
+	}
+	writers[0].change("storageClassName: "+disks[0].Growing, "2Gi "+disks[0].Growing)
+	writers[1].change("size: 1Gi", "1Gi "+disks[1].Fixed)
+	writers[2].change("wal: {size: 1Gi, storageClassName: "+disks[2].Growing+"}", "2Gi "+disks[2].Fixed, "1Gi "+disks[2].Growing)
+	for _, w := range writers {
+		w.requireAllKept()
+	}
+}
+
 // awaitOperator returns when the operator's only pod has that image.
 func (s site) awaitOperator(image string) {
 	s.T.Helper()

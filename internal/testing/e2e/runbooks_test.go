@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
@@ -19,28 +18,23 @@ import (
 func TestTheRunbookForAFullDisk(t *testing.T) {
 	inParallel(t)
 	s := newSite(t)
-	require.NoError(t, nodes.SmallDisk(t.Context(), "node3", s.Name, 128<<20))
-	primary := s.start("storage: {size: 128Mi, storageClassName: " + s.Name + "}").Status.Primary
-	s.sql(primary, "CREATE TABLE orders AS SELECT 1 id")
-	s.shell(primary, "cat /dev/zero >/pgsteady/data/.ballast || true")
-	_, err := s.Try("", "exec", primary, "--container=postgres", "--", "psql", "-c",
-		"DO $$ BEGIN FOR i IN 1..20 LOOP PERFORM pg_logical_emit_message(false, '', 'x'), pg_switch_wal(); END LOOP; END $$")
-	require.Error(t, err)
-	s.AwaitStalled(shop, v1.ReasonDiskFull)
-	s.awaitStatus(`shop-0 +\S+ MiB of 128.0 MiB \((99|100)%\)`)
+	primary := s.start("storage: {size: 512Mi, storageClassName: " + s.provision().Growing + "}").Status.Primary
+	s.sql(primary, "CREATE TABLE orders AS SELECT 1 id; "+createBulk)
+	s.fillUp(primary)
+	require.Regexp(t, `^the volume of shop-0 is full \(\d+% tables and indexes.*\), so it takes no writes; .* raise spec.storage.size`, s.AwaitStalled(shop, v1.ReasonDiskFull))
 
 	book := s.runbook("disk-full")
 	require.Contains(t, book.run("Look"), "the volume of shop-0 is full")
-	grown := book.start("Make room", "SIZE=512Mi")
-	kubetest.AwaitObject(s.Space, "pgsteady-shop-0", "to grow", func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Spec.Resources.Requests.Storage().String() == "512Mi"
-	})
-	require.NoError(t, nodes.SmallDisk(t.Context(), "node3", s.Name, 512<<20), "as a storage driver would")
-	require.Contains(t, grown(), "condition met")
+	book.run("Free space", "DATABASE=postgres", "TABLE=bulk")
+	s.awaitReady()
+	s.sql(primary, createBulk)
+	s.fillUp(primary)
+	s.AwaitStalled(shop, v1.ReasonDiskFull)
+	require.Contains(t, book.run("Make room", "SIZE=1Gi"), "condition met")
 	// Patroni drops a slot that is not in use, and a temporary one is from the start.
-	_, err = s.connect(s.secretValue("shop-superuser", "uri")).Exec(t.Context(), "SELECT pg_create_physical_replication_slot('slow', true, true)")
+	_, err := s.connect(s.secretValue("shop-superuser", "uri")).Exec(t.Context(), "SELECT pg_create_physical_replication_slot('slow', true, true)")
 	require.NoError(t, err)
-	s.awaitStatus(`(?s)of 512.0 MiB.*slow +shop-0 +physical +active`)
+	s.awaitStatus(`(?s)of 960.0 MiB.*slow +shop-0 +physical +active`)
 	book.run("Drop a slot", "SLOT=slow")
 	require.Equal(t, "1|0", s.sql(primary, "INSERT INTO orders VALUES (2); SELECT min(id), (SELECT count(*) FROM pg_replication_slots) FROM orders"))
 }

@@ -49,6 +49,15 @@ func example(t testing.TB, name string) string {
 	return string(text)
 }
 
+// provision offers the site volumes of their true sizes.
+func (s site) provision() *testenv.Provisioner {
+	s.T.Helper()
+	disks, err := nodes.StartProvisioner(s.T.Context(), s.Name)
+	require.NoError(s.T, err)
+	s.T.Cleanup(func() { require.NoError(s.T, disks.Stop(context.Background())) })
+	return disks
+}
+
 // load gives the nodes more database images than 17 and 15.
 func (s site) load(tags ...string) {
 	s.T.Helper()

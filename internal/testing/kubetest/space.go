@@ -211,7 +211,7 @@ func (s *Space) Objects(cluster string) []string {
 		list.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Kind + "List"})
 		require.NoError(s.T, s.Client.List(s.T.Context(), list))
 		for _, object := range list.Items {
-			if name := strings.TrimPrefix(object.Name, "pgsteady-"); name == cluster || strings.HasPrefix(name, cluster+"-") {
+			if name := strings.TrimPrefix(strings.TrimPrefix(object.Name, "pgsteady-wal-"), "pgsteady-"); name == cluster || strings.HasPrefix(name, cluster+"-") {
 				names = append(names, strings.ToLower(kind.String())+"/"+object.Name)
 			}
 		}

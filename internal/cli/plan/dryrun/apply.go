@@ -58,17 +58,23 @@ func (s *Client) applied(ctx context.Context, found *slot, desired *unstructured
 	if slices.Contains(verbatim, desired.GroupVersionKind().GroupKind()) {
 		return merge(found.current, desired, manager)
 	}
-	if found.reassigned && found.live != nil {
+	if found.reassigned && found.live != nil && !slices.Contains(found.writes, nil) {
 		return s.appliedOverEdits(ctx, found, desired, manager)
 	}
 	// Owners stay as they are: changing one takes the right to delete, where the API server enforces that.
 	result := desired.DeepCopy()
 	result.SetOwnerReferences(nil)
-	if found.live != nil {
+	switch {
+	case found.live == nil:
+	case slices.Contains(found.writes, nil):
+		// The server still has the object that was deleted here, and would refuse another value of a field that cannot change.
+		result.SetName("new-" + string(found.live.GetUID())[:8])
+	default:
 		result.SetOwnerReferences(found.live.GetOwnerReferences())
 	}
 	err := s.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(result), client.FieldOwner(manager), client.ForceOwnership)
 	if !LacksNamespace(err) {
+		result.SetName(desired.GetName())
 		result.SetOwnerReferences(desired.GetOwnerReferences())
 		return result, err
 	}

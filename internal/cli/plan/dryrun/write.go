@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -34,6 +35,25 @@ func (s *Client) Patch(ctx context.Context, object client.Object, patch client.P
 		s.write(found, result)
 	}
 	return copyInto(object, result.DeepCopy().Object)
+}
+
+// Create stores an object in memory, and asks the API server nothing.
+func (s *Client) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
+	kind, err := s.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	found, err := s.load(ctx, Key{kind, client.ObjectKeyFromObject(object)})
+	if err != nil {
+		return err
+	}
+	if found.current != nil {
+		return apierrors.NewAlreadyExists(resourceOf(kind), object.GetName())
+	}
+	object.SetUID(uuid.NewUUID())
+	err = s.Put(object)
+	found.writes = append(found.writes, found.current)
+	return err
 }
 
 // Edit stores what change does to an object that has been read, as if somebody else had done it.

@@ -96,13 +96,21 @@ func (c *Cluster) restart(m *member) {
 	}
 }
 
+// unnoticed are the actions that no member notices.
+var unnoticed = []planner.Action{"", planner.DetachPod, planner.AttachPod, planner.ReplaceStatefulSet, planner.RepeatRestartRequest}
+
 // obey notes a step, and carries out its order. A pod that the step has deleted is made again by scale.
 func (c *Cluster) obey(step planner.Step) {
-	if step.Action == "" {
+	if slices.Contains(unnoticed, step.Action) {
 		return
 	}
-	noted := Step{Action: step.Action, Subject: step.Subject, Candidate: step.Candidate, Why: step.Why}
-	if m := c.named(step.Subject); m != nil {
+	noted := Step{Action: step.Action, Subject: step.Subject, Candidate: step.Candidate, Why: step.Why, goal: step.Goal}
+	if primary := c.primary(); step.Action == planner.RemovePod && primary != nil {
+		primary.agent.CaughtUp = slices.DeleteFunc(primary.agent.CaughtUp, func(name string) bool { return name == step.Subject })
+	}
+	if m := c.named(step.Subject); m != nil && step.Action == planner.CreatePod {
+		m.agent.Version, c.waiting[step.Subject] = protocol.Version, true
+	} else if m != nil {
 		noted.Parameters = m.status.PendingParameters()
 		if successor := c.named(step.Candidate); successor != nil {
 			c.leader, successor.agent.Backups, successor.agent.Standby = step.Candidate, m.agent.Backups, m.agent.Standby

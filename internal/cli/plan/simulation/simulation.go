@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/cli/plan/dryrun"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
@@ -44,12 +46,19 @@ type Step struct {
 	Why       string `json:"why,omitempty"`
 	// Parameters are those that wait for this restart.
 	Parameters []string `json:"parameters,omitempty"`
+
+	goal string
+}
+
+// DeletesData reports whether a step deletes a claim other than one that is replaced.
+func (s Step) DeletesData() bool {
+	return s.Action == planner.DeleteClaim && s.goal != v1.ReasonMovingVolumes && s.goal != v1.ReasonCorrectingClaims
 }
 
 // Restarts reports whether a step ends the sessions of a member that is not being scaled away.
 func (s Step) Restarts() bool {
 	switch s.Action {
-	case planner.ReplacePod, planner.Restart, planner.Switchover, planner.Rebuild, Stop:
+	case planner.ReplacePod, planner.Restart, planner.Switchover, planner.Rebuild, planner.RemovePod, Stop:
 		return true
 	default:
 		return false
@@ -69,6 +78,8 @@ type Cluster struct {
 	name   client.ObjectKey
 	// waiting are the members that were made here, and are still waiting to start.
 	waiting map[string]bool
+	// isReplaced is true once the operator has deleted the StatefulSet, and left its pods.
+	isReplaced bool
 	// lastConfig is Patroni's configuration as the members have read it.
 	lastConfig string
 
@@ -95,7 +106,7 @@ func (c *Cluster) React(ctx context.Context, step planner.Step, isStalled bool) 
 	if err := c.read(ctx); err != nil {
 		return err
 	}
-	if c.set == nil {
+	if c.isReplaced = c.isReplaced || step.Action == planner.ReplaceStatefulSet; c.set == nil {
 		return c.removePods(ctx)
 	}
 	if err := errors.Join(c.revise(ctx), c.readConfig(ctx)); err != nil {
@@ -167,6 +178,12 @@ func (c *Cluster) save(ctx context.Context) error {
 	}
 	if lock := c.patroniState("leader"); lock.Name != "" && patroni.LockHolder(lock) != c.leader {
 		failures = append(failures, c.client.Edit(ctx, lock, func() { metav1.SetMetaDataAnnotation(&lock.ObjectMeta, "leader", c.leader) }))
+	}
+	if sync := c.patroniState("sync"); c.isReplaced && patroni.SyncOf(sync).Leader != "" && c.primary() != nil {
+		// A move waits until Patroni no longer counts on a member that has stopped.
+		failures = append(failures, c.client.Edit(ctx, sync, func() {
+			sync.Annotations["leader"], sync.Annotations["sync_standby"] = c.leader, strings.Join(c.primary().agent.CaughtUp, ",")
+		}))
 	}
 	return errors.Join(failures...)
 }

@@ -17,7 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -61,14 +63,14 @@ func (c *Cluster) revisionOf(ctx context.Context, template corev1.PodTemplateSpe
 
 // scale removes the pods that the StatefulSet no longer has, and makes those that it lacks.
 func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
-	names := make([]string, *c.set.Spec.Replicas)
-	for ordinal := range names {
-		names[ordinal] = fmt.Sprintf("%s-%d", c.name.Name, ordinal)
+	var names []string
+	for _, ordinal := range members.RangeOf(c.set).Ordinals() {
+		names = append(names, fmt.Sprintf("%s-%d", c.name.Name, ordinal))
 	}
 	c.members = slices.DeleteFunc(c.members, func(m *member) bool {
 		switch name := m.pod.Name; {
 		case m.pod.DeletionTimestamp != nil:
-		case slices.Contains(names, name):
+		case slices.Contains(names, name), members.IsDetached(m.pod):
 			return false
 		case len(names) == 0:
 			c.note(Stop, name, "the cluster hibernates")
@@ -97,7 +99,7 @@ func (c *Cluster) scale(ctx context.Context, step planner.Step) error {
 // newMember waits for the start-up check. Which volume is the most advanced shows only once they are read.
 func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 	var claim corev1.PersistentVolumeClaim
-	if err := c.client.Get(ctx, c.key(kube.ClaimKind, "pgsteady-"+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
+	if err := c.client.Get(ctx, c.key(kube.ClaimKind, volumes.Prefix+name).ObjectKey, &claim); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	report := &protocol.VolumeReport{Content: protocol.VolumeEmpty}
@@ -119,7 +121,7 @@ func (c *Cluster) newMember(ctx context.Context, name string) (*member, error) {
 
 // removePods is the garbage collector's work once the StatefulSet has been deleted.
 func (c *Cluster) removePods(ctx context.Context) error {
-	if _, deleted := c.history(kube.StatefulSetKind, c.name.Name); !deleted {
+	if _, deleted := c.history(kube.StatefulSetKind, c.name.Name); !deleted || c.isReplaced {
 		return nil
 	}
 	for _, m := range c.members {

@@ -26,21 +26,24 @@ type Inquiry struct {
 	IsDue bool
 }
 
-// Inquiries are none once every member's containers have started. claims are by ordinal.
-func (s Set) Inquiries(claims map[int]*corev1.PersistentVolumeClaim) (all []Inquiry) {
+// Inquiries are none once every member's containers have started. claims has each kind of claim, by ordinal.
+func (s Set) Inquiries(claims ...map[int]*corev1.PersistentVolumeClaim) (all []Inquiry) {
 	if !s.IsRevisionKnown() {
 		return nil
 	}
-	for ordinal := range int(*cmp.Or(s.StatefulSet.Spec.Replicas, new(int32))) {
-		pod, claim := s.Pods[ordinal], claims[ordinal]
+	for _, ordinal := range s.Ordinals {
+		pod := s.Pods[ordinal]
+		unbound := slices.IndexFunc(claims, func(kind map[int]*corev1.PersistentVolumeClaim) bool {
+			return pod != nil && awaitsVolume(pod, kind[ordinal])
+		})
 		inquiry := Inquiry{Member: s.Name(ordinal), IsDue: pod == nil || s.Now.Sub(pod.CreationTimestamp.Time) >= EventsPeriod}
 		switch {
-		case pod == nil:
+		case pod == nil && RangeOf(s.StatefulSet).Has(ordinal):
 			inquiry.Object = s.StatefulSet.UID
-		case pod.DeletionTimestamp != nil:
+		case pod == nil, pod.DeletionTimestamp != nil:
 			continue
-		case awaitsVolume(pod, claim):
-			inquiry.Object = claim.UID
+		case unbound >= 0:
+			inquiry.Object = claims[unbound][ordinal].UID
 		case awaitsKubelet(pod):
 			inquiry.Object = pod.UID
 		default:

@@ -11,13 +11,15 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/planner"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// Most is the CRD's limit of members. A greater ordinal belongs to someone's copy, such as one named for a date.
+// Most is the CRD's limit of members.
 const Most = 32
 
 // Container is the name of the container that runs the agent, Patroni and PostgreSQL.
@@ -25,6 +27,29 @@ const Container = "postgres"
 
 // FailingAfter is how long a member may be down before it is no longer expected to come back by itself.
 const FailingAfter = 30 * time.Second
+
+// Range is a run of ordinals. It begins at zero until the members move to new volumes.
+type Range struct{ First, Count int }
+
+// RangeOf has the pods that a StatefulSet, which may be nil, asks for.
+func RangeOf(set *appsv1.StatefulSet) Range {
+	spec := cmp.Or(set, &appsv1.StatefulSet{}).Spec
+	return Range{int(cmp.Or(spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start), int(*cmp.Or(spec.Replicas, new(int32)))}
+}
+
+// End is the first ordinal beyond the range.
+func (r Range) End() int { return r.First + r.Count }
+
+// Has reports whether an ordinal is in the range.
+func (r Range) Has(ordinal int) bool { return ordinal >= r.First && ordinal < r.End() }
+
+// Ordinals lists the range.
+func (r Range) Ordinals() (all []int) {
+	for offset := range r.Count {
+		all = append(all, r.First+offset)
+	}
+	return all
+}
 
 // Set is the members of one cluster at one moment.
 type Set struct {
@@ -34,8 +59,10 @@ type Set struct {
 	StatefulSet *appsv1.StatefulSet
 	// Pods are by ordinal.
 	Pods map[int]*corev1.Pod
-	// Count is how many members there are to be now.
-	Count int
+	// Ordinals are those of the members that there are to be now, in order.
+	Ordinals []int
+	// Wanted are those that the spec asks for. Any other member is to go.
+	Wanted Range
 	// Leader has Patroni's leader lock, and took it at LeaderSince.
 	Leader, LeaderSince string
 	Sync                patroni.Sync
@@ -58,11 +85,14 @@ func (s Set) Ordinal(name string) int { return Ordinal(name, s.Cluster+"-") }
 // Ordinal returns the number that follows a prefix, or -1 if no member can have that name.
 func Ordinal(name, prefix string) int {
 	ordinal, err := strconv.Atoi(strings.TrimPrefix(name, prefix))
-	if err != nil || ordinal < 0 || ordinal >= Most || name != prefix+strconv.Itoa(ordinal) {
+	if err != nil || ordinal < 0 || name != prefix+strconv.Itoa(ordinal) {
 		return -1
 	}
 	return ordinal
 }
+
+// Has reports whether there is to be a member of that name now.
+func (s Set) Has(name string) bool { return slices.Contains(s.Ordinals, s.Ordinal(name)) }
 
 // Sorted returns the pods in the order of their ordinals.
 func (s Set) Sorted() []*corev1.Pod {
@@ -142,7 +172,7 @@ func (s Set) Troubles() (troubles []string) {
 }
 
 func (s Set) notServing() (names []string) {
-	for ordinal := range s.Count {
+	for _, ordinal := range s.Ordinals {
 		if s.Phase(s.Pods[ordinal]) != planner.Healthy {
 			names = append(names, s.Name(ordinal))
 		}
@@ -170,6 +200,12 @@ func IsReady(pod *corev1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// IsDetached is true for a pod that its cluster controls, so that no StatefulSet does.
+func IsDetached(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && owner.Kind == v1.PostgresKind.Kind
 }
 
 // IsRunning reports whether the agent runs.

@@ -13,14 +13,14 @@ import (
 func (s Set) CanDoWithout(name string, spec *v1.PostgresSpec) error {
 	ordinal, primary := s.Ordinal(name), s.Primary()
 	switch {
-	case ordinal < 0 || ordinal >= s.Count:
+	case !s.Has(name):
 		return errors.New(name + " is not a member")
-	case s.Count == 1:
+	case len(s.Ordinals) == 1:
 		return errors.New(name + " is the only member, and has the only copy of the data; raise spec.instances and switch over first")
 	case name == s.Leader:
 		return fmt.Errorf("%s is the primary; switch over first, with: pgsteady switchover %s", name, s.Cluster)
-	case ordinal >= int(spec.Instances):
-		return errors.New("a scale-down is to remove " + name)
+	case !s.Wanted.Has(ordinal):
+		return errors.New("a scale-down or a move to new volumes is to remove " + name)
 	case s.Phase(primary) != planner.Healthy:
 		return errors.New("no primary serves, so " + name + " may have the only copy of acknowledged commits")
 	case HasOrder(primary):
@@ -43,7 +43,7 @@ func (s Set) CanDoWithout(name string, spec *v1.PostgresSpec) error {
 
 // replicas leaves out those that are fenced, which cannot be promoted.
 func (s Set) replicas() (names []string) {
-	for ordinal := range s.Count {
+	for _, ordinal := range s.Ordinals {
 		if name := s.Name(ordinal); name != s.Leader && !s.IsFenced(name) {
 			names = append(names, name)
 		}

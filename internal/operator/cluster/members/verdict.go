@@ -10,14 +10,10 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// NeedsPerson reports a member that does not serve, and will not without help.
+// NeedsPerson reports a replica that will not serve without help.
 func (s Set) NeedsPerson() engine.Verdict {
 	for _, pod := range s.Sorted() {
-		switch status := protocol.StatusIn(pod.Annotations); {
-		case s.Phase(pod) == planner.Healthy:
-		case status.DiskFull:
-			return engine.Stalled(v1.ReasonDiskFull, "the volume of %s is full; raise spec.storage.size", pod.Name)
-		case status.CannotRebuild != "":
+		if status := protocol.StatusIn(pod.Annotations); status.CannotRebuild != "" && s.Phase(pod) != planner.Healthy {
 			return engine.Stalled(v1.ReasonCannotRebuild, "%s cannot follow the primary, and is not rebuilt: %s", pod.Name, status.CannotRebuild)
 		}
 	}
@@ -26,7 +22,7 @@ func (s Set) NeedsPerson() engine.Verdict {
 
 // Progress reports the planner's step, or else what keeps the members from being the wanted number that all serve.
 // A member that fails gives the reason, unless a step is being taken all the same.
-func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
+func (s Set) Progress(step planner.Step) engine.Verdict {
 	troubles := s.Troubles()
 	for _, pod := range s.Sorted() {
 		if order := protocol.OrderIn(pod.Annotations); order.Action != "" {
@@ -46,11 +42,11 @@ func (s Set) Progress(step planner.Step, wanted int) engine.Verdict {
 		return engine.Reconciling(step.Goal, "%s", withTroubles(step.Why))
 	case s.Primary() == nil:
 		return engine.Reconciling(cmp.Or(failure, v1.ReasonNoPrimary), "%s", withTroubles("no member is the primary"))
-	case s.Count > wanted:
+	case len(s.Ordinals) > s.Wanted.Count:
 		return engine.Reconciling(cmp.Or(failure, v1.ReasonScalingDown), "%s", withTroubles("no member goes until the rest serve"))
 	case len(troubles) > 0:
 		return engine.Reconciling(cmp.Or(failure, v1.ReasonMembersNotReady), "%s", withTroubles())
-	case len(s.Pods) > wanted:
+	case len(s.Pods) > s.Wanted.Count:
 		return engine.Reconciling(v1.ReasonScalingDown, "surplus members are stopping")
 	}
 	return engine.Verdict{}

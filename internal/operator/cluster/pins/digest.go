@@ -35,10 +35,10 @@ func Resolve(pins Pins, set members.Set) *Resolved {
 	if image != pins.MemberImage() {
 		return nil
 	}
-	digests := make([]string, set.Count)
-	for ordinal := range digests {
+	digests := make([]string, len(set.Ordinals))
+	for at, ordinal := range set.Ordinals {
 		if pod := set.Pods[ordinal]; members.IsReady(pod) && !set.IsOfOldVersion(pod) {
-			digests[ordinal] = runningDigest(pod, image)
+			digests[at] = runningDigest(pod, image)
 		}
 	}
 	if digests = slices.Compact(digests); len(digests) != 1 || digests[0] == "" {

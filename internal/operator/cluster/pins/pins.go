@@ -11,6 +11,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/extending"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/move"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
@@ -44,6 +45,10 @@ type Pins struct {
 	Restore protocol.InPlaceRestore `json:"-"`
 	// Update is the last turn in a PostgresUpdate. The rules get it as text.
 	Update Update `json:"-"`
+	// Layout is that of the members' volumes, or nil in the pins of the last release. The rules get it as text.
+	Layout *volumes.Layout `json:"-"`
+	// Move is there while the members move to another layout. The rules get it as text.
+	Move *move.State `json:"-"`
 	// Extensions is nil in the pins of the last release, and in those that were lost. The rules get it as text.
 	Extensions *extending.Pin `json:"-"`
 }
@@ -59,22 +64,30 @@ func (p Pins) MemberImage() string { return cmp.Or(p.Runs, p.Image) }
 // Name is the name of the ConfigMap that stores a cluster's pins.
 func Name(cluster string) string { return cluster + "-pins" }
 
-// CountedVolumes is the first ordinal whose volume a scale-down has retired.
-func (p Pins) CountedVolumes() int {
-	if p.Members > 0 {
-		return p.Members
+// First is the ordinal of the first member, or of the first before a move that is under way.
+func (p Pins) First() int { return cmp.Or(p.Layout, &volumes.Layout{}).First }
+
+// Counted are the ordinals whose volumes count, outside a move. A scale-down has retired those beyond them.
+func (p Pins) Counted() members.Range {
+	return members.Range{First: p.First(), Count: cmp.Or(p.Members, members.Most)}
+}
+
+// OrdinalLimit is beyond all members. A greater ordinal belongs to someone's copy, such as one named for a date.
+func (p Pins) OrdinalLimit() int { return max(p.First(), p.Move.Highest()) + members.Most }
+
+// Stored returns the pins in a ConfigMap, or else their copy. stored is empty if there is none, and set may be nil.
+func Stored(stored *corev1.ConfigMap, set *appsv1.StatefulSet) Pins {
+	if pins := In(stored.Data); pins.Version != 0 {
+		return pins
 	}
-	return members.Most
+	return copiedIn(set)
 }
 
 // Read returns the pins that bind a resource: its own, or those of an earlier resource of the same name
-// if they come with data. stored is empty if there is no such ConfigMap, and set may be nil.
+// if they come with data.
 func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulSet, claims volumes.Claims) Pins {
-	pins := In(stored.Data)
-	if pins.Version == 0 {
-		pins = copiedIn(set)
-	}
-	hasData := pins.Initialized && (claims.Last(members.Most) >= 0 || InheritsData(resource, stored, claims))
+	pins := Stored(stored, set)
+	hasData := pins.Initialized && (claims.Last() >= 0 || InheritsData(resource, stored, claims))
 	if pins.Version == 0 || resource.Status.Version == 0 && !hasData {
 		return evident(resource, set)
 	}
@@ -99,6 +112,7 @@ func In(data map[string]string) Pins {
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
 		Source: data["source"], Restore: protocol.RestoreIn(data), Update: protocol.DecodeOrZero[Update](data["update"]),
 		Extensions: protocol.Decode[extending.Pin]([]byte(data["extensions"])),
+		Layout:     protocol.Decode[volumes.Layout]([]byte(data["layout"])), Move: protocol.Decode[move.State]([]byte(data["move"])),
 	}
 }
 

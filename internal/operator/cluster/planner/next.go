@@ -73,6 +73,8 @@ func (c Cluster) wanted() Step {
 	}
 	alone := len(replicas.Members) == 0
 	switch {
+	case primary.Surplus && primary.Leaving:
+		return c.switchover(primary, v1.ReasonMovingVolumes, primary.Name+" is the primary, and the last on its old volumes")
 	case primary.Surplus:
 		return c.switchover(primary, v1.ReasonScalingDown, primary.Name+" is the primary, and a scale-down is to remove it")
 	case primary.NewPod && alone:
@@ -109,8 +111,8 @@ func (c Cluster) switchover(primary Member, goal string, why string) Step {
 	if len(candidates) == 0 {
 		return step.waitFor(cmp.Or(c.obstacle(step), "no replica that could take over has caught up"))
 	}
-	// So would one that has yet to be restarted.
-	unrest := func(m Member) int { return count(m.NewPod || m.Restart) }
+	// So would one that has yet to be restarted, or moved.
+	unrest := func(m Member) int { return count(m.NewPod || m.Restart || m.Leaving) }
 	step.Candidate = slices.MinFunc(candidates, func(a, b Member) int { return unrest(a) - unrest(b) }).Name
 	step.Why += "; " + step.Candidate + " takes over"
 	return step

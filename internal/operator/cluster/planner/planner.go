@@ -41,8 +41,10 @@ type Member struct {
 	Fenced bool
 	// Cordoned is true if its node is about to be drained.
 	Cordoned bool
-	// Surplus is true if a scale-down is to remove it.
+	// Surplus is true if it is to be removed now.
 	Surplus bool
+	// Leaving is true if a move to new volumes is to remove it, now or later.
+	Leaving bool
 	// Current is true if its pod is, or will be, of the newest template.
 	Current bool
 
@@ -83,12 +85,22 @@ const (
 	DeleteClaim Action = "DeleteClaim"
 )
 
+// The actions that only package move asks for.
+const (
+	DetachPod            Action = "DetachPod"
+	AttachPod            Action = "AttachPod"
+	CreatePod            Action = "CreatePod"
+	RemovePod            Action = "RemovePod"
+	ReplaceStatefulSet   Action = "ReplaceStatefulSet"
+	RepeatRestartRequest Action = "RepeatRestartRequest"
+)
+
 // Step is one thing to do, and why.
 type Step struct {
 	Action Action
 	// Goal is the reason in the status, such as v1.ReasonRollingOut.
 	Goal string
-	// Subject is the member or the claim.
+	// Subject is the member, the claim or the StatefulSet.
 	Subject string
 	// Candidate takes over in a switchover.
 	Candidate string

@@ -102,7 +102,7 @@ func (r Restore) build() protocol.InPlaceRestore {
 	switch {
 	case r.Obstacle != nil:
 		return r.fail("%v", r.Obstacle)
-	case ordinal < 0 || ordinal >= r.Members.Count:
+	case !r.Members.Has(state.Member):
 		return r.fail("no member is there to restore the data")
 	}
 	// Every member must have its copy, so that the first commit afterwards is as durable as the last before.
@@ -111,7 +111,7 @@ func (r Restore) build() protocol.InPlaceRestore {
 	if state.Host, state.Result = "", r.copyOn(first).Result; state.Result.Timeline != 0 {
 		state.Host = first.Status.PodIP
 	}
-	for ordinal := range r.Members.Count {
+	for _, ordinal := range r.Members.Ordinals {
 		made := r.copyOn(r.Members.Pods[ordinal])
 		if made.Failed {
 			return r.fail("%s: %s", r.Members.Name(ordinal), made.Problem)
@@ -139,7 +139,7 @@ func (r Restore) reportOf(ordinal int) *protocol.VolumeReport {
 // stop passes the point of no return once every member has stopped.
 func (r Restore) stop() protocol.InPlaceRestore {
 	state, hasCopy := r.State, false
-	for ordinal := range r.Members.Count {
+	for _, ordinal := range r.Members.Ordinals {
 		report := r.reportOf(ordinal)
 		switch {
 		case report == nil:

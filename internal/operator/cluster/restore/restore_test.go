@@ -26,7 +26,7 @@ var (
 func cluster(edits ...edit) Restore {
 	r := Restore{
 		Resource: &v1.Postgres{ObjectMeta: metav1.ObjectMeta{UID: "uid"}}, Archived: true,
-		Members: members.Set{Cluster: "shop", Count: 2, Leader: "shop-1", Pods: map[int]*corev1.Pod{}},
+		Members: members.Set{Cluster: "shop", Ordinals: []int{0, 1}, Leader: "shop-1", Pods: map[int]*corev1.Pod{}},
 	}
 	for ordinal := range 2 {
 		r.Members.Pods[ordinal] = &corev1.Pod{

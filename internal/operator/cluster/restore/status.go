@@ -40,7 +40,7 @@ func (r Restore) message() string {
 		return "the present data still serves; " + strings.Join(r.progress(), "; ")
 	case protocol.RestoreStopping:
 		var running []string
-		for ordinal := range r.Members.Count {
+		for _, ordinal := range r.Members.Ordinals {
 			if r.reportOf(ordinal) == nil {
 				running = append(running, r.Members.Name(ordinal))
 			}
@@ -64,7 +64,7 @@ func (r Restore) message() string {
 }
 
 func (r Restore) progress() (phrases []string) {
-	for ordinal := range r.Members.Count {
+	for _, ordinal := range r.Members.Ordinals {
 		name, pod := r.Members.Name(ordinal), r.Members.Pods[ordinal]
 		switch made := r.copyOn(pod); {
 		case pod == nil || !members.IsRunning(pod):

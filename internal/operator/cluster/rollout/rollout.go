@@ -3,6 +3,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -167,8 +168,16 @@ func (r Rollout) Reviewed(hasPausedPooler bool) Rollout {
 		r.Status.Released = r.Status.Released && (len(r.Members.Troubles()) > 0 || hasPausedPooler)
 		return r
 	}
-	request := set.Spec.Template.Annotations[RestartAnnotation]
-	requested := r.Members.Any(func(pod *corev1.Pod) bool { return request != "" && pod.Annotations[RestartAnnotation] != request })
-	r.Status.Released = requested || r.staysReleased()
+	r.Status.Released = r.IsRequested() || r.staysReleased()
 	return r
+}
+
+// Request is the value of the RestartAnnotation, or "".
+func (r Rollout) Request() string {
+	return cmp.Or(r.Members.StatefulSet, &appsv1.StatefulSet{}).Spec.Template.Annotations[RestartAnnotation]
+}
+
+// IsRequested is true while a pod is older than a person's request for a restart.
+func (r Rollout) IsRequested() bool {
+	return r.Request() != "" && r.Members.Any(func(pod *corev1.Pod) bool { return pod.Annotations[RestartAnnotation] != r.Request() })
 }

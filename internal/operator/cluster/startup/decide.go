@@ -166,10 +166,10 @@ func (m Member) isEmpty() bool { return m.has(protocol.VolumeEmpty) || m.Report 
 
 func (m Member) isOutdated() bool { return m.has(protocol.VolumeOutdated) }
 
-// MembersOf describes the first count members. The volumes from the ordinal counted on were retired by a scale-down.
+// MembersOf describes some members. The volumes from the ordinal counted on were retired by a scale-down.
 // During a restore in place, only the reports with its stamp count.
-func MembersOf(set members.Set, claims volumes.Claims, count, counted int, stamp string) (all []Member) {
-	for ordinal := range count {
+func MembersOf(set members.Set, claims volumes.Claims, ordinals []int, counted int, stamp string) (all []Member) {
+	for _, ordinal := range ordinals {
 		member := Member{
 			Name: set.Name(ordinal), ClaimUID: claims.UID(ordinal), Blank: volumes.IsBlank(claims[ordinal]),
 			Retired: ordinal >= counted, Leading: set.IsLeading(ordinal),

@@ -65,7 +65,7 @@ func Blocked(decision Decision, resource *v1.Postgres, set members.Set) engine.V
 		return engine.Stalled(reason, "%s; repair that, or go on without what it holds with: %s", strings.Join(troubles, "; "), accept)
 	}
 	reason = cmp.Or(set.Failure(names...), reason)
-	if decision.Token == "" || len(decision.Members) == set.Count {
+	if decision.Token == "" || len(decision.Members) == len(set.Ordinals) {
 		return engine.Reconciling(reason, "%s", strings.Join(troubles, "; "))
 	}
 	return engine.Reconciling(reason, "no member leads until every volume is read: %s. If one is lost for good, go on without it with: %s",

@@ -1,4 +1,3 @@
-// Package volumes decides what the members' claims are rendered with, and reports on their space.
 package volumes
 
 import (
@@ -11,14 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
 )
 
-// Prefix and a member's name make the name of its claim.
-const Prefix = "pgsteady-"
-
-// Claims are a cluster's claims, by ordinal.
+// Claims are a cluster's claims of one kind, by ordinal.
 type Claims map[int]*corev1.PersistentVolumeClaim
 
 // UID is empty if a member has no claim.
@@ -26,10 +21,15 @@ func (c Claims) UID(ordinal int) string {
 	return string(cmp.Or(c[ordinal], &corev1.PersistentVolumeClaim{}).UID)
 }
 
-// Storage is the size and class that a claim is rendered with.
-type Storage struct {
-	Size             string  `json:"size"`
-	StorageClassName *string `json:"storageClassName,omitempty"`
+// Of returns the claims of some members.
+func (c Claims) Of(ordinals []int) Claims {
+	some := Claims{}
+	for _, ordinal := range ordinals {
+		if claim := c[ordinal]; claim != nil {
+			some[ordinal] = claim
+		}
+	}
+	return some
 }
 
 // IsBlank is true unless a claim has a volume, or will get one that holds data.
@@ -37,38 +37,78 @@ func IsBlank(claim *corev1.PersistentVolumeClaim) bool {
 	return claim == nil || claim.Spec.VolumeName == "" && claim.Spec.DataSourceRef == nil && claim.Spec.DataSource == nil
 }
 
-// Last is the highest ordinal below limit whose claim may hold data, or -1.
-func (c Claims) Last(limit int) int {
+// Last is the highest ordinal whose claim may hold data, or -1.
+func (c Claims) Last() int {
 	last := -1
 	for ordinal, claim := range c {
-		if ordinal < limit && !IsBlank(claim) {
+		if !IsBlank(claim) {
 			last = max(last, ordinal)
 		}
 	}
 	return last
 }
 
-// Facts covers the claims that cannot be as the spec says: a claim never shrinks, never changes
-// class, and grows only once it is bound.
-func (c Claims) Facts(wanted v1.Storage) map[string]Storage {
-	facts := map[string]Storage{}
+func requestOf(claim *corev1.PersistentVolumeClaim) resource.Quantity {
+	return *claim.Spec.Resources.Requests.Storage()
+}
+
+// sizeOf is what a claim has both asked for and got, or has asked for if it has no volume.
+func sizeOf(claim *corev1.PersistentVolumeClaim) resource.Quantity {
+	if capacity, isBound := claim.Status.Capacity[corev1.ResourceStorage]; isBound && isLess(capacity, requestOf(claim)) {
+		return capacity
+	}
+	return requestOf(claim)
+}
+
+func isLess(a, b resource.Quantity) bool { return a.Cmp(b) < 0 }
+
+// Size is that of the largest, or nil without claims. Those that wait for a volume count only while all do.
+func (c Claims) Size() *resource.Quantity {
+	largest := map[bool]*resource.Quantity{}
 	for _, claim := range c {
-		size := claim.Spec.Resources.Requests.Storage()
-		fact := Storage{Size: size.String()}
-		if claim.Status.Phase == corev1.ClaimBound && wanted.Size.Cmp(*size) > 0 {
-			fact.Size = wanted.Size.String()
+		if size, isBound := sizeOf(claim), !claim.Status.Capacity.Storage().IsZero(); largest[isBound] == nil || isLess(*largest[isBound], size) {
+			largest[isBound] = &size
 		}
-		if wanted.StorageClassName != nil || ownsClass(claim) {
-			fact.StorageClassName = claim.Spec.StorageClassName
-		}
-		if fact.Size != wanted.Size.String() || !sameClass(fact.StorageClassName, wanted.StorageClassName) {
-			facts[claim.Name] = fact
+	}
+	return cmp.Or(largest[true], largest[false])
+}
+
+// Claim is the size and class that a claim is rendered with.
+type Claim struct {
+	Size             string  `json:"size"`
+	StorageClassName *string `json:"storageClassName,omitempty"`
+}
+
+// Facts has, by name, the claims of some members in a layout. One that exists never shrinks, never
+// changes class, and grows only once it is bound.
+func (v Volumes) Facts(layout Layout, ordinals []int) map[string]Claim {
+	facts := map[string]Claim{}
+	for _, k := range v.kinds() {
+		if volume := k.in(&layout); volume != nil {
+			for _, ordinal := range ordinals {
+				facts[k.prefix+v.Members.Name(ordinal)] = k.fact(*volume, k.claims[ordinal])
+			}
 		}
 	}
 	return facts
 }
 
-// ownsClass is true if a predecessor named the class, so that leaving it out would remove it.
+func (k kind) fact(volume Volume, claim *corev1.PersistentVolumeClaim) Claim {
+	if claim == nil {
+		return volume.claim()
+	}
+	size := requestOf(claim)
+	if claim.Status.Phase == corev1.ClaimBound && isLess(size, volume.size()) && k.Classes.canExpand(claim) {
+		size = volume.size()
+	}
+	fact := Claim{Size: size.String()}
+	if volume.Class != nil || ownsClass(claim) {
+		fact.StorageClassName = claim.Spec.StorageClassName
+	}
+	return fact
+}
+
+// ownsClass is true if the class was once named, so that leaving it out would remove it.
 func ownsClass(claim *corev1.PersistentVolumeClaim) bool {
 	return slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == engine.FieldManager && entry.FieldsV1 != nil &&
@@ -76,34 +116,50 @@ func ownsClass(claim *corev1.PersistentVolumeClaim) bool {
 	})
 }
 
-func sameClass(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
+// DigestAnnotation, on a StatefulSet, names the layout that it was made for. A webhook may have changed its templates.
+const DigestAnnotation = "pgsteady.io/layout"
 
-// TemplateFact is the live template, which cannot change, if that differs from the spec.
-func TemplateFact(set *appsv1.StatefulSet, wanted v1.Storage) *Storage {
-	if set == nil || len(set.Spec.VolumeClaimTemplates) == 0 {
-		return nil
-	}
-	live := set.Spec.VolumeClaimTemplates[0].Spec
-	size := live.Resources.Requests.Storage()
-	if size.Equal(wanted.Size) && sameClass(live.StorageClassName, wanted.StorageClassName) {
-		return nil
-	}
-	return &Storage{Size: size.String(), StorageClassName: live.StorageClassName}
+// Templates are a StatefulSet's claim templates, which cannot change.
+type Templates struct {
+	Data Claim  `json:"data"`
+	WAL  *Claim `json:"wal,omitempty"`
+	// Digest is empty for those of the last release.
+	Digest string `json:"digest,omitempty"`
 }
 
-// Size is the most that any of the first members has both asked for and got, or nil without claims. Claims
-// that wait for a volume count only while all do: a new member's must not make a failed raise final.
-func (c Claims) Size(counted int) *resource.Quantity {
-	largest := map[bool]*resource.Quantity{}
-	for ordinal, claim := range c {
-		size := claim.Spec.Resources.Requests.Storage()
-		capacity, bound := claim.Status.Capacity[corev1.ResourceStorage]
-		if bound && capacity.Cmp(*size) < 0 {
-			size = &capacity
-		}
-		if ordinal < counted && (largest[bound] == nil || size.Cmp(*largest[bound]) > 0) {
-			largest[bound] = size
+// TemplatesOf is empty for nil.
+func TemplatesOf(set *appsv1.StatefulSet) (templates Templates) {
+	if set == nil {
+		return templates
+	}
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		claim := Claim{Size: template.Spec.Resources.Requests.Storage().String(), StorageClassName: template.Spec.StorageClassName}
+		if template.Name == WALName {
+			templates.WAL = &claim
+		} else {
+			templates.Data, templates.Digest = claim, set.Annotations[DigestAnnotation]
 		}
 	}
-	return cmp.Or(largest[true], largest[false])
+	return templates
+}
+
+// WALRoom is the volume that holds the WAL, from which the limits of WAL follow.
+type WALRoom struct {
+	Bytes int64 `json:"bytes"`
+	// IsShared is true if it has the data too.
+	IsShared bool `json:"isShared"`
+}
+
+// WALRoom is what some members have got, or else what the layout asks for.
+func (v Volumes) WALRoom(layout Layout, ordinals []int) WALRoom {
+	k := v.wal()
+	if layout.WAL == nil {
+		k = v.data()
+	}
+	return WALRoom{cmp.Or(k.claims.Of(ordinals).Size(), new(k.in(&layout).size())).Value(), layout.WAL == nil}
+}
+
+// Least suits the members of both.
+func (r WALRoom) Least(other WALRoom) WALRoom {
+	return WALRoom{min(r.Bytes, other.Bytes), r.IsShared || other.IsShared}
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,13 +27,15 @@ func NeverUsed(resource *v1.Postgres, kind schema.GroupVersionKind, data metav1.
 
 // Retired names the claims from an ordinal on that are to be deleted, because a scale-down left them
 // and no pod uses them. One that an earlier resource of the same name left stays.
-func (c Claims) Retired(owner *v1.Postgres, from int, pods map[int]*corev1.Pod) (retired []string) {
+func (v Volumes) Retired(owner *v1.Postgres, from int) (retired []string) {
 	if owner.Spec.DeletionPolicy != v1.Delete || owner.Spec.DeletionProtection {
 		return nil
 	}
-	for _, ordinal := range slices.Sorted(maps.Keys(c)) {
-		if claim := c[ordinal]; ordinal >= from && pods[ordinal] == nil && claim.DeletionTimestamp == nil && !NeverUsed(owner, kube.ClaimKind, claim) {
-			retired = append(retired, claim.Name)
+	for _, k := range v.kinds() {
+		for _, ordinal := range slices.Sorted(maps.Keys(k.claims)) {
+			if claim := k.claims[ordinal]; ordinal >= from && v.Members.Pods[ordinal] == nil && claim.DeletionTimestamp == nil && !NeverUsed(owner, kube.ClaimKind, claim) {
+				retired = append(retired, claim.Name)
+			}
 		}
 	}
 	return retired
