@@ -87,6 +87,11 @@ func TestCommitsWaitForAReplicaUnlessTheSpecSaysZero(t *testing.T) {
 	}
 }
 
+func TestASlotMayHoldHalfOfAVolumeThatHasOnlyWAL(t *testing.T) {
+	parameters := renderWith(t, builtIn(t), shop(t, "storage: {size: 1Ti, wal: {size: 2Gi}}"), nil).patroni().PostgreSQL.Parameters
+	require.Equal(t, [2]string{"1024MB", "512MB"}, [2]string{parameters["max_slot_wal_keep_size"], parameters["max_wal_size"]})
+}
+
 func TestWALGetsAQuarterOfTheVolumeAsItIs(t *testing.T) {
 	for size, want := range map[int64][2]string{64 << 20: {"32MB", "32MB"}, 2 << 30: {"512MB", "512MB"}, 100 << 30: {"25600MB", ""}} {
 		parameters := renderWith(t, builtIn(t), shop(t, "storage: {size: 1Ti}"), &facts{"walRoom": facts{"bytes": size, "isShared": true}}).patroni().PostgreSQL.Parameters

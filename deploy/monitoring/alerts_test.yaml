@@ -190,36 +190,36 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0"}', values: 14+0x17}
-      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1"}', values: 16+0x17}
-      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0"}', values: 100+0x17}
-      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1"}', values: 100+0x17}
+      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0", volume="data"}', values: 14+0x17}
+      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1", volume="data"}', values: 16+0x17}
+      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0", volume="data"}', values: 100+0x17}
+      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1", volume="data"}', values: 100+0x17}
     alert_rule_test:
       - {alertname: PgsteadyVolumeFilling, eval_time: 14m}
       - alertname: PgsteadyVolumeFilling
         eval_time: 17m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: team, pgsteady_cluster: shop, pod: shop-0}
+          - exp_labels: {severity: warning, namespace: team, pgsteady_cluster: shop, pod: shop-0, volume: data}
             exp_annotations:
-              summary: Less than 15% of the volume of team/shop-0 is free.
-              action: Raise spec.storage.size, and look for an unused replication slot that holds WAL.
+              summary: Less than 15% of the data volume of team/shop-0 is free.
+              action: Raise its size or its limit in spec.storage. The condition StorageWarning says what takes the space.
               runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
 
   - interval: 1m
     input_series:
-      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0"}', values: 4+0x4}
-      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1"}', values: 6+0x4}
-      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0"}', values: 100+0x4}
-      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1"}', values: 100+0x4}
+      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0", volume="data"}', values: 4+0x4}
+      - {series: 'pgsteady_volume_free_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1", volume="data"}', values: 6+0x4}
+      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-0", volume="data"}', values: 100+0x4}
+      - {series: 'pgsteady_volume_size_bytes{namespace="team", pgsteady_cluster="shop", pod="shop-1", volume="data"}', values: 100+0x4}
     alert_rule_test:
       - {alertname: PgsteadyVolumeAlmostFull, eval_time: 1m}
       - alertname: PgsteadyVolumeAlmostFull
         eval_time: 4m
         exp_alerts:
-          - exp_labels: {severity: critical, namespace: team, pgsteady_cluster: shop, pod: shop-0}
+          - exp_labels: {severity: critical, namespace: team, pgsteady_cluster: shop, pod: shop-0, volume: data}
             exp_annotations:
-              summary: Less than 5% of the volume of team/shop-0 is free.
-              action: Raise spec.storage.size now, as PostgreSQL stops when the volume is full.
+              summary: Less than 5% of the data volume of team/shop-0 is free.
+              action: Raise its size or its limit in spec.storage now, as a member takes no writes when a volume is full.
               runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
 
   - interval: 1m
@@ -387,3 +387,30 @@ tests:
               summary: Commits of team/shop are less safe than its spec asks for.
               action: Run kubectl describe on it; its condition Durable says why.
               runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/member-down.md
+
+  - interval: 1m
+    input_series:
+      - {series: 'pgsteady_storage_growth_bytes{resource_namespace="team", name="shop", volume="data", bound="size"}', values: 50+0x9 80+0x60}
+      - {series: 'pgsteady_storage_growth_bytes{resource_namespace="team", name="shop", volume="data", bound="limit"}', values: 100+0x70}
+      - {series: 'pgsteady_storage_growth_bytes{resource_namespace="team", name="shop", volume="wal", bound="size"}', values: 79+0x70}
+      - {series: 'pgsteady_storage_growth_bytes{resource_namespace="team", name="shop", volume="wal", bound="limit"}', values: 100+0x70}
+    alert_rule_test:
+      - {alertname: PgsteadyVolumeGrew, eval_time: 9m}
+      - alertname: PgsteadyVolumeGrew
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: info, resource_namespace: team, name: shop, volume: data}
+            exp_annotations:
+              summary: The data volumes of team/shop have grown.
+              action: Nothing, unless you did not expect the data to grow. Run pgsteady status to see what takes the space.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
+      - {alertname: PgsteadyVolumeGrew, eval_time: 50m}
+      - {alertname: PgsteadyGrowthLimitNear, eval_time: 12m}
+      - alertname: PgsteadyGrowthLimitNear
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, resource_namespace: team, name: shop, volume: data}
+            exp_annotations:
+              summary: The data volumes of team/shop have 80% or more of the size that they may grow to.
+              action: Raise autoGrow.limit in spec.storage, or free space.
+              runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md

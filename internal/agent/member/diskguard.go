@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -91,25 +92,29 @@ func (d DataDir) isFull() bool {
 
 func (a *agent) guardDisk(ctx context.Context) {
 	guard := newDiskGuard(a.data, localServer)
+	var isCritical atomic.Bool
 	// In a task of its own, so that a server that hangs does not keep the reserve from being given up.
-	urgent := make(chan bool, 1)
 	startTasks(ctx, func(ctx context.Context) {
-		for ctx.Err() == nil {
-			select {
-			case isCritical := <-urgent:
-				guard.enforce(ctx, a.status.read().DiskFull, isCritical)
-			case <-time.After(time.Second):
-				guard.enforce(ctx, a.status.read().DiskFull, false)
+		var last time.Time
+		var wasFull bool
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			isFull, isUrgent := a.status.read().DiskFull, isCritical.Swap(false)
+			if isUrgent || isFull != wasFull || time.Since(last) > time.Second {
+				guard.enforce(ctx, isFull, isUrgent)
+				last = time.Now()
 			}
-		}
+			if isFull != wasFull && a.data.takesConnections() {
+				wasFull = isFull
+			}
+		}, glance)
 	})
 	wait.UntilWithContext(ctx, func(context.Context) {
-		isCritical := guard.check()
+		hasNoRoom := guard.check()
 		a.status.update(func(b *protocol.InstanceStatus) {
 			b.Data.Full, b.WAL.Full, b.DiskFull = guard.data.isFull, guard.wal.isFull, guard.data.isFull || guard.wal.isFull
 		})
-		if isCritical && len(urgent) == 0 {
-			urgent <- true
+		if hasNoRoom {
+			isCritical.Store(true)
 		}
 	}, glance)
 }

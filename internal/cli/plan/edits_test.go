@@ -231,3 +231,22 @@ func TestAShorterRetentionIsALossOfData(t *testing.T) {
 	require.Contains(t, named(t, s.plan(backup("days: 7")), "shop").DataLoss[0], "shrinks from 14 days to 7")
 	require.True(t, s.plan(backup("full: 1")).DataLoss)
 }
+
+func TestAChangeOfStorageSaysWhatIsCopiedAndLosesNothing(t *testing.T) {
+	s := runningShop(t, two)
+	require.Contains(t, named(t, s.plan(two, "storage: {size: 256Mi}"), "shop").Error, "VolumeTooSmall")
+	const smaller = "storage: {size: 512Mi, wal: {size: 1Gi}}"
+	require.Contains(t, named(t, s.plan(two, smaller, "rollout: {policy: Manual}"), "shop").Held[0], "each will copy about 200Mi")
+
+	report, before := s.plan(two, smaller), s.planner.Snapshot()
+	require.Equal(t, []string{
+		"CreatePod shop-2", "RemovePod shop-1", "DeleteClaim pgsteady-shop-1", "CreatePod shop-3", "Switchover shop-0", "RemovePod shop-0",
+	}, steps(t, report))
+	require.Contains(t, report.Text(colour.Palette{}), "copies about 200Mi")
+	require.Equal(t, []string{"the volume pgsteady-shop-0, until you delete it"}, named(t, report, "shop").Kept)
+	require.True(t, report.Restart && !report.DataLoss)
+	s.Apply(kubetest.Cluster("shop", two, smaller))
+	s.converge(func() error { return nil })
+	s.planner.AwaitAsPredicted(report, "shop", before)
+	require.Equal(t, &plan.Move{From: "shop-0", To: s.primary()}, named(t, report, "shop").Primary)
+}

@@ -209,7 +209,8 @@ metadata: {name: origin}
 spec:
   version: 17
   storage:
-    size: 1Gi # live spec.storage.size: volumes cannot shrink
+    size: 2Gi
+    autoGrow: {limit: 100Mi} # offline spec.storage.autoGrow.limit: below the size of 2Gi
   backup: {repository: {s3: {bucket: backups}}}
 ---
 apiVersion: pgsteady.io/v1

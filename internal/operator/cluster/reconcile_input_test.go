@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -18,14 +15,6 @@ import (
 
 func (s shop) tryPatch(spec string) error {
 	return s.TryMerge(&v1.Postgres{}, "shop", "spec: {"+spec+"}")
-}
-
-func (s shop) awaitSize(size string) {
-	s.T.Helper()
-	kubetest.AwaitObject(s.Space, "shop", "to have "+size+" in effect", func(resource *v1.Postgres) bool {
-		status := resource.Status
-		return status.ObservedGeneration == resource.Generation && status.StorageSize != nil && status.StorageSize.String() == size
-	})
 }
 
 func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
@@ -112,41 +101,4 @@ func TestARaisedVersionIsOnlyCheckedAtFirstAndCanBeUndone(t *testing.T) {
 		require.Regexp(t, "^(patch|delete) (jobs|secrets) shop-check-", write)
 	}
 	require.NotContains(t, fmt.Sprint(s.Objects("shop")), "shop-check")
-}
-
-func TestARaisedSizeThatIsRefusedCanBeUndone(t *testing.T) {
-	t.Parallel()
-	s := runningShop(t)
-	// The new member's claim asks for the new size, and gets no volume.
-	s.Patch("shop", "storage: {size: 5Gi}, instances: 2")
-	require.Contains(t, s.AwaitStalled("shop", "CannotExpand"), "pgsteady-shop-0")
-	s.awaitPass()
-	s.awaitSize("1Gi")
-	s.Patch("shop", "storage: {size: 1Gi}, instances: 1")
-	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
-}
-
-func TestARaisedSizeIsFinalOnceAVolumeHasGrown(t *testing.T) {
-	t.Parallel()
-	s := newShop(t)
-	class := &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: s.Name}, Provisioner: "example.com/none", AllowVolumeExpansion: new(true)}
-	require.NoError(t, s.Client.Create(t.Context(), class))
-	s.operator.Start()
-	s.run("storage: {size: 1Gi, storageClassName: " + class.Name + "}")
-	set := kubetest.Get[appsv1.StatefulSet](s.Space, "shop")
-
-	s.Patch("shop", "storage: {size: 5Gi}")
-	claim := kubetest.AwaitObject(s.Space, "pgsteady-shop-0", "to ask for more", func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Spec.Resources.Requests.Storage().String() == "5Gi"
-	})
-	s.Patch("shop", "storage: {size: 1Gi}")
-	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
-
-	s.Patch("shop", "storage: {size: 5Gi}")
-	s.mergeStatus(claim, "{capacity: {storage: 5Gi}}")
-	s.awaitSize("5Gi")
-	require.ErrorContains(t, s.tryPatch("storage: {size: 1Gi}"), "spec.storage.size")
-	require.NoError(t, s.tryPatch("storage: {size: 5120Mi}"))
-	s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
-	require.Equal(t, set.Spec, kubetest.Get[appsv1.StatefulSet](s.Space, "shop").Spec)
 }

@@ -17,7 +17,7 @@ func TestPrometheusHasEveryMetricOfTheAlertsAndTheDashboard(t *testing.T) {
 	inParallel(t)
 	s, dir := newSite(t), kubetest.Root("deploy", "monitoring")
 	s.applyExample()
-	s.Patch(shop, s.newRepository().backup("drill: {}"))
+	s.Patch(shop, s.newRepository().backup("drill: {}")+", storage: {autoGrow: {limit: 1Ti}}")
 	prometheus, err := nodes.StartPrometheus(t.Context(), dir+"/prometheus.yaml")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, prometheus.Stop(context.Background())) })

@@ -124,6 +124,7 @@ func TestPostgresStartsAgainOnAVolumeThatGrowsWhileItIsDown(t *testing.T) {
 	require.Contains(t, s.AwaitStalled(shop, "DiskFull"), "raise spec.storage.size")
 	// The client is told the cause only if its own backend is the first to meet it.
 	require.Contains(t, s.Kubectl("logs", primary, "--container=postgres"), "No space left on device")
+	s.Kubectl("wait", "pod/"+primary, "--for=condition=Ready=false", "--timeout=3m")
 
 	s.Patch(shop, "storage: {size: 1Gi}")
 	s.awaitReady()

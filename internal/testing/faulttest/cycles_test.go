@@ -63,6 +63,10 @@ var (
 		{name: "add a pooler", act: applies(shop(two, deletes, moreCPU, moreRoom, pooled))},
 		{name: "prune the pooler and set Retain", act: applies(shop(two, moreCPU, moreRoom))},
 	}}
+	moving = cycle{"storage", (*site).simulatePods, []phase{
+		{name: "create", act: applies(shop(two)), covered: true},
+		{name: "move", act: applies(shop(two, "storage: {size: 512Mi, wal: {size: 1Gi}}")), restarts: []string{"delete pods shop-1", "Switchover shop-0", "delete pods shop-0"}},
+	}}
 	declaring = cycle{"sql", (*site).useServer, []phase{
 		{name: "create a database", act: applies(database(deletes))},
 		{name: "create a role", act: applies(role("app", ownsOrders))},

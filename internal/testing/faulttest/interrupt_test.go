@@ -23,7 +23,7 @@ func TestEveryInterruptionEndsAsAnUnbrokenRunDoes(t *testing.T) {
 	t.Parallel()
 	var total tally
 	t.Cleanup(func() { t.Logf("in all, %s", &total) })
-	for _, c := range []cycle{comingAndGoing, changing, declaring} {
+	for _, c := range []cycle{comingAndGoing, changing, moving, declaring} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			unbroken := c.runUnbroken(t)

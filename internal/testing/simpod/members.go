@@ -124,7 +124,7 @@ func (c *cluster) run(ctx context.Context, pod, primary *corev1.Pod, caughtUp []
 	if pod == primary {
 		status.Role, status.ReplicationState = patroni.Primary, ""
 	}
-	agent := protocol.InstanceStatus{Version: protocol.Version, CaughtUp: caughtUp, SettingsCheck: protocol.StatusIn(pod.Annotations).SettingsCheck}
+	agent := protocol.InstanceStatus{Version: protocol.Version, DataSize: 200 << 20, CaughtUp: caughtUp, SettingsCheck: protocol.StatusIn(pod.Annotations).SettingsCheck}
 	if proposed := c.orders().Data[protocol.SettingsKey]; proposed != "" {
 		agent.SettingsCheck.Digest = protocol.Digest(proposed)
 	}
