@@ -157,16 +157,35 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: Less than 15% of the volume of {{ $labels.namespace }}/{{ $labels.pod }} is free.
-            action: Raise spec.storage.size, and look for an unused replication slot that holds WAL.
+            summary: Less than 15% of the {{ $labels.volume }} volume of {{ $labels.namespace }}/{{ $labels.pod }} is free.
+            action: Raise its size or its limit in spec.storage. The condition StorageWarning says what takes the space.
             runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
         - alert: PgsteadyVolumeAlmostFull
           expr: pgsteady_volume_free_bytes / pgsteady_volume_size_bytes < 0.05
           for: 2m
           labels: {severity: critical}
           annotations:
-            summary: Less than 5% of the volume of {{ $labels.namespace }}/{{ $labels.pod }} is free.
-            action: Raise spec.storage.size now, as PostgreSQL stops when the volume is full.
+            summary: Less than 5% of the {{ $labels.volume }} volume of {{ $labels.namespace }}/{{ $labels.pod }} is free.
+            action: Raise its size or its limit in spec.storage now, as a member takes no writes when a volume is full.
+            runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
+        - alert: PgsteadyVolumeGrew
+          expr: |-
+            max by (resource_namespace, name, volume) (pgsteady_storage_growth_bytes{bound="size"})
+            > min by (resource_namespace, name, volume) (min_over_time(pgsteady_storage_growth_bytes{bound="size"}[30m]))
+          labels: {severity: info}
+          annotations:
+            summary: The {{ $labels.volume }} volumes of {{ $labels.resource_namespace }}/{{ $labels.name }} have grown.
+            action: Nothing, unless you did not expect the data to grow. Run pgsteady status to see what takes the space.
+            runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
+        - alert: PgsteadyGrowthLimitNear
+          expr: |-
+            max by (resource_namespace, name, volume) (pgsteady_storage_growth_bytes{bound="size"})
+            / max by (resource_namespace, name, volume) (pgsteady_storage_growth_bytes{bound="limit"}) >= 0.8
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The {{ $labels.volume }} volumes of {{ $labels.resource_namespace }}/{{ $labels.name }} have 80% or more of the size that they may grow to.
+            action: Raise autoGrow.limit in spec.storage, or free space.
             runbook_url: https://github.com/pgsteady/pgsteady/blob/main/docs/runbooks/disk-full.md
         - alert: PgsteadyConnectionsNearLimit
           expr: |-

@@ -87,7 +87,7 @@ func leader(ordinal int) edit {
 		o.configMaps["shop-patroni-leader"] = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"leader": memberName(ordinal)}}}
 		o.Pods[ordinal].Labels[patroni.RoleLabel] = patroni.Primary
 		o.Pods[ordinal].Annotations["status"] = `{"state": "running", "role": "primary"}`
-		reports(ordinal, protocol.InstanceStatus{CaughtUp: slices.Delete([]string{"shop-0", "shop-1", "shop-2"}, ordinal, ordinal+1)})(o)
+		reports(ordinal, protocol.InstanceStatus{CaughtUp: slices.DeleteFunc([]string{"shop-0", "shop-1", "shop-2"}, func(name string) bool { return name == memberName(ordinal) })})(o)
 	}
 }
 

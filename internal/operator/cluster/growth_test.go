@@ -36,15 +36,15 @@ func growsTo(limit string) edit {
 	return func(o *Observed) { o.Resource.Spec.Storage.AutoGrow = &v1.AutoGrow{Limit: resource.MustParse(limit)} }
 }
 
-// pinned takes the JSON of the volume for the data.
-func pinned(data string) edit { return pin("layout", `{"data": `+data+`}`) }
+// laidOut takes the JSON of the volume for the data.
+func laidOut(data string) edit { return pin("layout", `{"data": `+data+`}`) }
 
 func uses(size int64, percent int, rate int64) edit {
 	return reports(1, protocol.InstanceStatus{Data: protocol.Usage{Size: size, Percent: percent, Rate: rate, Causes: "90% tables and indexes"}})
 }
 
 func resizedBefore(age time.Duration) edit {
-	return pinned(`{"size": "100Gi", "resized": "` + now.Add(-age).Format(time.RFC3339) + `"}`)
+	return laidOut(`{"size": "100Gi", "resized": "` + now.Add(-age).Format(time.RFC3339) + `"}`)
 }
 
 func TestAVolumeGrowsByItsUsageAndItsRate(t *testing.T) {
@@ -62,15 +62,15 @@ func TestAVolumeGrowsByItsUsageAndItsRate(t *testing.T) {
 		"up to the limit":                     {[]edit{filling, growsTo("110Gi")}, "110Gi"},
 		"not without autoGrow":                {[]edit{filling, func(o *Observed) { o.Resource.Spec.Storage.AutoGrow = nil }}, "100Gi"},
 		"not for a disk that others share":    {[]edit{uses(500*gibibyte, 90, 0)}, "100Gi"},
-		"not again for a report from before":  {[]edit{filling, pinned(`{"size": "100Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard")}, "123Gi"},
-		"not while the last is outstanding":   {[]edit{uses(fileSystem, 95, 512*gibibyte), pinned(`{"size": "100Gi", "grown": "123Gi"}`)}, "123Gi"},
+		"not again for a report from before":  {[]edit{filling, laidOut(`{"size": "100Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard")}, "123Gi"},
+		"not while the last is outstanding":   {[]edit{uses(fileSystem, 95, 512*gibibyte), laidOut(`{"size": "100Gi", "grown": "123Gi"}`)}, "123Gi"},
 		"at once after a resize":              {[]edit{filling, resizedBefore(time.Second)}, "123Gi"},
 		"on EBS, not within six hours":        {[]edit{filling, onVolumes("100Gi", "ebs"), resizedBefore(5 * time.Hour)}, "100Gi"},
 		"on EBS, for six hours at its rate":   {[]edit{uses(fileSystem, 80, 8*gibibyte), onVolumes("100Gi", "ebs"), resizedBefore(7 * time.Hour)}, "146Gi"},
 		"not within the user's own cooldown":  {[]edit{filling, resizedBefore(time.Hour), func(o *Observed) { o.Resource.Spec.Storage.AutoGrow.Cooldown = "2h" }}, "100Gi"},
-		"back to a limit that was never met":  {[]edit{pinned(`{"size": "100Gi", "grown": "123Gi"}`), growsTo("100Gi")}, "100Gi"},
-		"not back from a size that it has":    {[]edit{pinned(`{"size": "100Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard"), growsTo("100Gi")}, "123Gi"},
-		"nor for a raised size that is below": {[]edit{pinned(`{"size": "50Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard")}, "123Gi"},
+		"back to a limit that was never met":  {[]edit{laidOut(`{"size": "100Gi", "grown": "123Gi"}`), growsTo("100Gi")}, "100Gi"},
+		"not back from a size that it has":    {[]edit{laidOut(`{"size": "100Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard"), growsTo("100Gi")}, "123Gi"},
+		"nor for a raised size that is below": {[]edit{laidOut(`{"size": "50Gi", "grown": "123Gi"}`), onVolumes("123Gi", "standard")}, "123Gi"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts := factsOf(t, observed(append([]edit{size("100Gi"), onVolumes("100Gi", "standard"), growsTo("1Ti"), instances(4)}, test.edits...)...))
@@ -89,7 +89,7 @@ func TestAVolumeThatFillsNamesItsCauseAndItsRemedy(t *testing.T) {
 		"without growth": {nil, "free some space, or raise spec.storage.size"},
 		"at the limit":   {[]edit{growsTo("100Gi")}, "free some space, or raise spec.storage.autoGrow.limit"},
 		"in a cooldown":  {[]edit{growsTo("1Ti"), onVolumes("100Gi", "ebs"), resizedBefore(time.Hour)}, "it grows again at 17:00 UTC"},
-		"while it grows": {[]edit{growsTo("1Ti"), pinned(`{"size": "100Gi", "grown": "123Gi"}`), claim(1, "123Gi", "100Gi")}, "pgsteady-shop-1 is growing to 123Gi"},
+		"while it grows": {[]edit{growsTo("1Ti"), laidOut(`{"size": "100Gi", "grown": "123Gi"}`), claim(1, "123Gi", "100Gi")}, "pgsteady-shop-1 is growing to 123Gi"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := StateOf(observed(append([]edit{size("100Gi"), onVolumes("100Gi", "standard"), uses(98*gibibyte, 85, 0)}, test.edits...)...))

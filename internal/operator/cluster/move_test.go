@@ -25,10 +25,6 @@ func class(name string) edit {
 
 func withWAL(o *Observed) { o.Resource.Spec.Storage.WAL = &v1.Volume{Size: resource.MustParse("1Gi")} }
 
-func windows(text string) edit {
-	return func(o *Observed) { o.Resource.Spec.Rollout.Windows = []string{text} }
-}
-
 func TestOnlyWhatVolumesCannotDoInPlaceBeginsAMove(t *testing.T) {
 	holds := func(bytes int64) edit { return reports(1, protocol.InstanceStatus{DataSize: bytes}) }
 	for name, test := range map[string]struct {
@@ -38,13 +34,13 @@ func TestOnlyWhatVolumesCannotDoInPlaceBeginsAMove(t *testing.T) {
 	}{
 		"nothing":                         {nil, false, "all members are ready"},
 		"naming the default":              {[]edit{class("standard")}, false, "all members are ready"},
-		"no longer naming the default":    {[]edit{pinned(`{"size": "1Gi", "class": "standard"}`)}, false, "all members are ready"},
+		"no longer naming the default":    {[]edit{laidOut(`{"size": "1Gi", "class": "standard"}`)}, false, "all members are ready"},
 		"a new default":                   {[]edit{onVolumes("1Gi", "fixed")}, false, "all members are ready"},
 		"a resize by hand":                {[]edit{onVolumes("5Gi", "standard")}, false, "all members are ready"},
 		"the release's smaller successor": {[]edit{onVolumes("5Gi", "fixed"), pin("layout", ""), class("ebs")}, false, "all members are ready"},
 		"growth in place":                 {[]edit{size("2Gi")}, false, "all members are ready"},
 		"another class":                   {[]edit{class("fixed")}, true, "the class of the volume is to be fixed"},
-		"no longer naming another class":  {[]edit{onVolumes("1Gi", "fixed"), pinned(`{"size": "1Gi", "class": "fixed"}`)}, true, "is to be the default"},
+		"no longer naming another class":  {[]edit{onVolumes("1Gi", "fixed"), laidOut(`{"size": "1Gi", "class": "fixed"}`)}, true, "is to be the default"},
 		"a smaller size":                  {[]edit{size("512Mi"), holds(200 << 20)}, true, "is to shrink to 512Mi"},
 		"too small a size":                {[]edit{size("512Mi"), holds(300 << 20)}, false, "the data takes 300Mi, so new volumes need 628Mi or more, not 512Mi"},
 		"growth that the class refuses":   {[]edit{onVolumes("1Gi", "fixed"), size("2Gi")}, true, "which its class cannot do in place"},
@@ -57,7 +53,7 @@ func TestOnlyWhatVolumesCannotDoInPlaceBeginsAMove(t *testing.T) {
 		"in a hibernation":                {[]edit{withWAL, hibernated}, false, "stopping"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := observed(append([]edit{onVolumes("1Gi", "standard"), pinned(`{"size": "1Gi"}`)}, test.edits...)...)
+			o := observed(append([]edit{onVolumes("1Gi", "standard"), laidOut(`{"size": "1Gi"}`)}, test.edits...)...)
 			require.Equal(t, test.begins, factsOf(t, o).Move != nil)
 			require.Contains(t, StateOf(o).Verdict().Message, test.said)
 		})
@@ -65,7 +61,7 @@ func TestOnlyWhatVolumesCannotDoInPlaceBeginsAMove(t *testing.T) {
 }
 
 func TestOldVolumesChangeOnlyForLackOfRoomWhileAMoveIsHeld(t *testing.T) {
-	held := []edit{onVolumes("1Gi", "standard"), pinned(`{"size": "1Gi"}`), class("fixed"), size("5Gi"), windows("Sat 01:00-02:00")}
+	held := []edit{onVolumes("1Gi", "standard"), laidOut(`{"size": "1Gi"}`), class("fixed"), size("5Gi"), windows("Sat 01:00-02:00")}
 	require.Equal(t, "1Gi", factsOf(t, observed(held...)).Claims["pgsteady-shop-0"].Size)
 	require.Equal(t, "5Gi", factsOf(t, observed(append(held, uses(gibibyte, 90, 0))...)).Claims["pgsteady-shop-0"].Size)
 }
@@ -75,7 +71,7 @@ func amidMove(ordinals []int, former ...move.Former) edit {
 	return func(o *Observed) {
 		to := volumes.Layout{First: 3, Data: volumes.Volume{Size: resource.MustParse("1Gi")}}
 		state := &move.State{To: to, Added: 3, Members: ordinals, Former: former}
-		pinned(`{"size": "2Gi"}`)(o)
+		laidOut(`{"size": "2Gi"}`)(o)
 		pin("move", protocol.Encode(state))(o)
 		o.StatefulSet.Spec.Replicas, o.StatefulSet.Annotations = new(int32(0)), map[string]string{volumes.DigestAnnotation: to.Templates().Digest}
 		o.StatefulSet.Spec.VolumeClaimTemplates = make([]corev1.PersistentVolumeClaim, 1)

@@ -36,6 +36,14 @@ func (s shop) awaitClaims(wanted string) {
 	})
 }
 
+func (s shop) awaitSize(size string) {
+	s.T.Helper()
+	kubetest.AwaitObject(s.Space, "shop", "to have "+size+" in effect", func(resource *v1.Postgres) bool {
+		status := resource.Status
+		return status.ObservedGeneration == resource.Generation && status.StorageSize != nil && status.StorageSize.String() == size
+	})
+}
+
 func (s shop) awaitReady() *v1.Postgres {
 	s.T.Helper()
 	return s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
@@ -87,9 +95,7 @@ func TestARaisedSizeIsUndoneInPlaceUntilAVolumeHasGrown(t *testing.T) {
 
 	s.Patch("shop", "storage: {size: 5120Mi}")
 	s.mergeStatus(kubetest.Get[corev1.PersistentVolumeClaim](s.Space, "pgsteady-shop-0"), "{capacity: {storage: 5Gi}}")
-	kubetest.AwaitObject(s.Space, "shop", "to have 5Gi", func(p *v1.Postgres) bool {
-		return p.Status.ObservedGeneration == p.Generation && p.Status.StorageSize.String() == "5Gi"
-	})
+	s.awaitSize("5Gi")
 	s.Patch("shop", "storage: {size: 1Gi}")
 	s.AwaitCondition("shop", v1.ConditionRestartPending, metav1.ConditionTrue, v1.ReasonVolumesOutdated)
 	require.Equal(t, set.Spec, kubetest.Get[appsv1.StatefulSet](s.Space, "shop").Spec)

@@ -215,7 +215,7 @@ func TestAClusterWithAWALVolumeIsRevivedRestoredAndUpgraded(t *testing.T) {
 	s := newSite(t)
 	disks, r := s.provision(), s.newRepository()
 	storage := fmt.Sprintf("storage: {size: 1Gi, storageClassName: %s, wal: {size: 1Gi, storageClassName: %s}}", disks.Fixed, disks.Growing)
-	fields, on := []string{"version: 15", "instances: 2", "pooler: {instances: 1}", application, storage, r.backup()}, []string{"1Gi " + disks.Fixed, "1Gi " + disks.Growing}
+	fields, on := []string{"version: 15", "instances: 2", "pooler: {instances: 1, image: " + testenv.PostgresImage(17) + "}", application, storage, r.backup()}, []string{"1Gi " + disks.Fixed, "1Gi " + disks.Growing}
 	s.start(fields...)
 	s.awaitBackedUp()
 	w := s.startWriterAt(s.secretValue("shop-app", "pooler-uri"), time.Minute)
