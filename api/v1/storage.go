@@ -68,7 +68,7 @@ type StorageStatus struct {
 	// +optional
 	Move *MoveStatus `json:"move,omitempty"`
 
-	// The claims that moves have left behind. Delete them when you no longer need them.
+	// The claims that moves and scale-downs have left behind. Delete them when you no longer need them.
 	// +optional
 	// +listType=atomic
 	Kept []string `json:"kept,omitempty"`

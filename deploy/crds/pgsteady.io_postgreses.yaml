@@ -7567,8 +7567,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   kept:
-                    description: The claims that moves have left behind. Delete them
-                      when you no longer need them.
+                    description: The claims that moves and scale-downs have left behind.
+                      Delete them when you no longer need them.
                     items:
                       type: string
                     type: array

@@ -16,13 +16,14 @@ import (
 // contents are the bytes that the files on a member's volumes take. They are read from the files, since PostgreSQL may be down.
 type contents struct {
 	// copied is the data directory less its WAL, or what there is of it so far.
-	copied, temporary, old int64
-	wal, unarchived        int64
+	copied, temporary, old  int64
+	wal, unarchived, oldWAL int64
 	// slot is the one that holds the most WAL, and held how much.
 	slot string
 	held int64
 
-	at time.Time
+	hasCauses bool
+	at        time.Time
 	// used is what the volumes had in use at that time.
 	used int64
 }
@@ -30,7 +31,7 @@ type contents struct {
 // isOld spares a volume at rest the walk over its files.
 func (c contents) isOld(used int64, isFilling bool) bool {
 	age := time.Since(c.at)
-	return max(used-c.used, c.used-used) > max(c.copied/20, leastRoom) || isFilling && age > 10*time.Second || age > 10*time.Minute
+	return max(used-c.used, c.used-used) > max(c.copied/20, leastRoom) || isFilling && (!c.hasCauses || age > 10*time.Second) || age > 10*time.Minute
 }
 
 const readLargestSlot = `
@@ -41,12 +42,15 @@ func (d DataDir) contents(ctx context.Context, used int64, withCauses bool) cont
 	if d.isAbsent() {
 		d += partialSuffix
 	}
-	c := contents{copied: d.size(), at: time.Now(), used: used}
+	c := contents{copied: d.size(), hasCauses: withCauses, at: time.Now(), used: used}
 	if !withCauses {
 		return c
 	}
 	c.temporary, c.wal = sizeOf(d.path("base", "pgsql_tmp")), sizeOf(cmp.Or(d.linkedWAL(), d.path("pg_wal")))+sizeOf(d.backlog())
 	c.old, c.unarchived = sizeOf(d.volume(), string(d), d.backlog(), filepath.Join(d.volume(), reserveFile)), d.unarchived()
+	if linked := d.linkedWAL(); linked != "" {
+		c.oldWAL = sizeOf(d.walVolume(), linked, filepath.Join(d.walVolume(), reserveFile))
+	}
 	if d.takesConnections() {
 		_ = query(ctx, readLargestSlot, &c.slot, &c.held) // Without an answer, it is just WAL.
 	}
@@ -92,7 +96,9 @@ func (c contents) onDataVolume(used int64, hasWAL bool) string {
 	return describeShares(shares, used)
 }
 
-func (c contents) onWALVolume(used int64) string { return describeShares(c.walShares(), used) }
+func (c contents) onWALVolume(used int64) string {
+	return describeShares(append(c.walShares(), share{"the WAL of other data directories", c.oldWAL}), used)
+}
 
 // walShares blames each byte on the one that reaches back furthest, since only its end frees any.
 func (c contents) walShares() []share {

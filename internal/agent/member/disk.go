@@ -18,6 +18,9 @@ func (a *agent) watchDisk(ctx context.Context) {
 	data, wal := gauge{volume: a.data.volume()}, gauge{volume: a.data.walVolume()}
 	var taken contents
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if a.data.isAbsent() || a.status.read().Restore.ID != "" {
+			data.samples, wal.samples = nil, nil // A copy ends, however fast it is.
+		}
 		dataUsage, walUsage := data.read(time.Now()), wal.read(time.Now())
 		isFilling := max(dataUsage.Percent, walUsage.Percent) >= protocol.FillingPercent || a.status.read().DiskFull
 		if taken.isOld(data.used+wal.used, isFilling) {
@@ -27,7 +30,7 @@ func (a *agent) watchDisk(ctx context.Context) {
 		a.status.update(func(b *protocol.InstanceStatus) {
 			dataUsage.Full, walUsage.Full = b.Data.Full, b.WAL.Full
 			if dataUsage.Percent >= protocol.FillingPercent || dataUsage.Full {
-				dataUsage.Causes = taken.onDataVolume(data.used, wal.volume == "")
+				dataUsage.Causes = taken.onDataVolume(data.used, a.data.linkedWAL() == "")
 			}
 			if walUsage.Percent >= protocol.FillingPercent || walUsage.Full {
 				walUsage.Causes = taken.onWALVolume(wal.used)

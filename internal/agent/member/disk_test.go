@@ -49,14 +49,17 @@ func TestAFullVolumeGivesUpItsReserveUntilThatFitsAgain(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, syscall.Unmount(r.volume, 0)) })
 	data, file := filepath.Join(r.volume, "data"), filepath.Join(r.volume, reserveFile)
 	for _, test := range []struct {
-		used                        int64
-		hasData, isFull, isCritical bool
-	}{{100, true, false, false}, {300, true, false, false}, {310, true, true, true}, {310, true, true, false}, {280, true, true, false}, {1, false, true, false}, {270, true, false, false}} {
+		used                         int64
+		hasData, isFull, isExhausted bool
+	}{
+		{100, true, false, false}, {300, true, false, false}, {310, true, true, false}, {310, true, true, false},
+		{370, true, true, true}, {360, true, true, true}, {280, true, true, false}, {1, false, true, false}, {270, true, false, false},
+	} {
 		require.NoError(t, os.RemoveAll(data))
 		require.NoError(t, allocate(data, test.used*mebibyte))
-		require.Equal(t, test.isCritical, r.check(test.hasData), test)
+		r.check(test.hasData)
 		_, err := os.Stat(file)
-		require.Equal(t, [2]bool{test.isFull, test.isFull}, [2]bool{r.isFull, os.IsNotExist(err)}, test)
+		require.Equal(t, []bool{test.isFull, test.isFull, test.isExhausted}, []bool{r.isFull, os.IsNotExist(err), r.isExhausted}, test)
 	}
 }
 
@@ -76,22 +79,24 @@ func TestAFullServerRefusesWritesAndLetsAnAdministratorFreeSpace(t *testing.T) {
 		reader, writer := session("app", "BEGIN; TABLE rows"), session("postgres", write)
 		sorter := session("app", "SET work_mem = 64; BEGIN; DECLARE c CURSOR FOR SELECT generate_series(1, 1e5) ORDER BY 1 DESC; FETCH c")
 		guard := newDiskGuard(s.data, s.address("postgres", "postgres"))
+		s.sql("ALTER SYSTEM SET autovacuum = off")
 
-		guard.enforce(f.Context(), true, true)
+		guard.enforce(f.Context(), true, false)
 		f.eventually(func() bool {
 			return s.sql("SHOW transaction_read_only") == "on" && hasEnded(writer) && hasEnded(sorter)
 		})
-		require.NoError(f, reader.Close(f.Context()))
+		require.False(f, hasEnded(reader))
 		require.True(f, newDiskGuard(s.data, "").data.isFull, "a new agent knows")
 
 		insisting, administrator := session("app", write), session("postgres", write)
 		guard.enforce(f.Context(), true, true)
-		f.eventually(func() bool { return hasEnded(insisting) })
+		f.eventually(func() bool { return hasEnded(insisting) && hasEnded(reader) })
 		require.NoError(f, administrator.PgConn().Exec(f.Context(), "DROP TABLE rows; COMMIT").Close())
 
+		s.sql("ALTER SYSTEM SET work_mem = 100")
 		guard.enforce(f.Context(), false, false)
 		f.eventually(func() bool { return s.sql("SHOW transaction_read_only") == "off" })
-		require.NotContains(f, s.data.marked("postgresql.auto.conf"), "=")
+		require.Regexp(f, `^(#.*\n)*autovacuum = 'off'\nwork_mem = '100'$`, s.data.marked(autoConf), "a user's own settings stay")
 		require.Empty(f, guard.complaint)
 	})
 }

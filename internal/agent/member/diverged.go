@@ -31,7 +31,7 @@ type fork struct {
 // SaveDiverged keeps the WAL that pg_rewind would discard, given its arguments, if a transaction ended there.
 func (d DataDir) SaveDiverged(ctx context.Context, rewindArgs []string) error {
 	// Patroni tries a rewind only once, and status already asks for a larger volume.
-	for d.isFull() && ctx.Err() == nil {
+	for d.lacksRoomForBacklog() && ctx.Err() == nil {
 		inpod.Pause(ctx, surveyPeriod)
 	}
 	if err := d.saveBacklog(ctx); err != nil {

@@ -30,6 +30,8 @@ type health struct {
 	unsorted atomic.Bool
 	// leaving takes a replica out of its Service before it restarts.
 	leaving atomic.Bool
+	// noRoom takes a primary out of its Service before clients fill its volume to the last block.
+	noRoom atomic.Bool
 }
 
 // probePeriod is that of the readiness probe.
@@ -70,6 +72,9 @@ func (h *health) isCurrent(ctx context.Context) error {
 	}
 	if h.leaving.Load() {
 		return errors.New("about to restart")
+	}
+	if h.noRoom.Load() {
+		return errors.New("a volume is full, and its reserve is used up")
 	}
 	if h.loginsWork.Load() && h.servesAsPrimary() {
 		h.status.Store(nil)

@@ -125,6 +125,16 @@ func (d DataDir) SetAside(superseded bool) error {
 	return DataDir(target).remove()
 }
 
+// removeLeftovers is for a member that serves.
+func (a *agent) removeLeftovers() {
+	if a.data.removeSuperseded(); a.data.linkedWAL() != "" && a.building.TryLock() {
+		defer a.building.Unlock()
+		if err := a.data.removeUnlinkedWAL(); err != nil {
+			slog.Warn("cannot remove WAL that belongs to no data", "error", err)
+		}
+	}
+}
+
 func (d DataDir) removeSuperseded() {
 	if err := (d + supersededSuffix).remove(); err != nil {
 		slog.Warn("cannot remove the data that was superseded", "error", err)

@@ -9,6 +9,8 @@ END $$;
 ALTER ROLE pgsteady LOGIN SUPERUSER;
 -- The functions are what pg_rewind needs.
 ALTER ROLE pgsteady_replication LOGIN REPLICATION;
+-- Patroni rewinds only from a server whose sessions may write, which those of one with a full disk may not.
+ALTER ROLE pgsteady_replication SET default_transaction_read_only = off;
 GRANT EXECUTE ON FUNCTION pg_ls_dir(text, boolean, boolean), pg_stat_file(text, boolean),
 	pg_read_binary_file(text), pg_read_binary_file(text, bigint, bigint, boolean) TO pgsteady_replication;
 -- Neither of these may run what somebody has put into the schema public.

@@ -42,7 +42,7 @@ func (a *agent) watchStreaming(ctx context.Context) {
 			still += surveyPeriod
 		}
 		if follows || status.Leads() && status.Running() && isReady(pod) {
-			a.data.removeSuperseded()
+			a.removeLeftovers()
 			a.status.update(func(b *protocol.InstanceStatus) { b.CannotRebuild = "" })
 		}
 		position = max(position, reached)

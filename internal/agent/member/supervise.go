@@ -28,7 +28,7 @@ func (a *agent) runPatroni(ctx context.Context) error {
 	if err := a.data.restoreMode(); err != nil {
 		return err
 	}
-	if err := a.data.placeWAL(); err != nil {
+	if err := a.data.placeWAL(ctx); err != nil {
 		if !a.data.has("pg_wal") {
 			return err
 		}

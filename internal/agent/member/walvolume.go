@@ -2,6 +2,7 @@ package member
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/pgsteady/pgsteady/internal/postgres"
 	"github.com/pgsteady/pgsteady/internal/protocol"
@@ -50,30 +52,39 @@ func (d DataDir) remove() error {
 	return os.RemoveAll(string(d))
 }
 
-// newWALDir names one, after it has removed those to which no data directory links. None may be renamed meanwhile.
+// newWALDir names one.
 func (d DataDir) newWALDir() (string, error) {
+	return filepath.Join(d.walVolume(), walPrefix+rand.Text()[:8]), d.removeUnlinkedWAL()
+}
+
+// removeUnlinkedWAL removes the directories to which no data directory links, as after a person has removed one. No copy may be under way.
+func (d DataDir) removeUnlinkedWAL() error {
+	unlinked, _ := filepath.Glob(filepath.Join(d.walVolume(), walPrefix+"*"))
 	dirs, err := os.ReadDir(d.volume())
 	if err != nil {
-		return "", err
+		return err
 	}
-	unused, _ := filepath.Glob(filepath.Join(d.walVolume(), walPrefix+"*"))
 	for _, dir := range dirs {
 		for _, name := range []string{"pg_wal", nextWAL} {
 			target, err := os.Readlink(filepath.Join(d.volume(), dir.Name(), name))
-			if errors.Is(err, fs.ErrPermission) && dir.Name() != "lost+found" {
-				return "", err
+			isNoLink := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENOTDIR)
+			if err != nil && !isNoLink && dir.Name() != "lost+found" {
+				return err
 			}
-			unused = slices.DeleteFunc(unused, func(path string) bool { return path == target })
+			unlinked = slices.DeleteFunc(unlinked, func(path string) bool { return path == target })
 		}
 	}
-	for _, path := range unused {
+	if now, err := os.ReadDir(d.volume()); !slices.EqualFunc(dirs, now, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }) {
+		return err // One that was renamed meanwhile may have been missed.
+	}
+	for _, path := range unlinked {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
-	return filepath.Join(d.walVolume(), walPrefix+rand.Text()[:8]), err
+	return err
 }
 
 // placeWAL moves the WAL to its volume. initdb, a restore and an upgrade leave it with the data. PostgreSQL must not be running.
-func (d DataDir) placeWAL() error {
+func (d DataDir) placeWAL(ctx context.Context) error {
 	if wal, err := os.Lstat(d.path("pg_wal")); err != nil || !wal.IsDir() || d.walVolume() == "" {
 		return d.finishPlacingWAL()
 	}
@@ -81,7 +92,7 @@ func (d DataDir) placeWAL() error {
 	if err != nil {
 		return err
 	}
-	if err := copyDurably(d.path("pg_wal"), target); err != nil {
+	if err := copyDurably(d.path("pg_wal"), target, d.recycled(ctx)); err != nil {
 		return errors.Join(err, os.RemoveAll(target))
 	}
 	if err := cmp.Or(os.RemoveAll(d.path(nextWAL)), os.Symlink(target, d.path(nextWAL)), postgres.Sync(string(d))); err != nil {
@@ -107,10 +118,23 @@ func (d DataDir) finishPlacingWAL() error {
 	return os.RemoveAll(d.path(formerWAL))
 }
 
-func copyDurably(from, to string) error {
+// recycled lists the segments that are there for future use. They may be more than the WAL volume takes.
+func (d DataDir) recycled(ctx context.Context) []string {
+	control, err := d.readControl(ctx)
+	if err != nil {
+		return nil
+	}
+	inUse, err := d.segments(control.SegmentSize())
+	all, _ := filepath.Glob(d.path("pg_wal", strings.Repeat("[0-9A-F]", 24)))
+	return slices.DeleteFunc(all, func(path string) bool {
+		return err != nil || slices.ContainsFunc(inUse, func(s segment) bool { return s.name == filepath.Base(path) })
+	})
+}
+
+func copyDurably(from, to string, without []string) error {
 	written := []string{filepath.Dir(to)}
 	err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		if err != nil || slices.Contains(without, path) {
 			return err
 		}
 		copied := to + strings.TrimPrefix(path, from)

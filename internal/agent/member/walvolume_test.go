@@ -38,7 +38,10 @@ func TestTheWALGoesToItsVolumeWhereverThatIsInterrupted(t *testing.T) {
 
 		half := filepath.Join(data.walVolume(), walPrefix+"half")
 		f.write(filepath.Join(half, "segment"), nil)
-		require.NoError(f, data.placeWAL())
+		recycled := data.path("pg_wal", "0000000100000000000000FE")
+		f.write(recycled, make([]byte, 8192))
+		require.NoError(f, data.placeWAL(f.Context()))
+		require.NoFileExists(f, recycled)
 		require.Equal(f, []string{data.linkedWAL()}, f.walDirs(data))
 
 		for _, isLinked := range []bool{false, true} {
@@ -68,6 +71,9 @@ func TestEachDataDirectoryKeepsItsWALForAsLongAsItStays(t *testing.T) {
 		require.ElementsMatch(f, append(wal, data.linkedWAL()), f.walDirs(data))
 		data.removeSuperseded()
 		require.ElementsMatch(f, []string{wal[0], data.linkedWAL()}, f.walDirs(data))
+		require.NoError(f, os.RemoveAll(data.kept()))
+		require.NoError(f, data.removeUnlinkedWAL())
+		require.Equal(f, []string{data.linkedWAL()}, f.walDirs(data))
 
 		require.NoError(f, os.RemoveAll(data.linkedWAL()))
 		require.Equal(f, protocol.VolumeUnreadable, data.Inspect(f.Context()).Content, "data without its WAL must not lead")

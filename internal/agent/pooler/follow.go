@@ -84,6 +84,8 @@ func (a *agent) follow(ctx context.Context, isOfPrimary bool) {
 
 // watch disconnects revoked logins, and returns when the server no longer answers.
 func (s server) watch(ctx context.Context) {
+	const readOnly = "default_transaction_read_only"
+	was := s.PgConn().ParameterStatus(readOnly)
 	for err := error(nil); err == nil; inpod.Pause(ctx, heartbeat/10) {
 		idle, stop := context.WithTimeout(ctx, heartbeat)
 		_ = s.PgConn().WaitForNotification(idle) // It returns at once if the server hangs up.
@@ -93,6 +95,10 @@ func (s server) watch(ctx context.Context) {
 			_ = s.Close(asking)
 		}
 		stop()
+		// PgBouncer would go on telling new clients the value from when the disk was full.
+		if now := s.PgConn().ParameterStatus(readOnly); now != was && pgbouncer.Command(ctx, "RECONNECT") == nil {
+			was = now
+		}
 	}
 }
 

@@ -14,7 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/move"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/pins"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -32,25 +34,26 @@ func TestOnlyWhatVolumesCannotDoInPlaceBeginsAMove(t *testing.T) {
 		begins bool
 		said   string
 	}{
-		"nothing":                         {nil, false, "all members are ready"},
-		"naming the default":              {[]edit{class("standard")}, false, "all members are ready"},
-		"no longer naming the default":    {[]edit{laidOut(`{"size": "1Gi", "class": "standard"}`)}, false, "all members are ready"},
-		"a new default":                   {[]edit{onVolumes("1Gi", "fixed")}, false, "all members are ready"},
-		"a resize by hand":                {[]edit{onVolumes("5Gi", "standard")}, false, "all members are ready"},
-		"the release's smaller successor": {[]edit{onVolumes("5Gi", "fixed"), pin("layout", ""), class("ebs")}, false, "all members are ready"},
-		"growth in place":                 {[]edit{size("2Gi")}, false, "all members are ready"},
-		"another class":                   {[]edit{class("fixed")}, true, "the class of the volume is to be fixed"},
-		"no longer naming another class":  {[]edit{onVolumes("1Gi", "fixed"), laidOut(`{"size": "1Gi", "class": "fixed"}`)}, true, "is to be the default"},
-		"a smaller size":                  {[]edit{size("512Mi"), holds(200 << 20)}, true, "is to shrink to 512Mi"},
-		"too small a size":                {[]edit{size("512Mi"), holds(300 << 20)}, false, "the data takes 300Mi, so new volumes need 628Mi or more, not 512Mi"},
-		"growth that the class refuses":   {[]edit{onVolumes("1Gi", "fixed"), size("2Gi")}, true, "which its class cannot do in place"},
-		"the same by autoGrow":            {[]edit{onVolumes("1Gi", "fixed"), growsTo("9Gi"), uses(gibibyte, 80, 0)}, true, "is to grow to 2Gi"},
-		"a WAL volume":                    {[]edit{withWAL}, true, "a volume of its own"},
-		"with a replica down":             {[]edit{withWAL, downFor(2, time.Hour)}, true, "a volume of its own"},
-		"with no primary":                 {[]edit{withWAL, noLeader}, false, "no member is the primary"},
-		"outside its windows":             {[]edit{withWAL, windows("Sat 01:00-02:00")}, false, "all members are ready"},
-		"within one":                      {[]edit{withWAL, windows("Mon 11:00-13:00")}, true, "a volume of its own"},
-		"in a hibernation":                {[]edit{withWAL, hibernated}, false, "stopping"},
+		"nothing":                            {nil, false, "all members are ready"},
+		"naming the default":                 {[]edit{class("standard")}, false, "all members are ready"},
+		"no longer naming the default":       {[]edit{laidOut(`{"size": "1Gi", "class": "standard"}`)}, false, "all members are ready"},
+		"a new default":                      {[]edit{onVolumes("1Gi", "fixed")}, false, "all members are ready"},
+		"a resize by hand":                   {[]edit{onVolumes("5Gi", "standard")}, false, "all members are ready"},
+		"the release's smaller successor":    {[]edit{onVolumes("5Gi", "fixed"), pin("layout", ""), class("ebs")}, false, "all members are ready"},
+		"growth in place":                    {[]edit{size("2Gi")}, false, "all members are ready"},
+		"undoing what one claim was refused": {[]edit{laidOut(`{"size": "5Gi"}`), claim(0, "5Gi", "5Gi"), func(o *Observed) { o.Claims[0].Spec.StorageClassName = new("standard") }}, false, "all members are ready"},
+		"another class":                      {[]edit{class("fixed")}, true, "the class of the volume is to be fixed"},
+		"no longer naming another class":     {[]edit{onVolumes("1Gi", "fixed"), laidOut(`{"size": "1Gi", "class": "fixed"}`)}, true, "is to be the default"},
+		"a smaller size":                     {[]edit{size("512Mi"), holds(200 << 20)}, true, "is to shrink to 512Mi"},
+		"too small a size":                   {[]edit{size("512Mi"), holds(300 << 20)}, false, "the data takes 300Mi, so new volumes need 628Mi or more, not 512Mi"},
+		"growth that the class refuses":      {[]edit{onVolumes("1Gi", "fixed"), size("2Gi")}, true, "which its class cannot do in place"},
+		"the same by autoGrow":               {[]edit{onVolumes("1Gi", "fixed"), growsTo("9Gi"), uses(gibibyte, 80, 0)}, true, "is to grow to 2Gi"},
+		"a WAL volume":                       {[]edit{withWAL}, true, "a volume of its own"},
+		"with a replica down":                {[]edit{withWAL, downFor(2, time.Hour)}, true, "a volume of its own"},
+		"with no primary":                    {[]edit{withWAL, noLeader}, false, "no member is the primary"},
+		"outside its windows":                {[]edit{withWAL, windows("Sat 01:00-02:00")}, false, "all members are ready"},
+		"within one":                         {[]edit{withWAL, windows("Mon 11:00-13:00")}, true, "a volume of its own"},
+		"in a hibernation":                   {[]edit{withWAL, hibernated}, false, "stopping"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := observed(append([]edit{onVolumes("1Gi", "standard"), laidOut(`{"size": "1Gi"}`)}, test.edits...)...)
@@ -115,30 +118,31 @@ func TestNoOldCopyGoesBeforeANewOneHasCaughtUp(t *testing.T) {
 		// next are the members and the former ones to store.
 		next, step string
 	}{
-		"the first is added":                    {[]edit{amidMove(of(0, 1, 2))}, "[0 1 2 3] []", ""},
-		"its pod is made":                       {[]edit{amidMove(of(0, 1, 2, 3)), noPod(3)}, "[0 1 2 3] []", "CreatePod shop-3"},
-		"but not on another's claim":            {[]edit{amidMove(of(0, 1, 2, 3)), noPod(3), func(o *Observed) { delete(o.Claims, 3) }}, "[0 1 2 3] []", ""},
-		"it lags":                               {[]edit{amidMove(of(0, 1, 2, 3)), lags(3)}, "[0 1 2 3] []", ""},
-		"it has caught up":                      {[]edit{amidMove(of(0, 1, 2, 3))}, "[0 1 3] [{2 false false}]", ""},
-		"the least useful goes first":           {[]edit{amidMove(of(0, 1, 2, 3)), downFor(1, time.Hour)}, "[0 2 3] [{1 false false}]", ""},
-		"one that may be back is waited for":    {[]edit{amidMove(of(0, 1, 2, 3)), downFor(1, time.Second)}, "[0 1 2 3] []", ""},
-		"what only a person may remove stays":   {[]edit{amidMove(of(0, 1, 2, 3)), reports(2, protocol.InstanceStatus{Kept: "17.kept"})}, "[0 1 3] [{2 true false}]", ""},
-		"WAL is archived first":                 {[]edit{amidMove(of(0, 1, 2, 3)), backups, reports(2, protocol.InstanceStatus{Unarchived: true})}, "[0 1 2 3] []", ""},
-		"nothing happens with no primary":       {[]edit{amidMove(of(0, 1, 2, 3)), noLeader}, "[0 1 2 3] []", ""},
-		"a replaced volume goes":                {[]edit{amidMove(of(0, 1, 3), two)}, "[0 1 3] [{2 false false}]", "DeleteClaim pgsteady-shop-2"},
-		"not while a copy is missing":           {[]edit{amidMove(of(0, 1, 3), two), lags(3)}, "[0 1 3] [{2 false false}]", ""},
-		"not while Patroni counts on it":        {[]edit{amidMove(of(0, 1, 3), two), lags(3), voters("0", "shop-2")}, "[0 1 3] [{2 false false}]", ""},
-		"it is back if the primary dies then":   {[]edit{amidMove(of(0, 1, 3), two), voters("0", "shop-2"), noLeader}, "[0 1 2 3] []", ""},
-		"a protected one stays":                 {[]edit{amidMove(of(0, 1, 3), two), func(o *Observed) { o.Resource.Spec.DeletionProtection = true }}, "[0 1 3 4] []", ""},
-		"with no room, a replica stops first":   {[]edit{amidMove(of(0, 1, 2, 3)), unplaced(3)}, "[0 1 3] [{2 false false}]", ""},
-		"but not the only one":                  {[]edit{amidMove(of(0, 1, 3)), instances(2), unplaced(3)}, "[0 1 3] []", ""},
-		"and not a second":                      {[]edit{amidMove(of(0, 1, 3), two), unplaced(3)}, "[0 1 3] [{2 false false}]", ""},
-		"the primary is last":                   {[]edit{amidMove(of(0, 3, 4, 5))}, "[0 3 4 5] []", "Switchover shop-0 shop-3"},
-		"and keeps to the windows":              {[]edit{amidMove(of(0, 3, 4, 5)), windows("Sat 01:00-02:00")}, "[0 3 4 5] []", ""},
-		"its volume is the one that is kept":    {[]edit{amidMove(of(0, 3, 4, 5)), handOver(3), reports(3, protocol.InstanceStatus{CaughtUp: []string{"shop-4", "shop-5"}})}, "[3 4 5] [{0 false true}]", ""},
-		"a drain prefers a member that stays":   {[]edit{amidMove(of(0, 1, 3)), func(o *Observed) { o.Pods[0].Spec.NodeName, o.Cordoned = "a", map[string]bool{"a": true} }}, "[0 1 3 4] []", "Switchover shop-0 shop-3"},
-		"a StatefulSet with pods is never used": {[]edit{amidMove(of(0, 1, 2)), func(o *Observed) { o.StatefulSet.Spec.Replicas = new(int32(3)) }}, "[0 1 2] []", "ReplaceStatefulSet shop"},
-		"nor deleted while it has one":          {[]edit{amidMove(of(0, 1, 2)), func(o *Observed) { o.Pods[1].OwnerReferences = nil }}, "[0 1 2] []", "DetachPod shop-1"},
+		"the first is added":                     {[]edit{amidMove(of(0, 1, 2))}, "[0 1 2 3] []", ""},
+		"its pod is made":                        {[]edit{amidMove(of(0, 1, 2, 3)), noPod(3)}, "[0 1 2 3] []", "CreatePod shop-3"},
+		"but not on another's claim":             {[]edit{amidMove(of(0, 1, 2, 3)), noPod(3), func(o *Observed) { delete(o.Claims, 3) }}, "[0 1 2 3] []", ""},
+		"it lags":                                {[]edit{amidMove(of(0, 1, 2, 3)), lags(3)}, "[0 1 2 3] []", ""},
+		"it has caught up":                       {[]edit{amidMove(of(0, 1, 2, 3))}, "[0 1 3] [{2 false false}]", ""},
+		"the least useful goes first":            {[]edit{amidMove(of(0, 1, 2, 3)), downFor(1, time.Hour), reports(1, protocol.InstanceStatus{DataSize: 1})}, "[0 2 3] [{1 false false}]", ""},
+		"and stays if it never told what it has": {[]edit{amidMove(of(0, 1, 2, 3)), downFor(1, time.Hour)}, "[0 2 3] [{1 true false}]", ""},
+		"one that may be back is waited for":     {[]edit{amidMove(of(0, 1, 2, 3)), downFor(1, time.Second)}, "[0 1 2 3] []", ""},
+		"what only a person may remove stays":    {[]edit{amidMove(of(0, 1, 2, 3)), reports(2, protocol.InstanceStatus{Kept: "17.kept"})}, "[0 1 3] [{2 true false}]", ""},
+		"WAL is archived first":                  {[]edit{amidMove(of(0, 1, 2, 3)), backups, reports(2, protocol.InstanceStatus{Unarchived: true})}, "[0 1 2 3] []", ""},
+		"nothing happens with no primary":        {[]edit{amidMove(of(0, 1, 2, 3)), noLeader}, "[0 1 2 3] []", ""},
+		"a replaced volume goes":                 {[]edit{amidMove(of(0, 1, 3), two)}, "[0 1 3] [{2 false false}]", "DeleteClaim pgsteady-shop-2"},
+		"not while a copy is missing":            {[]edit{amidMove(of(0, 1, 3), two), lags(3)}, "[0 1 3] [{2 false false}]", ""},
+		"not while Patroni counts on it":         {[]edit{amidMove(of(0, 1, 3), two), lags(3), voters("0", "shop-2")}, "[0 1 3] [{2 false false}]", ""},
+		"it is back if the primary dies then":    {[]edit{amidMove(of(0, 1, 3), two), voters("0", "shop-2"), noLeader}, "[0 1 2 3] []", ""},
+		"a protected one stays":                  {[]edit{amidMove(of(0, 1, 3), two), func(o *Observed) { o.Resource.Spec.DeletionProtection = true }}, "[0 1 3 4] []", ""},
+		"with no room, a replica stops first":    {[]edit{amidMove(of(0, 1, 2, 3)), unplaced(3)}, "[0 1 3] [{2 false false}]", ""},
+		"but not the only one":                   {[]edit{amidMove(of(0, 1, 3)), instances(2), unplaced(3)}, "[0 1 3] []", ""},
+		"and not a second":                       {[]edit{amidMove(of(0, 1, 3), two), unplaced(3)}, "[0 1 3] [{2 false false}]", ""},
+		"the primary is last":                    {[]edit{amidMove(of(0, 3, 4, 5))}, "[0 3 4 5] []", "Switchover shop-0 shop-3"},
+		"and keeps to the windows":               {[]edit{amidMove(of(0, 3, 4, 5)), windows("Sat 01:00-02:00")}, "[0 3 4 5] []", ""},
+		"its volume is the one that is kept":     {[]edit{amidMove(of(0, 3, 4, 5)), handOver(3), reports(3, protocol.InstanceStatus{CaughtUp: []string{"shop-4", "shop-5"}})}, "[3 4 5] [{0 false true}]", ""},
+		"a drain prefers a member that stays":    {[]edit{amidMove(of(0, 1, 3)), func(o *Observed) { o.Pods[0].Spec.NodeName, o.Cordoned = "a", map[string]bool{"a": true} }}, "[0 1 3 4] []", "Switchover shop-0 shop-3"},
+		"a StatefulSet with pods is never used":  {[]edit{amidMove(of(0, 1, 2)), func(o *Observed) { o.StatefulSet.Spec.Replicas = new(int32(3)) }}, "[0 1 2] []", "ReplaceStatefulSet shop"},
+		"nor deleted while it has one":           {[]edit{amidMove(of(0, 1, 2)), func(o *Observed) { o.Pods[1].OwnerReferences = nil }}, "[0 1 2] []", "DetachPod shop-1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := StateOf(observed(test.edits...))
@@ -172,4 +176,13 @@ func TestAPodThatLeavesHasItsOwnVolumesAndNotThoseOfTheTemplate(t *testing.T) {
 	require.Len(t, next.Spec.Volumes, 1)
 	require.Empty(t, next.Spec.Containers[0].VolumeMounts)
 	require.Equal(t, "current", next.Labels[appsv1.StatefulSetRevisionLabel])
+}
+
+func TestMembersAreFoundAgainAfterManyMovesAndTheLossOfThePins(t *testing.T) {
+	o := observed(successor, noClaims, claim(20, "1Gi", "1Gi"), claim(40, "1Gi", "1Gi"), claim(41, "1Gi", "1Gi"), claim(500, "1Gi", "1Gi"))
+	require.Equal(t, 41+members.Most, pins.LimitAmong(o.Claims), "the last is somebody's copy")
+	delete(o.Claims, 500)
+	delete(o.configMaps, "shop-pins")
+	o.StatefulSet, o.Pods = nil, nil
+	require.Equal(t, []int{40, 41, 42}, factsOf(t, o).Ordinals)
 }

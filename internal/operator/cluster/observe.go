@@ -129,7 +129,12 @@ func Observe(ctx context.Context, lister Lister, resource *v1.Postgres, now time
 	o := &Observed{
 		Now: now, Resource: resource, configMaps: configMaps, secrets: secrets, accounts: accounts, Poolers: poolers, jobs: jobs,
 	}
-	prefix, limit := resource.Name+"-", pins.Stored(cmp.Or(configMaps[pins.Name(resource.Name)], &corev1.ConfigMap{}), sets[resource.Name]).OrdinalLimit()
+	prefix, stored := resource.Name+"-", pins.Stored(cmp.Or(configMaps[pins.Name(resource.Name)], &corev1.ConfigMap{}), sets[resource.Name])
+	limit := stored.OrdinalLimit()
+	if stored.Version == 0 {
+		const beyondAnyMove = 1000
+		limit = pins.LimitAmong(byOrdinal(claims, volumes.Prefix+prefix, beyondAnyMove))
+	}
 	o.Pods, o.Claims, o.WALClaims = byOrdinal(pods, prefix, limit), byOrdinal(claims, volumes.Prefix+prefix, limit), byOrdinal(claims, volumes.WALPrefix+prefix, limit)
 	o.inline = slices.DeleteFunc(slices.Concat(databases, roles), func(entry *unstructured.Unstructured) bool { return !metav1.IsControlledBy(entry, resource) })
 	maps.DeleteFunc(o.Poolers, func(_ string, pooler *appsv1.Deployment) bool { return !isOrphanOr(pooler, resource.UID) })

@@ -19,6 +19,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/kube/pki"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/credentials"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/rules"
@@ -96,8 +97,10 @@ func TestTheOperatorAppliesWhatThePreviewShows(t *testing.T) {
 type generated struct {
 	credentials.Credentials `json:",inline"`
 
-	AgentConfig  cluster.AgentConfig `json:"agentConfig"`
-	Installation string              `json:"installation,omitempty"`
+	AgentConfig    cluster.AgentConfig `json:"agentConfig"`
+	Installation   string              `json:"installation,omitempty"`
+	Layout         string              `json:"layout"`
+	ClaimTemplates volumes.Templates   `json:"claimTemplates"`
 }
 
 func (s shop) generated(name string) *generated {
@@ -108,6 +111,8 @@ func (s shop) generated(name string) *generated {
 	}
 	facts, spec := &generated{}, kubetest.Get[v1.Postgres](s.Space, name).Spec
 	facts.Password, facts.Authority, facts.Member = string(data("-superuser")["password"]), pair(data("-members-ca")), pair(data("-members"))
+	facts.Layout = kubetest.Get[corev1.ConfigMap](s.Space, name+"-pins").Data["layout"]
+	facts.ClaimTemplates = protocol.DecodeOrZero[volumes.Layout](facts.Layout).Templates()
 	if spec.Pooler != nil {
 		facts.Pooler = new(pair(data("-pooler-tls")))
 	}

@@ -148,5 +148,6 @@ func TestAHibernatedClusterKeepsItsImageWithoutPinsOrTheirCopy(t *testing.T) {
 	back := kubetest.AwaitObject(s.Space, "shop-pins", "to be back", func(*corev1.ConfigMap) bool { return true })
 	require.Equal(t, map[string]string{
 		"version": "17", "image": testenv.PostgresImage(17), "initialized": "true", "source": "none", "extensions": `{"oldImage":"` + testenv.PostgresImage(17) + `"}`,
+		"layout": `{"data":{"size":"1Gi"}}`,
 	}, back.Data)
 }

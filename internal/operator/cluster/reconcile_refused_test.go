@@ -46,11 +46,11 @@ func TestARefusedEditWaitsAsAWholeAndTheLastSpecIsKeptUp(t *testing.T) {
 		"by the decoder":    {"sidecars: [{name: a, image: a, readinessProbe: {tcpSocket: {port: 99999999999}}}]", "sidecars: null", "InvalidSpec", "99999999999"},
 		"by the API server": {"sidecars: [{name: a, image: a, ports: [{containerPort: 70000}]}]", "sidecars: null", "RequestRefused", "70000"},
 		"for a taken name":  {"superuserAlias: {name: keys}", "superuserAlias: null", "NameConflict", "Secret keys"},
-		"for a volume":      {"storage: {size: 2Gi}", "storage: {size: 1Gi}", "CannotExpand", "pgsteady-shop-0"},
+		"for a volume":      {"storage: {size: 5Gi}", "storage: {size: 1Gi}", "CannotExpand", "pgsteady-shop-0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := runningShop(t)
+			s := limitedShop(t)
 			s.create(storeKeys)
 			s.awaitPass()
 			since := time.Now()

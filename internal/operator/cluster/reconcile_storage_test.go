@@ -49,19 +49,9 @@ func (s shop) awaitReady() *v1.Postgres {
 	return s.AwaitCondition("shop", v1.ConditionReady, metav1.ConditionTrue, "Ready")
 }
 
-// simulatedShop has members that do all they are asked.
-func simulatedShop(t *testing.T, spec ...string) shop {
+// limitedShop has a volume that could grow, but for a LimitRange.
+func limitedShop(t *testing.T) shop {
 	t.Helper()
-	s := newShop(t)
-	simpod.Start(t, s.API.Config, simpod.Options{Namespaces: []string{s.Name}, SkipSettling: true})
-	s.operator.Start()
-	s.Apply(kubetest.Cluster("shop", spec...))
-	s.awaitReady()
-	return s
-}
-
-func TestARaisedSizeThatAQuotaRefusesCanBeUndone(t *testing.T) {
-	t.Parallel()
 	s := newShop(t)
 	class := s.newClass("-a", true)
 	s.operator.Start()
@@ -73,6 +63,12 @@ func TestARaisedSizeThatAQuotaRefusesCanBeUndone(t *testing.T) {
 		}
 		return nil
 	})
+	return s
+}
+
+func TestARaisedSizeThatAQuotaRefusesCanBeUndone(t *testing.T) {
+	t.Parallel()
+	s := limitedShop(t)
 	s.Patch("shop", "storage: {size: 5Gi}")
 	require.Contains(t, s.AwaitStalled("shop", "CannotExpand"), "set spec.storage.size back to 1Gi")
 	s.Patch("shop", "storage: {size: 1Gi}")
@@ -121,7 +117,7 @@ func TestAClassThatNeverGaveAVolumeIsCorrected(t *testing.T) {
 func TestAHeldMoveIsReleasedByARestartAndCanScaleAfterwards(t *testing.T) {
 	t.Parallel()
 	closed := "rollout: {windows: ['" + time.Now().UTC().AddDate(0, 0, 3).Format("Mon") + " 01:00-02:00']}"
-	s := simulatedShop(t, "instances: 2", closed, "deletionPolicy: Delete")
+	s := playedShop(t, "instances: 2", closed, "deletionPolicy: Delete")
 	s.Patch("shop", "storage: {size: 2Gi}")
 	held := s.AwaitCondition("shop", v1.ConditionRestartPending, metav1.ConditionTrue, v1.ReasonVolumesOutdated)
 	require.Regexp(t, "which its class cannot do in place, and each will copy about 200Mi; that is held until the window at", fmt.Sprint(held.Status.Conditions))
@@ -146,7 +142,7 @@ func TestAHeldMoveIsReleasedByARestartAndCanScaleAfterwards(t *testing.T) {
 // stuckInAMove returns a function that lets the move go on. Until then, the second new member gets no claim.
 func stuckInAMove(t *testing.T, spec ...string) (shop, func()) {
 	t.Helper()
-	s := simulatedShop(t, append(spec, "instances: 2")...)
+	s := playedShop(t, append(spec, "instances: 2")...)
 	s.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pgsteady-shop-3}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}")
 	s.Patch("shop", "storage: {size: 512Mi}")
 	s.AwaitStalled("shop", v1.ReasonNameConflict)

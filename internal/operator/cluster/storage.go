@@ -23,7 +23,7 @@ type StorageFacts struct {
 	Replicas     int   `json:"replicas"`
 	Ordinals     []int `json:"ordinals,omitempty"`
 
-	Claims         map[string]volumes.Claim `json:"claims,omitempty"`
+	Claims         map[string]volumes.Claim `json:"claims,omitzero"`
 	ClaimTemplates volumes.Templates        `json:"claimTemplates,omitzero"`
 	// NewClaims are those of a new member, or of a drill.
 	NewClaims volumes.Templates `json:"newClaims,omitzero"`
@@ -40,6 +40,7 @@ func (s State) layout() volumes.Layout {
 	// An edit that comes with the upgrade of the operator is a change like any other.
 	applied := protocol.Decode[v1.PostgresSpec]([]byte(s.Resource.Status.Rollout.AppliedSpec))
 	layout := s.Volumes.Evident(&cmp.Or(applied, &s.Resource.Spec).Storage)
+	layout.First = s.Pins.First()
 	if original := s.observed.Source.Resource; original != nil && original.Status.StorageSize != nil {
 		layout.Data = layout.Data.GrownTo(*original.Status.StorageSize, s.Resource.Spec.Storage.AutoGrow)
 	}
@@ -100,7 +101,9 @@ func (s State) storageSize() *resource.Quantity {
 }
 
 func (s State) storageStatus() v1.StorageStatus {
-	kept := slices.DeleteFunc(members.Range{Count: s.Pins.First()}.Ordinals(), func(ordinal int) bool { return slices.Contains(s.Members.Ordinals, ordinal) })
+	kept := slices.DeleteFunc(members.Range{Count: s.Pins.OrdinalLimit()}.Ordinals(), func(ordinal int) bool {
+		return slices.Contains(s.Members.Ordinals, ordinal) || s.Members.Pods[ordinal] != nil || s.Pins.Move != nil && slices.Contains(s.Pins.Move.WithFormer(), ordinal)
+	})
 	return v1.StorageStatus{Growth: s.Volumes.Growth(s.layoutOf(s.Members.Wanted.First)), Move: s.move(s.Pins).Status(), Kept: s.Volumes.Names(kept...)}
 }
 

@@ -56,7 +56,7 @@ func TestAVolumeGrowsUnderLoadAndIsSurvivableAtItsLimit(t *testing.T) {
 	s := newSite(t)
 	primary := s.start("instances: 2", "pooler: {instances: 1}", application,
 		"storage: {size: 1Gi, storageClassName: "+s.provision().Growing+", autoGrow: {limit: 4608Mi}}").Status.Primary
-	uri, generation, lives := s.secretValue("shop-app", "pooler-uri"), s.awaitReady().Generation, s.everyLife()
+	uri, generation, lives := s.secretValue("shop-app", "pooler-uri"), s.awaitReady().Generation, s.livesOf(primary)
 	w := s.startWriterAt(uri, time.Minute)
 	require.NoError(t, w.once(createBulk))
 	failure, _ := s.writeBulk(uri, 25)
@@ -78,7 +78,7 @@ func TestAVolumeGrowsUnderLoadAndIsSurvivableAtItsLimit(t *testing.T) {
 	require.Equal(t, primary, s.awaitReady().Status.Primary)
 	s.AwaitCondition(shop, v1.ConditionStorageWarning, "False", "None")
 	w.requireAllKept()
-	require.Equal(t, lives, s.everyLife(), "PostgreSQL never stopped")
+	require.Equal(t, lives, s.livesOf(primary), "the primary never stopped; a replica has to take all that it is sent")
 
 	s.Patch(shop, "instances: 3")
 	kubetest.AwaitObject(s.Space, "pgsteady-shop-2", "to have the grown size", func(claim *corev1.PersistentVolumeClaim) bool {
@@ -184,4 +184,25 @@ func TestARolloutWaitsForARebuildThatKeepsWhatItCannotRead(t *testing.T) {
 	require.Equal(t, "1", s.sql(replica, "TABLE orders"))
 	s.AwaitCondition(shop, v1.ConditionStorageWarning, "True", "OldDataKept")
 	require.Equal(t, "precious", s.shell(replica, "cat /pgsteady/data/17.kept/note"))
+}
+
+func TestAPrimaryOutlastsClientsThatInsistOnWriting(t *testing.T) {
+	testenv.LongOnly(t)
+	inParallel(t)
+	s := newSite(t)
+	primary := s.start("pooler: {instances: 1}", application, "storage: {size: 512Mi, storageClassName: "+s.provision().Growing+"}").Status.Primary
+	uri, lives := s.secretValue("shop-app", "pooler-uri"), s.livesOf(primary)
+	w := s.startWriterAt(uri, time.Minute)
+	require.NoError(t, w.once(createBulk))
+	s.Await("the primary to leave its Service", func() error {
+		for err := error(nil); err == nil; {
+			err = w.once("BEGIN READ WRITE; " + fmt.Sprintf(addBulk, 1) + "; COMMIT")
+		}
+		return expect("False")(s.Try("", "get", "pod", primary, `--output=jsonpath={.status.conditions[?(@.type=="Ready")].status}`))
+	})
+	s.AwaitStalled(shop, v1.ReasonDiskFull)
+	s.shell(primary, `psql -d orders -c "SET default_transaction_read_only = off" -c "DROP TABLE bulk" -c CHECKPOINT`)
+	s.awaitReady()
+	w.requireAllKept()
+	require.Equal(t, lives, s.livesOf(primary))
 }

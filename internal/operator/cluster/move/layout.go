@@ -20,6 +20,9 @@ func (m Move) aim() (a aim) {
 	set := m.Rollout.Members
 	old := slices.DeleteFunc(slices.Clone(set.Ordinals), func(ordinal int) bool { return m.State != nil && ordinal >= m.State.Added })
 	a.from, a.cause = m.Volumes.Follow(m.From, old)
+	if m.State != nil && len(old) == 0 {
+		a.from = m.From // With no volume left to contradict it, it would follow the spec.
+	}
 	a.to = a.from
 	if state := m.State; state == nil && a.cause == "" || state != nil && a.cause == "" && len(old) > 0 && m.From.First+set.Wanted.Count <= state.Added {
 		return a

@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -44,7 +45,10 @@ func (m Move) hasFailed(ordinal int) bool {
 // fitsNoNode is true for a new member that may be waiting for the place of an old one.
 func (m Move) fitsNoNode(ordinal int) bool {
 	set := m.Rollout.Members
-	return set.Wanted.Has(ordinal) && m.hasFailed(ordinal) && members.CauseOn(set.Pods[ordinal]).Reason == v1.ReasonUnschedulable
+	cause := members.CauseOn(set.Pods[ordinal])
+	// A pod that stops makes no room for a volume, and brings none to another zone.
+	isForVolume := strings.Contains(cause.Text, "enough free storage") || strings.Contains(cause.Text, "volume node affinity") || strings.Contains(cause.Text, "PersistentVolume's node affinity")
+	return set.Wanted.Has(ordinal) && m.hasFailed(ordinal) && cause.Reason == v1.ReasonUnschedulable && !isForVolume
 }
 
 func (m Move) where(matches func(ordinal int) bool) []int {
@@ -76,7 +80,7 @@ func (m Move) due() int {
 	// Where there is no room for one more pod, a cluster that has a replica to spare stops that first.
 	hasSpare := len(m.where(m.isGood)) > max(2, m.Resource.Spec.Replication.Replicas()+1)
 	switch {
-	case next >= m.State.Added && !m.mayHaveData(next):
+	case next >= m.State.Added && (!m.mayHaveData(next) || set.Pods[next] == nil && !m.isCounted(next)):
 		return next
 	case len(m.State.Members) <= set.Wanted.Count, !m.serves(next) && !m.hasFailed(next):
 		return -1
@@ -90,7 +94,7 @@ func (m Move) mayHaveData(ordinal int) bool {
 	pod := cmp.Or(m.Rollout.Members.Pods[ordinal], &corev1.Pod{})
 	report, wal := protocol.VolumeReportIn(pod.Annotations), m.Volumes.WAL[ordinal]
 	isEmpty := report != nil && report.Content == protocol.VolumeEmpty || patroni.StatusOf(pod).Cloning()
-	return !isEmpty && !volumes.IsBlank(m.Volumes.Data[ordinal]) && (wal == nil || !volumes.IsBlank(wal))
+	return m.serves(ordinal) || !isEmpty && !volumes.IsBlank(m.Volumes.Data[ordinal]) && (wal == nil || !volumes.IsBlank(wal))
 }
 
 // mayMatter takes a member that is about to stop. Under synchronous replication, the primary has every acknowledged commit.
@@ -98,7 +102,8 @@ func (m Move) mayMatter(ordinal int) bool {
 	pod := cmp.Or(m.Rollout.Members.Pods[ordinal], &corev1.Pod{})
 	status := protocol.StatusIn(pod.Annotations)
 	isUnknown := !m.serves(ordinal) && m.mayHaveData(ordinal) && (!m.Resource.Spec.Replication.IsSynchronous() || patroni.StatusOf(pod).Leads())
-	return isUnknown || status.Kept != "" || status.Diverged != "" || status.Unarchived
+	isSilent := ordinal < m.State.Added && !m.serves(ordinal) && m.mayHaveData(ordinal) && pod.Annotations[protocol.StatusAnnotation] == ""
+	return isUnknown || isSilent || status.Kept != "" || status.Diverged != "" || status.Unarchived
 }
 
 // isArchiving is true for a former primary with WAL that the repository lacks.

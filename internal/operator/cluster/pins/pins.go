@@ -3,6 +3,8 @@ package pins
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -51,6 +53,9 @@ type Pins struct {
 	Move *move.State `json:"-"`
 	// Extensions is nil in the pins of the last release, and in those that were lost. The rules get it as text.
 	Extensions *extending.Pin `json:"-"`
+
+	// EvidentFirst stands for Layout.First where the pins were lost.
+	EvidentFirst int `json:"-"`
 }
 
 // StopsMembers is true while no member may run PostgreSQL.
@@ -65,7 +70,7 @@ func (p Pins) MemberImage() string { return cmp.Or(p.Runs, p.Image) }
 func Name(cluster string) string { return cluster + "-pins" }
 
 // First is the ordinal of the first member, or of the first before a move that is under way.
-func (p Pins) First() int { return cmp.Or(p.Layout, &volumes.Layout{}).First }
+func (p Pins) First() int { return cmp.Or(p.Layout, &volumes.Layout{First: p.EvidentFirst}).First }
 
 // Counted are the ordinals whose volumes count, outside a move. A scale-down has retired those beyond them.
 func (p Pins) Counted() members.Range {
@@ -74,6 +79,17 @@ func (p Pins) Counted() members.Range {
 
 // OrdinalLimit is beyond all members. A greater ordinal belongs to someone's copy, such as one named for a date.
 func (p Pins) OrdinalLimit() int { return max(p.First(), p.Move.Highest()) + members.Most }
+
+// LimitAmong is the OrdinalLimit of a cluster whose pins are lost. Moves leave no wide gap between its claims.
+func LimitAmong(claims volumes.Claims) int {
+	limit := members.Most
+	for at, ordinal := range slices.Sorted(maps.Keys(claims)) {
+		if at == 0 || ordinal < limit {
+			limit = ordinal + members.Most
+		}
+	}
+	return limit
+}
 
 // Stored returns the pins in a ConfigMap, or else their copy. stored is empty if there is none, and set may be nil.
 func Stored(stored *corev1.ConfigMap, set *appsv1.StatefulSet) Pins {
@@ -89,7 +105,7 @@ func Read(resource *v1.Postgres, stored *corev1.ConfigMap, set *appsv1.StatefulS
 	pins := Stored(stored, set)
 	hasData := pins.Initialized && (claims.Last() >= 0 || InheritsData(resource, stored, claims))
 	if pins.Version == 0 || resource.Status.Version == 0 && !hasData {
-		return evident(resource, set)
+		return evident(resource, set, claims)
 	}
 	// The last release pinned no source, but it gave every cluster that had one an installation.
 	if pins.Initialized && pins.Installation == "" {
@@ -127,11 +143,18 @@ func copiedIn(set *appsv1.StatefulSet) Pins {
 }
 
 // evident are the pins of a cluster that has none stored: a new one, or one that has lost the copy too.
-func evident(resource *v1.Postgres, set *appsv1.StatefulSet) Pins {
+func evident(resource *v1.Postgres, set *appsv1.StatefulSet, claims volumes.Claims) Pins {
 	status := resource.Status
 	pins := Pins{
 		Version:     cmp.Or(int(status.Version), resource.Spec.Version.IntValue()),
 		Initialized: status.Initialized, Installation: status.Installation,
+		EvidentFirst: members.RangeOf(set).First,
+	}
+	// Any fewer all count, and the most advanced of them leads.
+	if last := claims.Last(); set == nil && last >= members.Most {
+		for pins.EvidentFirst = last; claims[pins.EvidentFirst-1] != nil && last-pins.EvidentFirst < members.Most-1; {
+			pins.EvidentFirst--
+		}
 	}
 	if status.Standby != nil {
 		pins.Standby = source.Following

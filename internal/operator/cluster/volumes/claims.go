@@ -73,6 +73,16 @@ func (c Claims) Size() *resource.Quantity {
 	return cmp.Or(largest[true], largest[false])
 }
 
+// smallest is the size that all have got, or nil if none has a volume.
+func (c Claims) smallest() (least *resource.Quantity) {
+	for _, claim := range c {
+		if size := sizeOf(claim); !claim.Status.Capacity.Storage().IsZero() && (least == nil || isLess(size, *least)) {
+			least = &size
+		}
+	}
+	return least
+}
+
 // Claim is the size and class that a claim is rendered with.
 type Claim struct {
 	Size             string  `json:"size"`

@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/rotation"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -42,10 +43,13 @@ func (k kind) cooldown() time.Duration {
 	return 0
 }
 
+// lacksRoom discounts what passes: the second copy on a member that is rebuilt, and the rate at which a replica catches up.
 func (k kind) lacksRoom(ordinal int) bool {
 	usage := k.usage(ordinal)
 	free := float64(usage.Size) * float64(100-usage.Percent) / 100
-	return usage.Full || usage.Percent >= protocol.FillingPercent || free < float64(usage.Rate)*leadTime.Hours()
+	isInService := !k.Initialized || members.IsReady(k.Members.Pods[ordinal])
+	fillsSoon := k.Members.Name(ordinal) == k.Members.Leader && free < float64(usage.Rate)*leadTime.Hours()
+	return usage.Full || isInService && (usage.Percent >= protocol.FillingPercent || fillsSoon)
 }
 
 // grown applies autoGrow.
@@ -54,7 +58,7 @@ func (k kind) grown(volume Volume, ordinals []int) Volume {
 	if volume.Grown != nil && (autoGrow == nil || isLess(autoGrow.Limit, *volume.Grown)) {
 		// What is no longer allowed, and was never granted, is given up.
 		allowed := cmp.Or(autoGrow, &v1.AutoGrow{}).Limit
-		if got := k.claims.Of(ordinals).Size(); got != nil && isLess(allowed, *got) {
+		if got := k.claims.Of(ordinals).smallest(); got != nil && isLess(allowed, *got) {
 			allowed = *got
 		}
 		asked := *volume.Grown

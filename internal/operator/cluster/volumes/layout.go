@@ -92,6 +92,9 @@ func (v Volumes) Follow(present Layout, ordinals []int) (next Layout, misfit str
 		if was == nil || now == nil {
 			continue
 		}
+		if got := k.claims.Of(ordinals).smallest(); got != nil && isLess(now.Size, was.Size) && k.wasNeverMet(*was, ordinals) {
+			*now = now.GrownTo(*got, k.autoGrow())
+		}
 		if now.Resized = was.Resized; isLess(was.size(), now.size()) {
 			now.Resized = v.now()
 			if slices.ContainsFunc(ordinals, k.lacksRoom) {
@@ -122,13 +125,20 @@ func (k kind) misfit(was, now *Volume, ordinals []int) string {
 		case k.isUnused(ordinal):
 		case !ptr.Equal(was.Class, now.Class) && !k.Classes.gives(now.Class, claim):
 			return fmt.Sprintf("the class of the %s is to be %s", k.noun, ptr.Deref(now.Class, "the default"))
-		case isLess(now.Size, was.Size) && isLess(now.Size, sizeOf(claim)):
+		case isLess(now.Size, was.Size) && isLess(now.Size, sizeOf(claim)) && !k.wasNeverMet(*was, ordinals):
 			return fmt.Sprintf("the %s is to shrink to %s", k.noun, &now.Size)
 		case k.isStuckBelow(claim, now.size()):
 			return fmt.Sprintf("the %s is to grow to %s, which its class cannot do in place", k.noun, new(now.size()))
 		}
 	}
 	return ""
+}
+
+// wasNeverMet is true if a claim has been refused a raised size, as by a quota. Lowering that again only takes the edit back.
+func (k kind) wasNeverMet(volume Volume, ordinals []int) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(k.claims.Of(ordinals))), func(claim *corev1.PersistentVolumeClaim) bool {
+		return claim.Status.Phase == corev1.ClaimBound && isLess(requestOf(claim), volume.Size) && !isLess(requestOf(claim), k.wanted.Size) && k.Classes.canExpand(claim)
+	})
 }
 
 func (k kind) isStuckBelow(claim *corev1.PersistentVolumeClaim, size resource.Quantity) bool {
