@@ -31,7 +31,7 @@ func (s site) requireUpgraded(to string, r repository, w *writer) {
 	s.sql(primary, note("b"))
 	for _, pod := range []string{"shop-0", "shop-1"} {
 		s.awaitAnswer(pod, "SELECT left(version(), 13), ("+allNotes+")", "PostgreSQL "+to+"|a b")
-		s.Await("the old data to go", func() error { return expect(to)(s.shell(pod, "ls /pgsteady/data"), nil) })
+		s.Await("the old data to go", func() error { return expect(to)(s.shell(pod, "ls --ignore=lost+found /pgsteady/data"), nil) })
 	}
 	s.awaitAnswer(primary, "SELECT analyze_count > 0 FROM pg_stat_user_tables WHERE relname = 'many'", "t")
 	s.AwaitCondition(shop, v1.ConditionRestartPending, "False", "UpToDate")
