@@ -283,6 +283,10 @@ type PostgresStatus struct {
 	// +optional
 	Storage StorageStatus `json:"storage,omitzero"`
 
+	// Users' replication slots.
+	// +optional
+	Slots SlotsStatus `json:"slots,omitzero"`
+
 	// True once the volumes hold a database.
 	// +optional
 	Initialized bool `json:"initialized,omitempty"`

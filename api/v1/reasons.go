@@ -121,6 +121,7 @@ const (
 	ReasonVolumesOutdated  = "VolumesOutdated"
 	ReasonDiskFilling      = "DiskFilling"
 	ReasonCannotGrow       = "CannotGrow"
+	ReasonSlotLost         = "SlotLost"
 	ReasonWALGivenUp       = "WALGivenUp"
 	ReasonDivergedWALKept  = "DivergedWALKept"
 	ReasonOldDataKept      = "OldDataKept"

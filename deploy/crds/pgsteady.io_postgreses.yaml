@@ -7520,6 +7520,54 @@ spec:
               selector:
                 description: Selects the members' pods.
                 type: string
+              slots:
+                description: Users' replication slots.
+                properties:
+                  lost:
+                    description: Those that a failover or a restore has lost in the
+                      last day.
+                    items:
+                      description: LostSlot is a replication slot that a new primary
+                        did not have.
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                        time:
+                          description: When that was noticed.
+                          format: date-time
+                          type: string
+                      required:
+                      - name
+                      - time
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  present:
+                    description: Those of the primary.
+                    items:
+                      description: Slot is a replication slot on the primary.
+                      properties:
+                        copies:
+                          description: The replicas that would have it after their
+                            promotion.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        name:
+                          description: Its name.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  serverStart:
+                    description: When the server that has them started.
+                    format: date-time
+                    type: string
+                type: object
               standby:
                 description: Present while the cluster follows a server elsewhere.
                 properties:

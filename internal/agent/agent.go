@@ -82,6 +82,14 @@ func memberCommand() *cobra.Command {
 				return member.DataDir(os.Getenv("PGDATA")).SaveDiverged(command.Context(), args)
 			},
 		},
+		&cobra.Command{
+			Use:   "install-slots CLUSTER HOST",
+			Short: "Copy the primary's replication slots, while PostgreSQL is down",
+			Args:  cobra.ExactArgs(2),
+			RunE: func(command *cobra.Command, args []string) error {
+				return member.DataDir(os.Getenv("PGDATA")).InstallSlots(command.Context(), args[0], args[1])
+			},
+		},
 		cloneCommand())
 	return command
 }

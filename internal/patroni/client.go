@@ -69,6 +69,11 @@ func (c *Client) Restart(ctx context.Context) error {
 	return c.change(ctx, "/restart", []byte(`{"restart_pending": true}`))
 }
 
+// RestartReplica restarts PostgreSQL, unless it has become the primary.
+func (c *Client) RestartReplica(ctx context.Context) error {
+	return c.change(ctx, "/restart", []byte(`{"role": "replica"}`))
+}
+
 // Switchover hands the primary's role from the leader to the candidate.
 func (c *Client) Switchover(ctx context.Context, leader, candidate string) error {
 	body, err := json.Marshal(map[string]string{"leader": leader, "candidate": candidate})

@@ -1,5 +1,7 @@
 package protocol
 
+import "time"
+
 // StatusAnnotation, on a member's pod, holds its InstanceStatus.
 const StatusAnnotation = "pgsteady.io/bulletin"
 
@@ -50,6 +52,7 @@ type InstanceStatus struct {
 	CaughtUp []string `json:"caughtUp,omitempty"`
 	// Overrun, from the primary, names the slots whose WAL it gave up to keep its disk from filling.
 	Overrun []string `json:"overrun,omitempty"`
+	Slots   Slots    `json:"slots,omitzero"`
 	// Backups, from the primary, is there once it has tried the repository.
 	Backups *BackupStatus `json:"backups,omitempty"`
 	// Standby is from the leader of a cluster that follows a server elsewhere.
@@ -68,6 +71,13 @@ type InstanceStatus struct {
 	Restore  RestoreStatus `json:"restore,omitzero"`
 	// RestoredExtensions, from the member that has restored the first data, are those of the extended image in it, each with a database.
 	RestoredExtensions map[string]string `json:"restoredExtensions,omitempty"`
+}
+
+// Slots are users' replication slots: the primary's, or those of which a replica has a copy.
+type Slots struct {
+	Names []string `json:"names,omitempty"`
+	// ServerStart, from the primary, tells a slot that was dropped from one that another server never had.
+	ServerStart time.Time `json:"serverStart,omitzero"`
 }
 
 // Usage is how full a volume is. Its figures are coarse, since each new value is a write to the API server.

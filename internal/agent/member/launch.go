@@ -48,6 +48,7 @@ func (a *agent) patroniCommand(renewals *os.File) (*exec.Cmd, error) {
 	patroni.Env = append(os.Environ(),
 		"PGPASSFILE="+passwordFile,
 		"PGSTEADY_POSTGRES_LOG="+filepath.Join(postgresLogDir, podlog.PostgresFile),
+		"PGSTEADY_CLUSTER="+a.cluster,
 		"PATRONI_NAME="+a.pod,
 		"PATRONI_POSTGRESQL_BIN_PG_REWIND="+rewinderFile,
 		"PATRONI_POSTGRESQL_CONNECT_ADDRESS="+net.JoinHostPort(a.address, "5432"),

@@ -5,12 +5,15 @@ acknowledged commit, stop a healthy primary, or obey a pooler. docs/architecture
 they do not fit the installed Patroni it runs as it is, and the agent reports the member as unfenced.
 """
 
+import glob
 import json
 import logging
 import os
+import re
 import runpy
 import socket
 import struct
+import subprocess
 import sys
 import time
 
@@ -19,6 +22,11 @@ WATCHDOG = 3
 
 # The pipe for Patroni's records; see Patroni in internal/agent/podlog.
 RECORDS = 4
+
+AGENT = "/pgsteady/bin/pgsteady"
+
+# Where a slot's state file has the database: after a header of 16 bytes, and a name of 64.
+SLOT_DATABASE = slice(80, 84)
 
 # Seconds for which a switchover waits for its candidate, before any member may stand.
 CANDIDATE_PATIENCE = 10
@@ -295,7 +303,50 @@ def guard_quorum():
             handler.set_synchronous_standby_names(state.sync, wanted)
 
 
+def leave_slots_to_the_agent():
+    """Patroni drops each slot that it was not told of. See internal/agent/slots."""
+    from patroni.dcs import Cluster
+    from patroni.ha import Ha, logger
+    from patroni.postgresql.slots import SlotsHandler
+
+    cluster_name = os.environ["PGSTEADY_CLUSTER"]
+
+    @wrap(SlotsHandler, "ignore_replication_slot")
+    def unless_a_members(is_ignored, handler, cluster, name):
+        return not re.fullmatch(cluster_name.replace("-", "_") + "_[0-9]+", name) or is_ignored(handler, cluster, name)
+
+    def is_logical(state_file):
+        try:
+            with open(state_file, "rb") as state:
+                return any(state.read()[SLOT_DATABASE])
+        except OSError:
+            return False
+
+    @wrap(Cluster, "should_enforce_hot_standby_feedback")
+    def for_any_logical_slot(should, cluster, postgres, *args):
+        """Otherwise the primary removes rows of the catalog that a copy still needs."""
+        return any(map(is_logical, glob.glob(os.path.join(postgres.data_dir, "pg_replslot/*/state")))) or should(cluster, postgres, *args)
+
+    @wrap(Ha, "__init__")
+    def initialize(initialize_original, ha, *args, **kwargs):
+        initialize_original(ha, *args, **kwargs)
+
+        @wrap(ha.state_handler, "start")
+        def with_the_primarys_slots(start, *args, **kwargs):
+            leader = ha.cluster and ha.cluster.leader
+            if leader and leader.conn_url and leader.name != ha.state_handler.name:
+                copying = subprocess.run([AGENT, "member", "install-slots", cluster_name, leader.conn_kwargs()["host"]], capture_output=True, text=True)
+                if copying.returncode:
+                    logger.warning("Starting without the primary's new slots: %s", copying.stderr.strip())
+            return start(*args, **kwargs)
+
+
 send_records()
+try:
+    leave_slots_to_the_agent()
+except (ImportError, AttributeError) as error:
+    print("pgsteady: this Patroni may drop users' slots:", error, file=sys.stderr)
+
 try:
     collect_postgres_log()
 except (ImportError, AttributeError) as error:

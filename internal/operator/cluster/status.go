@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,7 +40,11 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 		reason, message, nextWindow = v1.ReasonVolumesOutdated, held, wait
 	}
 	pass.SetCondition(v1.ConditionRestartPending, reason != "", cmp.Or(reason, v1.ReasonUpToDate), message)
+	status := state.Status()
 	reason, message = state.Volumes.Warning(state.layoutOf)
+	if lost, wait := state.Members.LostSlots(status.Slots); lost != "" {
+		reason, message, nextWindow = cmp.Or(reason, v1.ReasonSlotLost), strings.TrimPrefix(message+"; "+lost, "; "), engine.Sooner(nextWindow, wait)
+	}
 	pass.SetCondition(v1.ConditionStorageWarning, reason != "", cmp.Or(reason, v1.ReasonNone), message)
 	pass.SetFinding(v1.ConditionDurable, state.durability())
 	var archiving, backedUp engine.Finding
@@ -48,7 +53,6 @@ func report(pass *engine.Pass, done result) (engine.Verdict, error) {
 	}
 	pass.SetFinding(v1.ConditionArchiving, archiving)
 	pass.SetFinding(v1.ConditionBackedUp, backedUp)
-	status := state.Status()
 	var restorable, disabled engine.Finding
 	if state.Pins.Standby == source.NoStandby {
 		restorable = state.Backups.Restorable()
@@ -97,6 +101,7 @@ func (s State) Status() *v1.PostgresStatus {
 		Installation:   s.Pins.Installation,
 		StorageSize:    s.storageSize(),
 		Storage:        s.storageStatus(),
+		Slots:          s.Members.Slots(s.Resource.Status.Slots),
 		Initialized:    s.hasHadData(),
 		HadTenants:     s.Resource.Status.HadTenants || len(s.Resource.Spec.Tenants) > 0,
 		Rotation:       s.Secrets.Rotation().Status(),

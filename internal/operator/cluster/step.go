@@ -37,7 +37,7 @@ func (s State) plannerInput() planner.Cluster {
 		}
 		member.NewPod = member.NewPod && !awaitsImage
 		member.Name, member.Surplus = s.Members.Name(ordinal), !s.Members.Wanted.Has(ordinal)
-		member.CaughtUp = slices.Contains(caughtUp, member.Name)
+		member.CaughtUp, member.LackedSlot = slices.Contains(caughtUp, member.Name), s.Members.LackedSlot(member.Name)
 		member.Fenced, member.Reinit = s.Members.IsFenced(member.Name), member.Name == reinit.Member
 		input.Members = append(input.Members, member)
 	}

@@ -32,7 +32,7 @@ func (m Move) serves(ordinal int) bool {
 // isGood is true for the primary, and for a replica that could take over now.
 func (m Move) isGood(ordinal int) bool {
 	set := m.Rollout.Members
-	return m.serves(ordinal) && (m.leads(ordinal) || slices.Contains(set.PrimaryStatus().CaughtUp, set.Name(ordinal)))
+	return m.serves(ordinal) && (m.leads(ordinal) || slices.Contains(set.PrimaryStatus().CaughtUp, set.Name(ordinal)) && set.LackedSlot(set.Name(ordinal)) == "")
 }
 
 // hasFailed is true for a member that has not served for a while, if ever.

@@ -111,6 +111,10 @@ func (c Cluster) switchover(primary Member, goal string, why string) Step {
 	if len(candidates) == 0 {
 		return step.waitFor(cmp.Or(c.obstacle(step), "no replica that could take over has caught up"))
 	}
+	lacking := candidates[0]
+	if candidates = slices.DeleteFunc(candidates, func(m Member) bool { return m.LackedSlot != "" }); len(candidates) == 0 {
+		return step.waitFor(lacking.Name + " has no copy of the slot " + lacking.LackedSlot + " yet")
+	}
 	// So would one that has yet to be restarted, or moved.
 	unrest := func(m Member) int { return count(m.NewPod || m.Restart || m.Leaving) }
 	step.Candidate = slices.MinFunc(candidates, func(a, b Member) int { return unrest(a) - unrest(b) }).Name

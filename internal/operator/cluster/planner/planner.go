@@ -33,6 +33,8 @@ type Member struct {
 	Ordered bool
 	// CaughtUp is true for a replica that could take over now.
 	CaughtUp bool
+	// LackedSlot is a slot of the primary that would be lost if it took over.
+	LackedSlot string
 	// Stuck is true for a replica that only a rebuild can bring back.
 	Stuck bool
 	// Reinit is true for a replica whose rebuild a person has asked for, and that the cluster can do without.
