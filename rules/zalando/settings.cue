@@ -109,7 +109,7 @@ for field in ["loop_wait", "retry_timeout"] if given.patroni[field] > 0 {
 	warnings: "spec.patroni.\(field)": "is left out, as it follows from spec.failover.ttl; extra rules can set it"
 }
 if len(given.patroni.slots) > 0 {
-	warnings: "spec.patroni.slots": "is left out, so no slot outlasts a failover; extra rules can set patroni.slots"
+	warnings: "spec.patroni.slots": "is left out; make each slot once, and it outlasts failovers"
 }
 if !given.patroni.failsafe_mode {
 	warnings: "spec.patroni.failsafe_mode": "is always on, so the primary outlasts an outage of the API server; remove it"
