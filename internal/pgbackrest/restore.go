@@ -107,7 +107,7 @@ func (c *Client) carryOut(ctx context.Context, p plan, dir, postmaster string) (
 }
 
 var sourceSetting = regexp.MustCompile(`(?im)^\s*(#.*pgBackRest|(recovery_target\w*|recovery_end_command|recovery_min_apply_delay|` +
-	`restore_command|archive_(mode|command|library|cleanup_command)|primary_(conninfo|slot_name))\b).*\n?`)
+	`restore_command|archive_(mode|command|library|cleanup_command)|primary_(conninfo|slot_name)|synchronized_standby_slots)\b).*\n?`)
 
 // forgetSource removes the settings that pgBackRest added, and those that tie the data to the cluster it came from.
 func forgetSource(dir string) error {

@@ -70,10 +70,9 @@ func (d DataDir) unarchived() int64 {
 func sizeOf(root string, without ...string) (bytes int64) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil:
-		case slices.Contains(without, path) && entry.IsDir():
+		case err == nil && slices.Contains(without, path) && entry.IsDir():
 			return filepath.SkipDir
-		case !slices.Contains(without, path) && entry.Type().IsRegular():
+		case err == nil && !slices.Contains(without, path) && entry.Type().IsRegular():
 			if info, err := entry.Info(); err == nil {
 				bytes += info.Size()
 			}

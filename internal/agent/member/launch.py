@@ -305,9 +305,9 @@ def guard_quorum():
 
 def leave_slots_to_the_agent():
     """Patroni drops each slot that it was not told of. See internal/agent/slots."""
+    from patroni.postgresql.slots import SlotsHandler  # First, or Patroni's imports are circular.
     from patroni.dcs import Cluster
     from patroni.ha import Ha, logger
-    from patroni.postgresql.slots import SlotsHandler
 
     cluster_name = os.environ["PGSTEADY_CLUSTER"]
 

@@ -92,7 +92,7 @@ func TestSettingAsideDestroysOnlyWhatThePrimaryHas(t *testing.T) {
 				free, err := dir.room()
 				require.NoError(t, err)
 				f.write(dir.path("table"), nil)
-				require.NoError(t, os.Truncate(dir.path("table"), int64(2*free)))
+				require.NoError(t, os.Truncate(dir.path("table"), 2*free))
 			}
 			if err := dir.SetAside(test.included); test.refusal == "" {
 				require.NoError(t, err)

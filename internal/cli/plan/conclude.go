@@ -174,16 +174,10 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		}
 	}
 	if r.Action != Delete {
-		after, err := p.dryRun.Current(ctx, s.key)
-		for _, claim := range kube.Field[[]string](after, "status", "storage", "kept") {
-			if !slices.Contains(kube.Field[[]string](before, "status", "storage", "kept"), claim) {
-				r.Kept = append(r.Kept, "the volume "+claim+", until you delete it")
-			}
-		}
 		if s.revoked && len(r.Objects) > 0 {
 			r.Revoked = append(r.Revoked, fmt.Sprintf("the role %q, until its namespace is a tenant again", desired.Name(before)))
 		}
-		return err
+		return p.describeOldVolumes(ctx, r, s, before)
 	}
 	switch name := desired.Name(before); {
 	case s.key.Kind == v1.PostgresKind && !slices.Contains(p.doomed, r.Namespace):
@@ -207,6 +201,16 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 		r.Kept = append(r.Kept, fmt.Sprintf("the database %q", name))
 	}
 	return nil
+}
+
+func (p *planning) describeOldVolumes(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {
+	after, err := p.dryRun.Current(ctx, s.key)
+	for _, claim := range kube.Field[[]string](after, "status", "storage", "kept") {
+		if !slices.Contains(kube.Field[[]string](before, "status", "storage", "kept"), claim) {
+			r.Kept = append(r.Kept, "the volume "+claim+", until you delete it")
+		}
+	}
+	return err
 }
 
 // losesServer is true if a resource's cluster is deleted too, whose volumes then decide.

@@ -88,7 +88,7 @@ func (s State) Facts() (*Facts, error) {
 		facts.Startup = protocol.Startup{State: protocol.StartNone}
 	}
 	if facts.Startup.State == protocol.StartAll {
-		if facts.Initialized = true; facts.Pins.Move == nil {
+		if facts.Initialized = true; facts.Move == nil {
 			facts.Members = facts.Replicas
 		}
 		if s.Settings.Accepted {
