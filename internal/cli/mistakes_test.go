@@ -70,7 +70,7 @@ func TestPlanNamesEveryMistakeAtOnceWithItsLine(t *testing.T) {
 			require.Equal(t, []any{mistakesFile, "spec.source.backup.target.time"}, []any{resource.Mistakes[0].File, resource.Mistakes[0].Field})
 		}
 	}
-	require.Subset(t, stalls, map[string]string{"memory": "InvalidSpec", "twice": "NoStorageClass", "early": "SourceUnavailable", "good": "", "origin": ""})
+	require.Subset(t, stalls, map[string]string{"memory": "InvalidSpec", "twice": "NoStorageClass", "early": "SourceUnavailable", "good": "", "sizeless": ""})
 }
 
 func TestNoExampleRaisesAnAlarm(t *testing.T) {

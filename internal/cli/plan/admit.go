@@ -49,7 +49,7 @@ func (p *planning) admit(ctx context.Context, live, wanted *unstructured.Unstruc
 }
 
 func (p *planning) admitNew(ctx context.Context, wanted *unstructured.Unstructured) error {
-	err := p.dryRun.Create(ctx, wanted, strict)
+	err := p.dryRun.Client.Create(ctx, wanted, strict) // Only the API server knows the schema.
 	if !dryrun.LacksNamespace(err) {
 		return err
 	}

@@ -205,8 +205,8 @@ func (p *planning) describeLoss(ctx context.Context, r *Resource, s *subject, be
 
 func (p *planning) describeOldVolumes(ctx context.Context, r *Resource, s *subject, before *unstructured.Unstructured) error {
 	after, err := p.dryRun.Current(ctx, s.key)
-	for _, claim := range kube.Field[[]string](after, "status", "storage", "kept") {
-		if !slices.Contains(kube.Field[[]string](before, "status", "storage", "kept"), claim) {
+	for _, claim := range kube.Field[v1.StorageStatus](after, "status", "storage").Kept {
+		if !slices.Contains(kube.Field[v1.StorageStatus](before, "status", "storage").Kept, claim) {
 			r.Kept = append(r.Kept, "the volume "+claim+", until you delete it")
 		}
 	}

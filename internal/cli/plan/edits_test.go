@@ -146,13 +146,13 @@ func TestAPausedClusterKeepsEditsAndLosesThemAfterwards(t *testing.T) {
 	require.False(t, report.Restart)
 }
 
-func TestALargerVolumeChangesSettingsOrIsRefused(t *testing.T) {
+func TestALargerVolumeIsAMoveUnlessItsClassExpands(t *testing.T) {
 	s := newShop(t)
 	s.Apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: " + s.Name + "}, provisioner: example.com/none}")
 	s.start()
 	size := func(size string) string { return "storage: {size: " + size + ", storageClassName: " + s.Name + "}" }
 	s.edit(size("1Gi"))
-	require.Contains(t, named(t, s.plan(size("2Gi")), "shop").Error, "CannotExpand")
+	require.Contains(t, steps(t, s.plan(size("2Gi"))), "Switchover shop-0")
 
 	s.Kubectl("patch", "storageclass", s.Name, `--patch={"allowVolumeExpansion": true}`)
 	report := s.edit(size("2Gi"))

@@ -60,7 +60,7 @@ func TestWhatWouldBeRefusedIsAnErrorThatNamesTheCause(t *testing.T) {
 	s := runningShop(t, "storage: {size: 2Gi}")
 	s.Kubectl("create", "service", "clusterip", "taken-rw", "--tcp=1")
 	for manifest, cause := range map[string]string{
-		kubetest.Cluster("shop"):                                                            "volumes cannot shrink",
+		kubetest.Cluster("shop", "storage: {size: 256Mi}"):                                  "VolumeTooSmall",
 		kubetest.Cluster("shop", "instanses: 2"):                                            "spec.instanses",
 		kubetest.Cluster("new", "instanses: 2"):                                             "spec.instanses",
 		kubetest.Cluster("new", "parameters: {max_connections: 1}"):                         "will stall with InvalidSpec: standard input:7: spec.parameters.max_connections",

@@ -38,15 +38,13 @@ func (s *Client) Patch(ctx context.Context, object client.Object, patch client.P
 }
 
 // Create stores an object in memory, and asks the API server nothing.
-func (s *Client) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
+func (s *Client) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
 	kind, err := s.GroupVersionKindFor(object)
 	if err != nil {
 		return err
 	}
-	found, err := s.load(ctx, Key{kind, client.ObjectKeyFromObject(object)})
-	if err != nil {
-		return err
-	}
+	// A plan may list pods, and get none. So one that has not been listed is taken to be absent.
+	found := s.note(Key{kind, client.ObjectKeyFromObject(object)}, nil)
 	if found.current != nil {
 		return apierrors.NewAlreadyExists(resourceOf(kind), object.GetName())
 	}

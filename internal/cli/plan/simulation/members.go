@@ -76,6 +76,9 @@ func (c *Cluster) serve(m *member) {
 	} else if !c.hasCaughtUp(m) {
 		primary.agent.CaughtUp = append(primary.agent.CaughtUp, m.pod.Name)
 	}
+	if primary := c.primary(); primary != nil {
+		m.agent.Slots.Names = primary.agent.Slots.Names
+	}
 	m.report, m.agent.Stuck = &protocol.VolumeReport{Started: true}, false
 	m.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	metav1.SetMetaDataLabel(&m.pod.ObjectMeta, patroni.RoleLabel, m.status.Role)

@@ -179,7 +179,7 @@ func (c *Cluster) save(ctx context.Context) error {
 	if lock := c.patroniState("leader"); lock.Name != "" && patroni.LockHolder(lock) != c.leader {
 		failures = append(failures, c.client.Edit(ctx, lock, func() { metav1.SetMetaDataAnnotation(&lock.ObjectMeta, "leader", c.leader) }))
 	}
-	if sync := c.patroniState("sync"); c.isReplaced && patroni.SyncOf(sync).Leader != "" && c.primary() != nil {
+	if sync := c.patroniState("sync"); c.isReplaced && sync.Annotations["leader"]+sync.Annotations["sync_standby"] != "" && c.primary() != nil {
 		// A move waits until Patroni no longer counts on a member that has stopped.
 		failures = append(failures, c.client.Edit(ctx, sync, func() {
 			sync.Annotations["leader"], sync.Annotations["sync_standby"] = c.leader, strings.Join(c.primary().agent.CaughtUp, ",")
