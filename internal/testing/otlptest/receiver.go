@@ -29,6 +29,8 @@ type Receiver struct {
 	mutex    sync.Mutex
 	requests []Request
 	hangs    bool
+	// ended also frees a request that comes while the server closes, which would wait for it.
+	ended <-chan struct{}
 }
 
 // Request is one export.
@@ -42,7 +44,7 @@ type Request struct {
 // Start starts a Receiver, and points the process's OTLP export at it, with little delay. So the test cannot be parallel.
 func Start(t *testing.T) *Receiver {
 	t.Helper()
-	r := &Receiver{}
+	r := &Receiver{ended: t.Context().Done()}
 	web := httptest.NewServer(http.HandlerFunc(r.serveHTTP))
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -93,7 +95,10 @@ func (r *Receiver) take(ctx context.Context, request Request) {
 	hangs := r.hangs
 	r.mutex.Unlock()
 	if hangs {
-		<-ctx.Done()
+		select {
+		case <-ctx.Done():
+		case <-r.ended:
+		}
 	}
 }
 
