@@ -21,6 +21,7 @@ func TestTheRunbookForAFullDisk(t *testing.T) {
 	primary := s.start("storage: {size: 512Mi, storageClassName: " + s.provision().Growing + "}").Status.Primary
 	s.sql(primary, "CREATE TABLE orders AS SELECT 1 id; "+createBulk)
 	s.fillUp(primary)
+	s.awaitMessage("% tables and indexes")
 	require.Regexp(t, `^the volume of shop-0 is full \(\d+% tables and indexes.*\), so it takes no writes; .* raise spec.storage.size`, s.AwaitStalled(shop, v1.ReasonDiskFull))
 
 	book := s.runbook("disk-full")
@@ -31,7 +32,7 @@ func TestTheRunbookForAFullDisk(t *testing.T) {
 	s.fillUp(primary)
 	s.AwaitStalled(shop, v1.ReasonDiskFull)
 	require.Contains(t, book.run("Make room", "SIZE=1Gi"), "condition met")
-	// Patroni drops a slot that is not in use, and a temporary one is from the start.
+	// A temporary slot is in use from the start.
 	_, err := s.connect(s.secretValue("shop-superuser", "uri")).Exec(t.Context(), "SELECT pg_create_physical_replication_slot('slow', true, true)")
 	require.NoError(t, err)
 	s.awaitStatus(`(?s)of 960.0 MiB.*slow +shop-0 +physical +active`)

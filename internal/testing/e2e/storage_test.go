@@ -23,10 +23,10 @@ const (
 	addBulk = "INSERT INTO bulk SELECT repeat('x', 8000) FROM generate_series(1, 128 * %d)"
 )
 
-// fillUp writes rows until the primary refuses them.
+// fillUp writes rows until the primary refuses them for good. XFS sets room aside for a file that grows, and gives that back when the writer ends.
 func (s site) fillUp(primary string) {
 	s.T.Helper()
-	s.shell(primary, fmt.Sprintf(`while psql -qc "%s" 2>/dev/null; do :; done`, fmt.Sprintf(addBulk, 8)))
+	s.shell(primary, fmt.Sprintf(`until [ "$(psql -Atc 'SHOW transaction_read_only')" = on ]; do while psql -qc "%s" 2>/dev/null; do :; done; sleep 3; done`, fmt.Sprintf(addBulk, 8)))
 }
 
 // writeBulk adds megabytes at a steady pace, each in a transaction of its own.
