@@ -23,7 +23,7 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 		kubetest.Cluster(shop, "parameters: {archive_command: x}"):                                                 "spec.parameters",
 		kubetest.Cluster(shop, `parameters: {work_mem: "1MB\nport = 1"}`):                                          "spec.parameters.work_mem",
 		kubetest.Cluster(shop, "version: 15"):                                                                      "spec.version",
-		kubetest.Cluster(shop, "storage: {size: 512Mi}"):                                                           "spec.storage.size",
+		kubetest.Cluster(shop, "storage: {size: 10GB}"):                                                            "spec.storage.size",
 	} {
 		_, err := s.Try(manifest, "apply", "--server-side", "--force-conflicts", "--filename=-")
 		require.ErrorContains(t, err, field)

@@ -164,7 +164,8 @@ func (s site) leaveABlockedDatabase() {
 
 func (s site) unpause() {
 	s.Patch(shop, "paused: true")
-	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonPaused)
+	// Ready stays true only until the cluster's own database and role have noticed the pause.
+	s.awaitMessage("the operator changes nothing while spec.paused is set")
 	book := s.runbook("certificate")
 	require.Regexp(s.T, `(?s)members expires in.*Paused`, book.run("Look"))
 	book.run("Let the operator renew it")
