@@ -22,7 +22,8 @@ func TestTheRunbookForAFullDisk(t *testing.T) {
 	s.sql(primary, "CREATE TABLE orders AS SELECT 1 id; "+createBulk)
 	s.fillUp(primary)
 	s.awaitMessage("% tables and indexes")
-	require.Regexp(t, `^the volume of shop-0 is full \(\d+% tables and indexes.*\), so it takes no writes; .* raise spec.storage.size`, s.AwaitStalled(shop, v1.ReasonDiskFull))
+	// The causes are in order of size, and on so small a volume the WAL can be as large as the table.
+	require.Regexp(t, `^the volume of shop-0 is full \((\d+% WAL, )?\d+% tables and indexes.*\), so it takes no writes; .* raise spec.storage.size`, s.AwaitStalled(shop, v1.ReasonDiskFull))
 
 	book := s.runbook("disk-full")
 	require.Contains(t, book.run("Look"), "the volume of shop-0 is full")
