@@ -3,6 +3,7 @@ package member
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -126,8 +127,6 @@ SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE pid <> pg_ba
 SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity LEFT JOIN pg_roles ON pg_roles.oid = usesysid
 WHERE backend_type = 'client backend' AND NOT rolsuper AND rolname NOT IN ('pgsteady_monitor', 'pgsteady_replication')
 	OR backend_type LIKE 'logical replication%worker'`
-	readHeld = `
-SELECT coalesce((CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - min(restart_lsn))::bigint, 0) FROM pg_replication_slots`
 )
 
 func (g *diskGuard) tell(ctx context.Context, connection *pgx.Conn, isFull, shedsClients bool) error {
@@ -152,7 +151,10 @@ func (g *diskGuard) tell(ctx context.Context, connection *pgx.Conn, isFull, shed
 	}
 	// Only a checkpoint removes WAL that has been let go, and a server that takes no writes makes none.
 	var held int64
-	err := connection.QueryRow(ctx, readHeld).Scan(&held)
+	err := connection.QueryRow(ctx, readLargestSlot).Scan(nil, &held)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
 	held = max(held, g.dir.unarchived())
 	if g.held = max(g.held, held); err == nil && g.held-held >= leastRoom {
 		g.held = held

@@ -86,7 +86,7 @@ func Make(ctx context.Context, server *rest.Config, options Options) (*Report, e
 	return p.conclude(ctx)
 }
 
-// mostRounds is far more than any resource needs: a move of 32 members takes about 350 passes.
+// mostRounds is far more than any resource needs: a move takes some passes for each of at most 32 members.
 const mostRounds = 1000
 
 var errRestless = errors.New("the operator would not come to rest")

@@ -75,12 +75,13 @@ func (s State) storageFacts(next pins.Pins) StorageFacts {
 	layout, set := *next.Layout, s.Members.StatefulSet
 	facts := StorageFacts{LayoutText: protocol.Encode(next.Layout), MoveText: protocol.Encode(next.Move)}
 	pods := members.Range{First: layout.First, Count: len(s.Members.Ordinals)}
-	if s.Pins.Move != nil {
-		pods.Count = s.Members.Wanted.Count
-	}
-	facts.Ordinals = pods.Ordinals()
-	facts.Claims, facts.WALRoom = s.Volumes.Facts(layout, facts.Ordinals), s.Volumes.WALRoom(layout, next.Counted().Ordinals())
-	if moving := next.Move; moving != nil {
+	if moving := next.Move; moving == nil {
+		if s.Pins.Move != nil { // It ends in this pass.
+			pods.Count = s.Members.Wanted.Count
+		}
+		facts.Ordinals = pods.Ordinals()
+		facts.Claims, facts.WALRoom = s.Volumes.Facts(layout, facts.Ordinals), s.Volumes.WALRoom(layout, next.Counted().Ordinals())
+	} else {
 		// Only a new StatefulSet is made idle. One that may still own a pod would stop it.
 		pods, facts.Ordinals = members.RangeOf(set), moving.WithFormer()
 		staying, old := moving.Split(members.Range{First: moving.To.First, Count: s.Members.Wanted.Count})
@@ -88,8 +89,8 @@ func (s State) storageFacts(next pins.Pins) StorageFacts {
 		maps.Copy(facts.Claims, s.Volumes.Facts(moving.To, staying))
 		layout, facts.WALRoom = moving.To, s.Volumes.WALRoom(layout, old).Least(s.Volumes.WALRoom(moving.To, nil))
 	}
-	facts.FirstOrdinal, facts.Replicas = pods.First, pods.Count
-	facts.NewClaims, facts.ClaimTemplates = layout.Templates(), cmp.Or(volumes.TemplatesOf(set), layout.Templates())
+	facts.FirstOrdinal, facts.Replicas, facts.NewClaims = pods.First, pods.Count, layout.Templates()
+	facts.ClaimTemplates = cmp.Or(volumes.TemplatesOf(set), facts.NewClaims)
 	return facts
 }
 

@@ -1,10 +1,12 @@
 package members
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -14,15 +16,15 @@ import (
 // lostSlotsAreShown outlasts a consumer that makes its slot anew at once, and so would hide the gap.
 const lostSlotsAreShown = 24 * time.Hour
 
-func (s Set) hasSlot(member, slot string) bool {
-	pod := s.Pods[s.Ordinal(member)]
-	return pod != nil && slices.Contains(protocol.StatusIn(pod.Annotations).Slots.Names, slot)
+func (s Set) slotsOf(member string) []string {
+	return protocol.StatusIn(cmp.Or(s.Pods[s.Ordinal(member)], &corev1.Pod{}).Annotations).Slots.Names
 }
 
 // LackedSlot is one of the primary's slots of which a member has no copy, or "".
 func (s Set) LackedSlot(member string) string {
+	copies := s.slotsOf(member)
 	for _, slot := range s.PrimaryStatus().Slots.Names {
-		if !s.hasSlot(member, slot) {
+		if !slices.Contains(copies, slot) {
 			return slot
 		}
 	}
@@ -43,9 +45,18 @@ func (s Set) Slots(last v1.SlotsStatus) v1.SlotsStatus {
 		}
 	}
 	next.ServerStart, next.Present = nil, nil
+	if len(report.Names) == 0 {
+		return next
+	}
+	copies := map[string][]string{}
+	for _, member := range s.replicas() {
+		for _, name := range s.slotsOf(member) {
+			copies[name] = append(copies[name], member)
+		}
+	}
+	next.ServerStart = &metav1.Time{Time: report.ServerStart}
 	for _, name := range report.Names {
-		next.ServerStart = &metav1.Time{Time: report.ServerStart}
-		next.Present = append(next.Present, v1.Slot{Name: name, Copies: slices.DeleteFunc(s.replicas(), func(member string) bool { return !s.hasSlot(member, name) })})
+		next.Present = append(next.Present, v1.Slot{Name: name, Copies: copies[name]})
 	}
 	return next
 }

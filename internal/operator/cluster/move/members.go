@@ -101,9 +101,10 @@ func (m Move) mayHaveData(ordinal int) bool {
 func (m Move) mayMatter(ordinal int) bool {
 	pod := cmp.Or(m.Rollout.Members.Pods[ordinal], &corev1.Pod{})
 	status := protocol.StatusIn(pod.Annotations)
-	isUnknown := !m.serves(ordinal) && m.mayHaveData(ordinal) && (!m.Resource.Spec.Replication.IsSynchronous() || patroni.StatusOf(pod).Leads())
-	isSilent := ordinal < m.State.Added && !m.serves(ordinal) && m.mayHaveData(ordinal) && pod.Annotations[protocol.StatusAnnotation] == ""
-	return isUnknown || isSilent || status.Kept != "" || status.Diverged != "" || status.Unarchived
+	mayBeAhead := !m.Resource.Spec.Replication.IsSynchronous() || patroni.StatusOf(pod).Leads()
+	isSilent := ordinal < m.State.Added && pod.Annotations[protocol.StatusAnnotation] == ""
+	isUnknown := !m.serves(ordinal) && m.mayHaveData(ordinal) && (mayBeAhead || isSilent)
+	return isUnknown || status.Kept != "" || status.Diverged != "" || status.Unarchived
 }
 
 // isArchiving is true for a former primary with WAL that the repository lacks.

@@ -19,8 +19,8 @@ func (m Move) Step(isStopped bool) planner.Step {
 	if m.State == nil {
 		return cmp.Or(m.attach(isStopped), m.correct())
 	}
-	if step := m.prepare(); step.Action != "" || !m.isPrepared() {
-		return step
+	if !m.isPrepared() {
+		return m.prepare()
 	}
 	return cmp.Or(m.run(), m.retire())
 }

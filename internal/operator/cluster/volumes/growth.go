@@ -95,7 +95,11 @@ func roundUp(bytes int64) resource.Quantity {
 	if bytes < unit {
 		unit = 128 * mebibyte
 	}
-	return *resource.NewQuantity((bytes+unit-1)/unit*unit, resource.BinarySI)
+	return *inWhole(unit, bytes)
+}
+
+func inWhole(unit, bytes int64) *resource.Quantity {
+	return resource.NewQuantity((bytes+unit-1)/unit*unit, resource.BinarySI)
 }
 
 // GrownTo returns the volume with at least that size, as far as autoGrow, which may be nil, allows.

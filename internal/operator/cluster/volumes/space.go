@@ -59,7 +59,7 @@ func Amount(bytes int64) string {
 	if bytes > 10*gibibyte {
 		unit = gibibyte
 	}
-	return resource.NewQuantity((bytes+unit-1)/unit*unit, resource.BinarySI).String()
+	return inWhole(unit, bytes).String()
 }
 
 // TooSmall says why new volumes of a layout would be full from the start, or returns "".
