@@ -58,7 +58,11 @@ rules:
   # Only for --serve.
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
+  # For a takeover, since Zalando's Patroni can keep its configuration there.
+  - apiGroups: [""]
+    resources: [endpoints]
+    verbs: [get, patch]
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls/status]
     verbs: [patch]

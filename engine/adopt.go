@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,12 +19,26 @@ func (p *Pass) AdoptData(ctx context.Context, live *unstructured.Unstructured, a
 	case recordOf(live) != "" && recordOf(live) != p.record(), isDying(live):
 		return nameConflict(live)
 	}
+	marks := with(maps.Clone(annotations), RecordAnnotation, p.record())
+	if err := p.disown(ctx, live, map[string]string{DataLabel: "true"}, marks); err != nil {
+		return err
+	}
+	return errStale
+}
+
+// Assign marks an object that somebody else made as that of a resource: this one, or one that it is to make. The next apply then takes it as it is.
+func (p *Pass) Assign(ctx context.Context, live, heir *unstructured.Unstructured) error {
+	return p.disown(ctx, live, nil, map[string]string{RecordAnnotation: heir.GetKind() + "/" + heir.GetName()})
+}
+
+func (p *Pass) disown(ctx context.Context, live *unstructured.Unstructured, labels, annotations map[string]string) error {
 	if err := p.Confirm(ctx); err != nil {
 		return err
 	}
 	adopted := live.DeepCopy()
-	p.mark(adopted)
-	adopted.SetLabels(with(adopted.GetLabels(), DataLabel, "true"))
+	for key, value := range with(labels, managedByLabel, FieldManager) {
+		adopted.SetLabels(with(adopted.GetLabels(), key, value))
+	}
 	for key, value := range annotations {
 		adopted.SetAnnotations(with(adopted.GetAnnotations(), key, value))
 	}
@@ -32,5 +47,5 @@ func (p *Pass) AdoptData(ctx context.Context, live *unstructured.Unstructured, a
 		return staleIfOvertaken(fmt.Errorf("adopting %s: %w", identify(live), err))
 	}
 	p.announce(ctx, "Adopted", []string{identify(live).String()})
-	return errStale
+	return nil
 }

@@ -316,6 +316,10 @@ type PostgresStatus struct {
 	// +optional
 	Standby *StandbyStatus `json:"standby,omitempty"`
 
+	// Present if the cluster takes the place of another operator's.
+	// +optional
+	Takeover *TakeoverStatus `json:"takeover,omitempty"`
+
 	// In the marks on its databases and roles, this tells the cluster from the one that its data came from.
 	// +optional
 	Installation string `json:"installation,omitempty"`

@@ -91,6 +91,12 @@ const (
 	ReasonNotStreaming        = "NotStreaming"
 )
 
+// Clusters: takeovers.
+const (
+	ReasonTakingOver     = "TakingOver"
+	ReasonTakeoverFailed = "TakeoverFailed"
+)
+
 // Clusters: major upgrades.
 const (
 	ReasonCheckingUpgrade = "CheckingUpgrade"

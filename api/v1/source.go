@@ -2,7 +2,7 @@ package v1
 
 // Source says where a cluster's first data comes from. On data that came from elsewhere, the cluster is stalled
 // with SourceIgnored: pgsteady restore rewinds a live cluster.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.standby), has(self.__import__)].exists_one(given, given)",message="needs exactly one of backup, standby and import"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.standby), has(self.__import__), has(self.takeover)].exists_one(given, given)",message="needs exactly one of backup, standby, import and takeover"
 type Source struct {
 	// Restores a backup. The repository is only read.
 	// +optional
@@ -15,6 +15,10 @@ type Source struct {
 	// Copies databases and their roles from a server elsewhere, also of an older version.
 	// +optional
 	Import *ImportSource `json:"import,omitempty"`
+
+	// Follows a cluster of another operator's, and then takes its place.
+	// +optional
+	Takeover *TakeoverSource `json:"takeover,omitempty"`
 }
 
 // BackupSource names a repository, and a state in it.

@@ -7006,11 +7006,31 @@ spec:
                     - fieldPath: .promote
                       message: cannot be undone
                       rule: self.promote || !oldSelf.promote
+                  takeover:
+                    description: Follows a cluster of another operator's, and then
+                      takes its place.
+                    properties:
+                      cutover:
+                        description: True stops that cluster, and has this one serve
+                          under its Services and Secrets.
+                        type: boolean
+                      zalando:
+                        description: The name of a postgresql of Zalando's operator.
+                          It must differ from this resource's.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: cannot change
+                          rule: self == oldSelf
+                    required:
+                    - zalando
+                    type: object
                 type: object
                 x-kubernetes-validations:
-                - message: needs exactly one of backup, standby and import
-                  rule: '[has(self.backup), has(self.standby), has(self.__import__)].exists_one(given,
-                    given)'
+                - message: needs exactly one of backup, standby, import and takeover
+                  rule: '[has(self.backup), has(self.standby), has(self.__import__),
+                    has(self.takeover)].exists_one(given, given)'
               storage:
                 description: The volumes of each member.
                 properties:
@@ -7762,6 +7782,26 @@ spec:
                 description: The size in effect of the volume for the data.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                 x-kubernetes-int-or-string: true
+              takeover:
+                description: Present if the cluster takes the place of another operator's.
+                properties:
+                  failure:
+                    description: Why the last cutover gave up.
+                    type: string
+                  phase:
+                    description: From Switching on, the old cluster has stopped for
+                      good.
+                    enum:
+                    - Following
+                    - Releasing
+                    - Stopping
+                    - Switching
+                    - Switched
+                    - Done
+                    type: string
+                required:
+                - phase
+                type: object
               upgrade:
                 description: An online upgrade that is under way.
                 properties:

@@ -44,7 +44,7 @@ func rootCommand(version string) *cobra.Command {
 		Short:        "Run PostgreSQL on Kubernetes",
 		SilenceUsage: true,
 	}
-	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), versionCommand(version), installCommand())
+	root.AddCommand(operatorCommand(version), renderCommand(), planCommand(version), convertCommand(), takeoverCommand(), versionCommand(version), installCommand())
 	root.AddCommand(everydayCommands(version)...)
 	root.AddCommand(reinitCommand(), fenceCommand())
 	return root

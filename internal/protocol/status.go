@@ -67,9 +67,10 @@ type InstanceStatus struct {
 	// Diverged is a directory with the WAL that a rewind took from the member.
 	Diverged string `json:"diverged,omitempty"`
 	// Disabled names the subscriptions and cron jobs that were turned off when the data was copied from another cluster.
-	Disabled string        `json:"disabled,omitempty"`
-	Restore  RestoreStatus `json:"restore,omitzero"`
-	Online   OnlineStatus  `json:"online,omitzero"`
+	Disabled string         `json:"disabled,omitempty"`
+	Restore  RestoreStatus  `json:"restore,omitzero"`
+	Takeover TakeoverStatus `json:"takeover,omitzero"`
+	Online   OnlineStatus   `json:"online,omitzero"`
 	// RestoredExtensions, from the member that has restored the first data, are those of the extended image in it, each with a database.
 	RestoredExtensions map[string]string `json:"restoredExtensions,omitempty"`
 }

@@ -38,7 +38,7 @@ if resource.spec.superuserAlias != _|_ let alias = resource.spec.superuserAlias 
 	if alias.name =~ "^\(cluster.name)-(superuser|members(-ca|-backup)?|pooler-tls|upgrade.*)$" {
 		refusals: "spec.superuserAlias.name": "another Secret of this cluster has that name"
 	}
-	objects: Secret: (alias.name): _superuser & {_name: alias.name, if alias.labels != _|_ {metadata: labels: alias.labels}}
+	if _ownsNames {objects: Secret: (alias.name): _superuser & {_name: alias.name, if alias.labels != _|_ {metadata: labels: alias.labels}}}
 }
 
 // No pod mounts the authority's key.

@@ -148,6 +148,7 @@ _defaultHBA: ["hostssl all all all scram-sha-256"]
 	backup?: {cluster?: string, namespace?: string, repository?: #Repository, target?: {time?: string, backup?: string, lsn?: string}}
 	standby?: {#RemoteServer, repository?: #Repository, slot?: string, promote: *false | bool}
 	import?: {#RemoteServer, databases!: [...string]}
+	takeover?: {zalando!: string, cutover?: bool}
 }
 
 #RemoteServer: {host?: string, port: *5432 | int, secretName?: string, sslMode?: string}
@@ -172,6 +173,8 @@ facts: #Facts
 	scope?:       string
 	onlineState?: string
 	online?:      #Online
+
+	takeover?: #Takeover
 
 	// See extensions.cue.
 	extensions?: #Extensions

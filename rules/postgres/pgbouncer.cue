@@ -31,7 +31,7 @@ _pgbouncerConfig: {
 		listen_port = 5432
 		unix_socket_dir = /tmp
 		pool_mode = \(_wanted.mode)
-		auth_type = scram-sha-256
+		auth_type = \(_poolerLogin)
 		auth_user = pgsteady_pooler
 		auth_dbname = postgres
 		auth_query = \(_authQuery)
@@ -46,6 +46,9 @@ _pgbouncerConfig: {
 
 		"""
 }
+
+// With md5, a role that has a SCRAM verifier still logs in by that.
+_poolerLogin: [for line in resource.spec.hba if line =~ #"^\s*host.*\smd5(\s|$)"# {"md5"}, "scram-sha-256"][0]
 
 // The connections that one pod may have. A quarter of the server's is left for direct clients, and for pods in a rollout.
 _poolerBudget: [

@@ -62,6 +62,7 @@ _pins: {
 	if facts.update != _|_ {update: facts.update}
 	if facts.layout != _|_ {layout: facts.layout}
 	if facts.move != _|_ {move: facts.move}
+	if facts.takeover != _|_ {takeover: facts.takeover.state}
 	if facts.scope != _|_ {scope: facts.scope}
 	if facts.onlineState != _|_ {online: facts.onlineState}
 	extensions: _extensions.pinned

@@ -62,5 +62,5 @@ for alias in _aliases {
 	if list.Contains(_ownServices, alias.wanted.name) || len(namesakes) > 1 {
 		refusals: "\(alias.path).name": "another Service of this cluster has that name"
 	}
-	objects: Service: (alias.wanted.name): (_service & {_wanted: alias.wanted, _selector: alias.selector}).out
+	if _ownsNames {objects: Service: (alias.wanted.name): (_service & {_wanted: alias.wanted, _selector: alias.selector}).out}
 }

@@ -3,8 +3,13 @@ package postgres
 // See https://patroni.readthedocs.io/en/latest/standby_cluster.html, and internal/operator/cluster/source/standby.go.
 
 if facts.standby == "Following" {
+	if facts.takeover != _|_ {patroni: standby_cluster: {host: _takeoverHost, port: 5432}}
+
 	// Anything else would promote it unasked.
-	if resource.spec.source.standby == _|_ {
+	if facts.takeover != _|_ && resource.spec.source.takeover == _|_ {
+		refusals: "spec.source.takeover": "the data is a standby's, so keep this field; to take writes, set cutover in it"
+	}
+	if facts.takeover == _|_ && resource.spec.source.standby == _|_ {
 		refusals: "spec.source.standby": "the data is a standby's, so keep this field; to take writes, set promote in it first"
 	}
 	if resource.spec.source.standby != _|_ let source = resource.spec.source.standby {

@@ -59,7 +59,7 @@ func (a *agent) runPatroni(ctx context.Context) error {
 		a.shutDown(running, patroni.Process)
 	})()
 	startTasks(ctx, a.keepLogins, a.endRevokedSessions, a.surveyReplicas, a.watchStreaming, a.succeed, a.leaveDeadKubelet, a.keepRepository, a.finishUpgrade,
-		a.reportPostgresError, a.keepCollations, a.keepSlots, a.keepLeaping,
+		a.reportPostgresError, a.keepCollations, a.takeOver, a.keepSlots, a.keepLeaping,
 		func(ctx context.Context) { files.ReloadOnChange(ctx, a.reloading(patroni.Process)) },
 		func(ctx context.Context) { a.watchSource(ctx, stop) },
 		func(ctx context.Context) { a.watchRestore(ctx, stop) },

@@ -100,7 +100,7 @@ func fixOrImage(name string, present []string) string {
 }
 
 func (s Server) initdb(options v1.InitDB) kube.Mistakes {
-	return append(s.locale("spec.initdb.locale", options.Locale), encoding("spec.initdb.encoding", options.Encoding)...)
+	return append(s.Locale("spec.initdb.locale", options.Locale), encoding("spec.initdb.encoding", options.Encoding)...)
 }
 
 func encoding(field, name string) (mistakes kube.Mistakes) {

@@ -14,7 +14,8 @@ import (
 // The parts of a locale's name, as in sr_RS, .UTF-8 and @latin.
 var localeParts = regexp.MustCompile(`(?s)^([^.@]*)(\.[^@]*)?(.*)$`)
 
-func (s Server) locale(field, name string) (mistakes kube.Mistakes) {
+// Locale finds one that the image lacks.
+func (s Server) Locale(field, name string) (mistakes kube.Mistakes) {
 	if name == "" || s.Image == nil {
 		return nil
 	}

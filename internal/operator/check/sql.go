@@ -27,7 +27,7 @@ func (s Server) database(field string, resource *v1.PostgresDatabase) (mistakes 
 		return mistakes
 	}
 	if cmp.Or(database.LocaleProvider, "libc") == "libc" {
-		mistakes = append(mistakes, s.locale(field+".locale", database.Locale)...)
+		mistakes = append(mistakes, s.Locale(field+".locale", database.Locale)...)
 	}
 	return append(mistakes, s.extensionsOf(field, database)...)
 }

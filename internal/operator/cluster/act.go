@@ -57,6 +57,7 @@ func (r *Reconciler) act(ctx context.Context, pass *engine.Pass, d decision, spe
 		done.state.Rollout = done.state.Rollout.Reviewed(done.state.poolers().AnyPaused())
 		done.stepErr = r.takeStep(ctx, pass, *done.state)
 	}
+	done.stepErr = cmp.Or(done.stepErr, r.handOver(ctx, pass, d.before))
 	done.state.Members.FromEvents = r.causesInEvents(ctx, *done.state)
 	return done
 }

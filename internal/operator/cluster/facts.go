@@ -36,8 +36,9 @@ type Facts struct {
 	Restore   string `json:"restore,omitempty"`
 	Restoring bool   `json:"restoring,omitempty"`
 	// OnlineState is the text of Pins.Online, and Online is there while that is under way.
-	OnlineState string       `json:"onlineState,omitempty"`
-	Online      *OnlineFacts `json:"online,omitempty"`
+	OnlineState string         `json:"onlineState,omitempty"`
+	Online      *OnlineFacts   `json:"online,omitempty"`
+	Takeover    *TakeoverFacts `json:"takeover,omitempty"`
 	// Update is the text of Pins.Update.
 	Update string `json:"update,omitempty"`
 	// Extensions is what the members' image and settings have to provide.
@@ -74,6 +75,7 @@ func (s State) Facts() (*Facts, error) {
 	}
 	facts.StorageFacts = s.storageFacts(facts.Pins)
 	facts.OnlineState, facts.Online = protocol.Encode(facts.Pins.Online), s.onlineFacts(facts.Pins)
+	facts.Takeover = s.takeoverFacts(facts.Pins.Takeover)
 	facts.ImageCheck = s.imageFacts(facts.Pins)
 	s.extend(facts)
 	if facts.Startup.State == protocol.StartAll {
@@ -127,7 +129,7 @@ func (s State) nextPins() pins.Pins {
 	if s.Startup.Allowed.State == protocol.StartInitialize || !next.Initialized && s.Allowed.State == protocol.StartNone {
 		next.Standby = s.Standby.FirstPhase()
 	}
-	next = s.withTurn(next)
+	next = s.withTurn(s.withTakeover(next))
 	upgraded := s.upgrade(next).Next()
 	if next.Upgrade = upgraded.State; upgraded.Version != next.Version {
 		next = next.Upgraded(upgraded.Version, upgraded.Image)

@@ -72,6 +72,7 @@ type Observed struct {
 	Classes        volumes.Classes
 	UserSecrets    credentials.UserSecrets
 	Source         source.Cluster
+	Incumbent      Incumbent
 	BackupRequests []protocol.BackupRequest
 	Assignment     update.Assignment
 	// Databases are those of the cluster's own namespace whose extensions need something of the members.
@@ -111,7 +112,10 @@ func (r *Reconciler) observe(ctx context.Context, pass *engine.Pass) (*Observed,
 	observed.Assignment, failures[5] = r.Waves.Assignment(ctx, resource)
 	observed.Databases, failures[6] = r.extendedDatabases(ctx, resource)
 	observed.Classes, failures[7] = r.storageClasses(ctx)
-	return observed, cmp.Or(failures[:]...)
+	if err := cmp.Or(failures[:]...); err != nil {
+		return nil, err
+	}
+	return observed, r.observeIncumbent(ctx, observed)
 }
 
 // Observe reads a cluster's objects. It fails if any kind cannot be read.

@@ -80,10 +80,13 @@ func (r *Reconciler) DryRun(ctx context.Context, dryRun engine.IndexedClient, st
 
 func (r *Reconciler) reconcile(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
 	if pass.Deleting() {
+		if err := r.resumeIncumbent(ctx, pass, v1.TakeoverFollowing, v1.TakeoverReleasing, v1.TakeoverStopping); err != nil {
+			return engine.Verdict{}, err
+		}
 		return engine.Verdict{}, finalize(ctx, pass)
 	}
 	// A resource that has no objects yet gets its finalizer with the first of them.
-	if wanted := WantsDeletion(pass.Resource); !wanted || appliedSpec(pass.Resource) != "" {
+	if wanted := WantsDeletion(pass.Resource) || mayHoldIncumbent(pass.Resource); !wanted || appliedSpec(pass.Resource) != "" {
 		if err := pass.SetFinalizer(ctx, wanted); err != nil {
 			return engine.Verdict{}, err
 		}

@@ -86,10 +86,11 @@ func StateOf(o *Observed) State {
 	}
 	s.Rollout = update.Governed(s.Rollout, o.Resource, s.Pins.Update, o.Assignment)
 	s.Secrets = credentials.Secrets{Resource: o.Resource, Now: o.Now, Own: o.secrets, User: o.UserSecrets, InUse: s.Members.Any(members.IsReady)}
+	s.Secrets.Inherited = o.UserSecrets.Value(v1.ObjectName(o.Incumbent.SuperuserSecret), "password")
 	s.Secrets.Confirmed = s.Members.ConfirmedLogins()
 	s.Backups = backups.Of(o.Resource, s.Secrets, lastConfig[protocol.BackupConfig](s.Secrets, protocol.BackupsFile), s.Members.Primary())
 	s.Standby = source.Standby{
-		Source: source.Source{Resource: o.Resource, Secrets: o.UserSecrets, Cluster: o.Source},
+		Source: source.Source{Resource: o.Resource, Secrets: o.UserSecrets, Cluster: o.Source, Incumbent: s.asStandby()},
 		Phase:  s.Pins.Standby, Leader: s.Members.Primary(), LastLogin: lastConfig[protocol.StandbySource](s.Secrets, protocol.StandbyFile),
 	}
 	s.Startup = startup.Decision{Allowed: protocol.Startup{State: protocol.StartNone}}

@@ -99,6 +99,7 @@ func (s State) Status() *v1.PostgresStatus {
 		Upgrade:        s.online().Status(),
 		Restore:        s.restore().Status(),
 		Standby:        s.Standby.Status(),
+		Takeover:       s.takeoverStatus(),
 		Installation:   s.Pins.Installation,
 		StorageSize:    s.storageSize(),
 		Storage:        s.storageStatus(),
@@ -149,6 +150,9 @@ func (s State) nextLook() time.Duration {
 	}
 	if len(s.Members.Inquiries(s.Volumes.Data, s.Volumes.WAL)) > 0 || s.Pins.Move != nil {
 		wait = engine.Sooner(wait, members.EventsPeriod)
+	}
+	if s.isTakingOver() {
+		wait = engine.Sooner(wait, s.takeover().Wait())
 	}
 	if wanted := s.Resource.Spec.Source; wanted != nil && wanted.Backup != nil && s.needsOrigin() {
 		wait = engine.Sooner(wait, 5*time.Second) // The cluster that it names is not watched.

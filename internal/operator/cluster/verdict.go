@@ -16,7 +16,7 @@ import (
 func (s State) Verdict() engine.Verdict {
 	spec, upgrading, moving, step := &s.Resource.Spec, s.upgrade(s.Pins), s.move(s.Pins), s.Step()
 	verdict := cmp.Or(
-		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.Members.StaleIndexes(), s.Volumes.Full(s.layoutOf), s.starting(), upgrading.Pending(), s.online().Verdict(),
+		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.takeoverVerdict(), s.Members.StaleIndexes(), s.Volumes.Full(s.layoutOf), s.starting(), upgrading.Pending(), s.online().Verdict(),
 
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.imageCheck().Verdict(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),

@@ -24,6 +24,8 @@ type Secrets struct {
 	InUse bool
 	// Confirmed is the Superuser.Staged whose password the members have.
 	Confirmed string
+	// Inherited is the superuser's password in the cluster that is being taken over.
+	Inherited string
 }
 
 // Credentials are generated once, and read back from their Secrets until they are renewed.

@@ -40,7 +40,7 @@ func (s Secrets) Rotation() rotation.Rotation {
 
 func (s Secrets) superuser() (password string, next Superuser) {
 	current, mounted := s.Rotation(), MembersSecret(s.Resource.Name)
-	password = cmp.Or(s.Value(superuserSecret(s.Resource.Name), "password"), rand.Text())
+	password = cmp.Or(s.Inherited, s.Value(superuserSecret(s.Resource.Name), "password"), rand.Text())
 	other, staged := s.Value(mounted, protocol.AlternatePasswordFile), s.Value(mounted, protocol.LoginsStampFile)
 	if current.Alternate {
 		other = s.Value(mounted, protocol.SuperuserPasswordFile)

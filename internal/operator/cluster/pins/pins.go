@@ -16,6 +16,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/move"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/online"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/source"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/takeover"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/upgrade"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
 	"github.com/pgsteady/pgsteady/internal/patroni"
@@ -45,6 +46,8 @@ type Pins struct {
 	Upgrade *upgrade.State `json:"upgrade,omitempty"`
 	// Online is there from the beginning of an online upgrade. The rules get it as text.
 	Online *online.State `json:"-"`
+	// Takeover is there if the data is that of another operator's cluster. The rules get it as text.
+	Takeover takeover.State `json:"-"`
 	// Scope is Patroni's, once such an upgrade has changed it.
 	Scope patroni.Scope `json:"scope,omitempty"`
 	// Source is the source.Digest of the first data. It is empty if that is not known.
@@ -154,7 +157,8 @@ func In(data map[string]string) Pins {
 		Initialized: data["initialized"] == "true", Members: min(number("members"), members.Most),
 		Installation: data["installation"], Standby: source.Phase(data["standby"]),
 		UpgradedFrom: number("upgradedFrom"), Upgrade: protocol.Decode[upgrade.State]([]byte(data["upgrade"])),
-		Online: protocol.Decode[online.State]([]byte(data["online"])), Scope: patroni.Scope(data["scope"]),
+		Takeover: protocol.DecodeOrZero[takeover.State](data["takeover"]),
+		Online:   protocol.Decode[online.State]([]byte(data["online"])), Scope: patroni.Scope(data["scope"]),
 		Source: data["source"], Restore: protocol.RestoreIn(data), Update: protocol.DecodeOrZero[Update](data["update"]),
 		Extensions: protocol.Decode[extending.Pin]([]byte(data["extensions"])),
 		Layout:     protocol.Decode[volumes.Layout]([]byte(data["layout"])), Move: protocol.Decode[move.State]([]byte(data["move"])),
@@ -184,6 +188,9 @@ func evident(resource *v1.Postgres, set *appsv1.StatefulSet, claims volumes.Clai
 		for pins.EvidentFirst = last; claims[pins.EvidentFirst-1] != nil && last-pins.EvidentFirst < members.Most-1; {
 			pins.EvidentFirst--
 		}
+	}
+	if status.Takeover != nil {
+		pins.Takeover.Phase = status.Takeover.Phase
 	}
 	if status.Standby != nil {
 		pins.Standby = source.Following

@@ -23,6 +23,8 @@ func (s Source) Digest() string {
 			stored.S3.Bucket+gcs.Bucket+azure.Container, stored.S3.Path+gcs.Path+azure.Path))
 	case source.Standby != nil:
 		return "standby"
+	case source.Takeover != nil:
+		return "takeover"
 	case source.Import != nil:
 		return protocol.Digest(fmt.Sprintln(source.Import.Host, slices.Sorted(slices.Values(source.Import.Databases))))
 	}

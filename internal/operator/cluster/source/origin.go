@@ -39,6 +39,16 @@ type Source struct {
 	Resource *v1.Postgres
 	Secrets  credentials.UserSecrets
 	Cluster  Cluster
+	// Incumbent is there while a takeover needs the old cluster's login.
+	Incumbent *Incumbent
+}
+
+// Incumbent is another operator's cluster, as a standby follows it.
+type Incumbent struct {
+	v1.StandbySource
+
+	// Obstacle says why it must not be copied.
+	Obstacle string
 }
 
 // Origin tells the members how to make the first data. It is nil while they have to wait for it, and the
@@ -54,6 +64,9 @@ func (s Source) Origin(own backups.Backups) (origin *protocol.Origin, stamp stri
 	}
 	if asked.Source != nil && asked.Source.Standby != nil {
 		asked.Source.Standby.Promote = false // That is no reason to copy again.
+	}
+	if asked.Source != nil && asked.Source.Takeover != nil {
+		asked.Source.Takeover.Cutover = false
 	}
 	origin = &protocol.Origin{Stamp: protocol.Digest(protocol.Encode(&asked))}
 	if own.Invalid != nil {
@@ -97,6 +110,13 @@ func (s Source) describeSource(origin *protocol.Origin) (err error) {
 		// What has been promoted is not followed again after a disaster.
 		if origin.Standby.IsRepository() && origin.RestoreIfPresent {
 			origin.Restore, origin.Standby = &protocol.Restore{Repository: origin.Standby.Repository}, nil
+		}
+	case source.Takeover != nil:
+		field, err = "spec.source.takeover", errors.New(string(source.Takeover.Zalando)+" has been taken over, or does not exist")
+		if s.Incumbent != nil && s.Incumbent.Obstacle != "" {
+			err = errors.New(s.Incumbent.Obstacle)
+		} else if s.wantsToFollow() {
+			origin.Standby, err = s.wantedStandby()
 		}
 	case source.Import != nil:
 		field = "spec.source.import"
@@ -200,7 +220,7 @@ func (s Source) Creation() string {
 	switch source := cmp.Or(s.Resource.Spec.Source, &v1.Source{}); {
 	case source.Backup != nil:
 		return "restores the backup"
-	case source.Standby != nil:
+	case s.standbySpec() != nil:
 		return "copies " + s.Followed()
 	case source.Import != nil:
 		return "imports from " + source.Import.Host

@@ -49,11 +49,17 @@ type Standby struct {
 }
 
 func (s Source) standbySpec() *v1.StandbySource {
+	if s.Incumbent != nil {
+		return &s.Incumbent.StandbySource
+	}
 	return cmp.Or(s.Resource.Spec.Source, &v1.Source{}).Standby
 }
 
 // Followed names what a standby follows.
 func (s Source) Followed() string {
+	if s.Incumbent != nil {
+		return string(s.Resource.Spec.Source.Takeover.Zalando)
+	}
 	return cmp.Or(cmp.Or(s.standbySpec(), &v1.StandbySource{}).Host, "the repository")
 }
 

@@ -1,0 +1,214 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
+	"github.com/pgsteady/pgsteady/testenv"
+)
+
+// follow applies what pgsteady takeover prints, and returns its report.
+func (s site) follow() (report string) {
+	s.T.Helper()
+	var complaints strings.Builder
+	examining := s.everyday("takeover", acid)
+	examining.Stderr = &complaints
+	manifest, err := examining.Output()
+	require.NoError(s.T, err, complaints.String())
+	s.Apply(string(manifest))
+	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonStandby)
+	return complaints.String()
+}
+
+func (s site) awaitTakeover(phase v1.TakeoverPhase) {
+	s.T.Helper()
+	kubetest.AwaitObject(s.Space, shop, "to be "+string(phase), func(p *v1.Postgres) bool { return p.Status.Takeover != nil && p.Status.Takeover.Phase == phase })
+}
+
+// oldNames has the address of each Service, and each login's Secret.
+func (s site) oldNames() string {
+	names := s.Kubectl("get", "services", acid, acid+"-repl", acid+"-pooler", "--output=jsonpath={.items[*].spec.clusterIP}")
+	for _, user := range []string{"postgres", "app", "stock_owner_user", "stock_reader_user"} {
+		names += " " + s.Kubectl("get", "secret", zalandoSecret(user), "--output=jsonpath={.metadata.uid} {.data.username} {.data.password}")
+	}
+	return names
+}
+
+// writeToOld has an application write through the Service and another through the pooler, and the superuser to the old members themselves.
+func (s site) writeToOld() (direct, pooled *writer, requireAllKept func()) {
+	host := acid + "." + s.Name + ".svc"
+	direct = s.startWriterAt(s.zalandoURI("app", host, "orders"), 2*time.Second)
+	pooled = s.startWriterAt(s.zalandoURI("stock_owner_user", acid+"-pooler."+s.Name+".svc", "stock"), 2*time.Second)
+	stubborn := s.startWriterAt(s.zalandoURI("postgres", s.addressOf(acid+"-0")+","+s.addressOf(acid+"-1"), "postgres")+"&target_session_attrs=primary", time.Second)
+	return direct, pooled, func() {
+		direct.requireAllKept()
+		pooled.requireAllKept()
+		stubborn.stop()
+		stubborn.config = connectionTo(s.T, s.zalandoURI("postgres", host, "postgres"))
+		stubborn.requireStored(stubborn.acknowledged)
+	}
+}
+
+func (s site) requireOldUntouched() {
+	s.T.Helper()
+	s.Await(acid+" to be its operator's", func() error {
+		return expect("")(s.Try("", "get", "postgresql", acid, `--output=jsonpath={.metadata.annotations.acid\.zalan\.do/controller}`))
+	})
+	s.Await("its members to resume", func() error {
+		statuses, err := s.Try("", "get", "pods", acid+"-0", acid+"-1", "--output=jsonpath={.items[*].metadata.annotations.status}")
+		return errors.Join(err, expect("0 2")(fmt.Sprint(strings.Count(statuses, "pause"), strings.Count(statuses, `"running"`)), nil))
+	})
+}
+
+func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
+	for name, setup := range map[string]zalandoSetup{
+		"Endpoints":           {locale: "C"},
+		"ConfigMaps":          {locale: "C", configMaps: true},
+		"Endpoints-owned":     {locale: "C", ownerReferences: true},
+		"ConfigMaps-owned-en": {locale: "en_US.UTF-8", configMaps: true, ownerReferences: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.startZalando(setup)
+			old, names := s.oldPrimary(), s.oldNames()
+			s.sql(old, "SET password_encryption = md5; CREATE ROLE legacy LOGIN PASSWORD 'old'; "+sortedWords)
+			words := s.sql(old, wordsFile)
+			direct, pooled, requireAllKept := s.writeToOld()
+			report := s.follow()
+			require.Regexp(t, "(?s)acid-shop, acid-shop-pooler, acid-shop-repl.*md5 hashes.*legacy.*pg_auth_mon, pg_cron, pg_stat_kcache, plpython3u, set_user", report)
+			require.Equal(t, setup.locale != "C", strings.Contains(report, "sorted by the C library 2.36"), report)
+
+			s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
+			primary := s.awaitReady().Status.Primary
+			require.Equal(t, setup.locale != "C", words != s.sql(primary, wordsFile), "the index is rebuilt")
+			s.awaitAnswer(primary, "SELECT string_agg(extname, ' ' ORDER BY extname), to_regclass('postgres_log') FROM pg_extension", "file_fdw plpgsql|")
+			s.AwaitGone("pod", acid+"-0")
+			s.Kubectl("delete", "postgresql", acid, "--timeout=1m")
+			s.awaitTakeover(v1.TakeoverDone)
+			s.Kubectl("delete", "deployment", "postgres-operator")
+			time.Sleep(5 * time.Second) // For the garbage collector.
+
+			require.Equal(t, names, s.oldNames())
+			require.Empty(t, s.Kubectl("get", "pvc", "pgdata-"+acid+"-0", "pgdata-"+acid+"-1", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"))
+			for _, host := range []string{acid, acid + "-repl", acid + "-pooler"} {
+				require.NoError(t, s.tryAt(connectionTo(t, "postgresql://legacy:old@"+host+"."+s.Name+".svc/orders?sslmode=require"), "SELECT 1"), host)
+			}
+			requireAllKept()
+			t.Logf("no write for %s, and through the pooler for %s", direct.longestGap.Round(100*time.Millisecond), pooled.longestGap.Round(100*time.Millisecond))
+			if setup.locale != "C" {
+				s.requireAllToWorkAfterATakeover()
+			}
+		})
+	}
+}
+
+func (s site) requireAllToWorkAfterATakeover() {
+	r := s.newRepository()
+	s.Patch(shop, r.backup())
+	s.awaitBackedUp()
+	primary := s.failOver()
+	s.sql(primary, note("a"))
+	moment := s.now(primary)
+	s.sql(primary, note("lost"))
+	s.archive(primary)
+	s.outputOf(s.everyday("restore", shop, "--time="+moment, "--yes", "--timeout=5m"))
+	s.awaitBackedUp()
+	s.Patch(shop, "version: 17")
+	kubetest.AwaitObject(s.Space, shop, "to be upgraded", func(p *v1.Postgres) bool { return p.Status.Version == 17 })
+	require.Equal(s.T, "a", s.sql(s.awaitReady().Status.Primary, allNotes))
+	require.NoError(s.T, s.tryAt(connectionTo(s.T, s.zalandoURI("app", acid+"-pooler."+s.Name+".svc", "orders")), "TABLE ledger"))
+}
+
+func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
+	testenv.LongOnly(t)
+	s := newSite(t)
+	s.startZalando(zalandoSetup{locale: "C", configMaps: true})
+	old := s.oldPrimary()
+	s.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {requests.storage: 3Gi}}}")
+	s.shell(old, "mkdir /tmp/far")
+	s.shell(acid+"-1", "mkdir -p /tmp/far")
+	s.sql(old, "CREATE TABLESPACE far LOCATION '/tmp/far'")
+	s.sql(old, "CREATE EXTENSION home_made; CREATE FUNCTION own() RETURNS int LANGUAGE plpython3u AS 'return 1'")
+	s.shell(old, `sed -i '/replication.*md5/s/md5/reject/' "$PGROOT/data/pg_hba.conf"`)
+	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app270101"}}`)
+	s.Await("the quota", func() error {
+		return expect("2Gi")(s.Try("", "get", "quota", "tight", `--output=jsonpath={.status.used.requests\.storage}`))
+	})
+	_, blocks, _ := strings.Cut(s.failureOf(s.everyday("takeover", acid)), "Blocks:")
+	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "spec.image: home_made, plpython3u", "ResourceQuota tight has 1Gi left"} {
+		require.Contains(t, blocks, blocker)
+	}
+	s.Kubectl("delete", "quota", "tight")
+	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app"}}`)
+	s.shell(old, `sed -i '/replication.*reject/s/reject/md5/' "$PGROOT/data/pg_hba.conf"`)
+	s.sql(old, "DROP TABLESPACE far")
+	s.sql(old, "DROP EXTENSION home_made; DROP FUNCTION own")
+
+	_, _, requireAllKept := s.writeToOld()
+	s.follow()
+	s.Patch(shop, "source: {takeover: {cutover: true}}")
+	s.awaitTakeover(v1.TakeoverReleasing)
+	s.Patch(shop, "source: {takeover: {cutover: false}}")
+	s.awaitTakeover(v1.TakeoverFollowing)
+	s.requireOldUntouched()
+
+	// The old primary stops, and its last WAL is never reported.
+	leader := kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary
+	s.Patch(shop, "source: {takeover: {cutover: true}}")
+	s.shell(leader, "pkill -STOP -f 'walreceiver' || true")
+	require.Contains(t, s.AwaitStalled(shop, v1.ReasonTakeoverFailed), "gave up")
+	s.shell(leader, "pkill -CONT -f 'walreceiver' || true")
+	s.requireOldUntouched()
+
+	s.Patch(shop, "deletionPolicy: Delete")
+	s.awaitTakeover(v1.TakeoverReleasing)
+	s.Kubectl("delete", "pgs", shop, "--timeout=2m")
+	s.requireOldUntouched()
+	s.AwaitGone("pod", "shop-0")
+	s.AwaitGone("pod", "shop-1")
+	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name !~ '^acid_shop_'", "0")
+	requireAllKept()
+}
+
+func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing.T) {
+	testenv.LongOnly(t)
+	s := newSite(t)
+	s.startZalando(zalandoSetup{locale: "C", ownerReferences: true})
+	s.follow()
+	old := s.oldPrimary()
+	s.Kubectl("delete", "pod", old)
+	require.NotEqual(t, old, s.oldPrimary())
+	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_stat_replication", "2")
+	s.sql(s.oldPrimary(), note("a"))
+	_, _, requireAllKept := s.writeToOld()
+
+	s.Patch(shop, "source: {takeover: {cutover: true}}")
+	seen := map[v1.TakeoverPhase]bool{}
+	s.Await("the takeover", func() error {
+		now := kubetest.Get[v1.Postgres](s.Space, shop)
+		if phase := now.Status.Takeover.Phase; !seen[phase] {
+			seen[phase] = true
+			s.killOperator(func() {
+				s.Kubectl("delete", "pod", "--selector=name=postgres-operator", "--grace-period=1", "--wait=false")
+			})
+		}
+		return expect(string(v1.TakeoverSwitched))(string(now.Status.Takeover.Phase), nil)
+	})
+	t.Log(seen)
+	s.sql(s.awaitReady().Status.Primary, note("b"))
+	requireAllKept()
+
+	s.AwaitGone("pod", acid+"-0")
+	s.runbook("takeover-back", "OLD="+acid).runAll()
+	s.awaitAnswer(s.oldPrimary(), allNotes, "a")
+	s.Await("the application", func() error {
+		return s.tryAt(connectionTo(t, s.zalandoURI("app", acid+"-pooler."+s.Name+".svc", "orders")), "INSERT INTO ledger VALUES (-1)")
+	})
+}
