@@ -82,9 +82,6 @@ postgres: initdb: locale: [if given.patroni.initdb.locale != _|_ {given.patroni.
 if given.patroni.initdb.encoding != _|_ {postgres: initdb: encoding: given.patroni.initdb.encoding}
 
 for option, value in given.patroni.initdb let path = "spec.patroni.initdb.\(option)" {
-	if option == "locale" && "\(value)" !~ "^(?i:C|POSIX|(C|en_US)[.]UTF-?8)$" {
-		warnings: (path): "the image has only C and en_US; build one with this locale, and set spec.image"
-	}
 	if option != "locale" && option != "encoding" && !(option == "data-checksums" && "\(value)" == "true") {
 		warnings: (path): "is left out, and checksums are always on; spec.initdb takes only encoding and locale"
 	}

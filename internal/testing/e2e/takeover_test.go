@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -162,9 +163,9 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 	// The old primary stops, and its last WAL is never reported.
 	leader := kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary
 	s.Patch(shop, "source: {takeover: {cutover: true}}")
-	s.shell(leader, "pkill -STOP -f 'walreceiver' || true")
+	s.signal(leader, "walreceiver", syscall.SIGSTOP)
 	require.Contains(t, s.AwaitStalled(shop, v1.ReasonTakeoverFailed), "gave up")
-	s.shell(leader, "pkill -CONT -f 'walreceiver' || true")
+	s.signal(leader, "walreceiver", syscall.SIGCONT)
 	s.requireOldUntouched()
 
 	s.Patch(shop, "deletionPolicy: Delete")
@@ -206,7 +207,9 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 	requireAllKept()
 
 	s.AwaitGone("pod", acid+"-0")
-	s.runbook("takeover-back", "OLD="+acid).runAll()
+	back := s.runbook("takeover-back", "OLD="+acid, "OPERATOR_NAMESPACE="+s.Name)
+	back.run("Stop the new cluster")
+	back.run("Start the old one")
 	s.awaitAnswer(s.oldPrimary(), allNotes, "a")
 	s.Await("the application", func() error {
 		return s.tryAt(connectionTo(t, s.zalandoURI("app", acid+"-pooler."+s.Name+".svc", "orders")), "INSERT INTO ledger VALUES (-1)")

@@ -3,7 +3,7 @@ set -eu
 groupadd --gid 103 --non-unique postgres
 useradd --uid 101 --non-unique --gid 103 --home-dir /home/postgres --create-home postgres
 apt-get update
-apt-get install -y --no-install-recommends locales openssl patroni pgbouncer postgresql-15 postgresql-15-cron postgresql-plpython3-15
+apt-get install -y --no-install-recommends curl locales openssl patroni pgbouncer postgresql-15 postgresql-15-cron postgresql-plpython3-15
 localedef -i en_US -f UTF-8 en_US.UTF-8
 chmod 1777 /run/postgresql
 
