@@ -36,6 +36,8 @@ type Standing struct {
 	ReplicationSecret, SuperuserSecret string
 	// IsHeld is true from the first write of Release, and IsReleased once that is in effect on every member.
 	IsHeld, IsReleased, IsRetired bool
+	// IsFree is true if nothing of Release is in effect.
+	IsFree bool
 	// Leftovers are extensions that its image makes for itself. Tidy is SQL that removes those and the like from a database.
 	Leftovers []string
 	Tidy      string

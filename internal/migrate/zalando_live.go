@@ -66,6 +66,8 @@ func (z zalandoCluster) read(ctx context.Context) (s spilo, err error) {
 	return s, z.get(ctx, s.config, "-config")
 }
 
+func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+
 func (s spilo) variable(name string) corev1.EnvVar {
 	for _, variable := range s.set.Spec.Template.Spec.Containers[0].Env {
 		if variable.Name == name {
@@ -88,11 +90,11 @@ func (s spilo) isPaused() bool { return string(s.patroni()["pause"]) == "true" }
 func (z zalandoCluster) Observe(ctx context.Context) (Standing, error) {
 	now := Standing{Leftovers: spiloLeftovers, Tidy: strings.Replace(spiloTidy, "LEFTOVERS", strings.Join(spiloLeftovers, ","), 1)}
 	s, err := z.read(ctx)
-	switch isAbsent := apierrors.IsNotFound(err) || meta.IsNoMatchError(err); {
-	case isAbsent && s.resource == nil:
+	switch {
+	case isAbsent(err) && s.resource == nil:
 		now.IsGone, now.Obstacle = true, "the postgresql "+z.key.Name+" does not exist"
 		return now, nil
-	case isAbsent, apierrors.IsForbidden(err):
+	case isAbsent(err), apierrors.IsForbidden(err):
 		now.Obstacle, now.IsHeld = fmt.Sprintf("the postgresql %s does not run, or cannot be read: %v", z.key.Name, err), s.resource != nil && z.holds(s)
 		return now, nil
 	case err != nil:
@@ -113,7 +115,7 @@ func (z zalandoCluster) Observe(ctx context.Context) (Standing, error) {
 			paused++
 		}
 	}
-	now.IsHeld = z.holds(s)
+	now.IsHeld, now.IsFree = z.holds(s), !z.holds(s) && !s.isPaused()
 	isLetGo := now.IsHeld && s.resource.GetAnnotations()[controllerAnnotation] == takerID
 	now.IsReleased = isLetGo && s.isPaused() && int(paused) == len(pods) && paused >= *s.set.Spec.Replicas
 	now.IsRetired = isLetGo && *s.set.Spec.Replicas == 0 && !slices.Contains(s.resource.GetFinalizers(), zalandoFinalizer)

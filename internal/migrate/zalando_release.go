@@ -84,8 +84,11 @@ func (z zalandoCluster) Release(ctx context.Context) error {
 
 func (z zalandoCluster) Resume(ctx context.Context) error {
 	s, err := z.read(ctx)
-	if client.IgnoreNotFound(err) != nil || s.resource == nil || !z.holds(s) {
-		return client.IgnoreNotFound(err)
+	if err != nil && !isAbsent(err) {
+		return err
+	}
+	if s.resource == nil || !z.holds(s) {
+		return nil
 	}
 	if err == nil {
 		if err := z.pause(ctx, s, false); err != nil {

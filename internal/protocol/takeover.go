@@ -9,6 +9,8 @@ type Takeover struct {
 	ID string `json:"id"`
 	// Stop has it shut that server down. Before, it only prepares.
 	Stop bool `json:"stop,omitempty"`
+	// Replicas is how many other members must have that server's last record.
+	Replicas int `json:"replicas,omitempty"`
 	// Tidy is SQL for each database, once the leader is the primary.
 	Tidy string `json:"tidy,omitempty"`
 }

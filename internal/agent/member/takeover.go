@@ -65,7 +65,7 @@ func (a *agent) meet(ctx context.Context, duty takeoverDuty) (report protocol.Ta
 		report.IsTidy = err == nil
 	case duty.Tidy != "" || duty.role != patroni.StandbyLeader:
 	case duty.Stop:
-		err = withSource(ctx, func(source *pgx.Conn) error { return a.data.stopSource(ctx, source, localServer) })
+		err = withSource(ctx, func(source *pgx.Conn) error { return a.stopSource(ctx, source, duty.Replicas) })
 		report.HasAll = err == nil
 	default:
 		err = withSource(ctx, func(source *pgx.Conn) error { return prepareSource(ctx, source) })
@@ -104,7 +104,7 @@ func prepareSource(ctx context.Context, source *pgx.Conn) error {
 var shutdownRecord = regexp.MustCompile(`lsn: ([0-9A-F]+/[0-9A-F]+), .* desc: CHECKPOINT_SHUTDOWN`)
 
 // stopSource returns once this member and its replicas have the source's last record. The source's Patroni must be paused.
-func (d DataDir) stopSource(ctx context.Context, source *pgx.Conn, own string) error {
+func (a *agent) stopSource(ctx context.Context, source *pgx.Conn, replicas int) error {
 	var start, timeline string
 	if err := source.QueryRow(ctx, "SELECT at::text, ('x' || left(pg_walfile_name(at), 8))::bit(32)::int::text FROM pg_current_wal_flush_lsn() at").Scan(&start, &timeline); err != nil {
 		return err
@@ -115,12 +115,14 @@ func (d DataDir) stopSource(ctx context.Context, source *pgx.Conn, own string) e
 	var last [][]byte
 	for ; last == nil && ctx.Err() == nil; inpod.Pause(ctx, 50*time.Millisecond) {
 		// It fails where the WAL ends.
-		dump, _ := postgres.Command(ctx, "pg_waldump", "--path="+d.path("pg_wal"), "--timeline="+timeline, "--start="+start, "--rmgr=XLOG").Output()
+		dump, _ := postgres.Command(ctx, "pg_waldump", "--path="+a.data.path("pg_wal"), "--timeline="+timeline, "--start="+start, "--rmgr=XLOG").Output()
 		last = shutdownRecord.FindSubmatch(dump)
 	}
 	for isEverywhere := false; !isEverywhere && ctx.Err() == nil; inpod.Pause(ctx, 10*time.Millisecond) {
-		const hasRecord = "SELECT pg_last_wal_receive_lsn() > $1 AND NOT EXISTS (SELECT FROM pg_stat_replication WHERE state = 'streaming' AND flush_lsn <= $1)"
-		if err := postgres.Session(ctx, own, func(conn *pgx.Conn) error { return conn.QueryRow(ctx, hasRecord, string(last[1])).Scan(&isEverywhere) }); err != nil {
+		const hasRecord = "SELECT pg_last_wal_receive_lsn() > $1 AND count(DISTINCT application_name) >= $2 FROM pg_stat_replication WHERE flush_lsn > $1 AND starts_with(application_name, $3)"
+		if err := postgres.Session(ctx, localServer, func(conn *pgx.Conn) error {
+			return conn.QueryRow(ctx, hasRecord, string(last[1]), replicas, a.cluster+"-").Scan(&isEverywhere)
+		}); err != nil {
 			return err
 		}
 	}

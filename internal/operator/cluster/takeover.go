@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,12 +57,12 @@ func (r *Reconciler) observeIncumbent(ctx context.Context, o *Observed) (err err
 	if o.Incumbent.Standing, err = old.Observe(ctx); err != nil {
 		return err
 	}
-	if phase == v1.TakeoverSwitching && o.Incumbent.Version != 0 {
+	if phase.IsOneWay() && o.Incumbent.Version != 0 {
 		if o.Incumbent.Untaken, err = old.Names(ctx); err != nil {
 			return err
 		}
 		o.Incumbent.Untaken = slices.DeleteFunc(o.Incumbent.Untaken, func(object *unstructured.Unstructured) bool {
-			return object.GetAnnotations()[engine.RecordAnnotation] != "" || !isNamedIn(&o.Resource.Spec, object)
+			return isTaken(object) || !isNamedIn(&o.Resource.Spec, object)
 		})
 	}
 	for _, name := range []string{o.Incumbent.ReplicationSecret, o.Incumbent.SuperuserSecret} {
@@ -72,6 +73,12 @@ func (r *Reconciler) observeIncumbent(ctx context.Context, o *Observed) (err err
 		}
 	}
 	return nil
+}
+
+// isTaken is false again if a late pass of the old operator has put its owner back.
+func isTaken(object *unstructured.Unstructured) bool {
+	isForeign := func(owner metav1.OwnerReference) bool { return owner.APIVersion != v1.GroupVersion.String() }
+	return object.GetAnnotations()[engine.RecordAnnotation] != "" && !slices.ContainsFunc(object.GetOwnerReferences(), isForeign)
 }
 
 func isNamedIn(spec *v1.PostgresSpec, object *unstructured.Unstructured) bool {
@@ -94,9 +101,10 @@ func (s State) isTakingOver() bool {
 }
 
 func (s State) takeover() takeover.Takeover {
+	old := s.observed.Incumbent
 	return takeover.Takeover{
-		Resource: s.Resource, State: s.Pins.Takeover, Old: s.observed.Incumbent.Standing, Members: s.Members,
-		IsFollowing: s.Pins.Standby == source.Following && s.Pins.Initialized, HasNames: len(s.observed.Incumbent.Untaken) == 0,
+		Resource: s.Resource, State: s.Pins.Takeover, Old: old.Standing, Members: s.Members, Poolers: s.poolersVerdict().Message,
+		IsFollowing: s.Pins.Standby == source.Following && s.Pins.Initialized, HasNames: old.IsGone || old.Version != 0 && len(old.Untaken) == 0,
 	}
 }
 
@@ -107,7 +115,7 @@ func (s State) asStandby() *source.Incumbent {
 		return nil
 	}
 	server := v1.RemoteServer{Host: takeover.Host(s.Resource.Name), Port: 5432, SecretName: v1.ObjectName(s.observed.Incumbent.ReplicationSecret)}
-	return &source.Incumbent{StandbySource: v1.StandbySource{RemoteServer: server, Promote: phase.IsOneWay()}, Obstacle: s.takeover().Obstacle()}
+	return &source.Incumbent{StandbySource: v1.StandbySource{RemoteServer: server, Promote: phase.IsOneWay()}, Obstacle: takeover.Obstacle(&s.Resource.Spec, s.observed.Incumbent.Standing)}
 }
 
 // withTakeover amends the pins to store. The point of no return and the promotion are one write.
@@ -152,7 +160,8 @@ func (r *Reconciler) handOver(ctx context.Context, pass *engine.Pass, state Stat
 	switch phase := state.Pins.Takeover.Phase; {
 	case phase == v1.TakeoverReleasing && pass.HasFinalizer() && !now.IsReleased:
 		err = old.Release(ctx)
-	case phase == v1.TakeoverSwitching:
+	case phase == v1.TakeoverSwitched && now.IsFree: // Somebody has taken the way back.
+	case len(now.Untaken) > 0:
 		err = r.takeNames(ctx, pass, state)
 	case phase == v1.TakeoverSwitched && now.Version != 0 && !now.IsRetired:
 		err = old.Retire(ctx)

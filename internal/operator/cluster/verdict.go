@@ -14,14 +14,14 @@ import (
 
 // Verdict says how the cluster stands, given that its objects are in place. The most urgent finding wins.
 func (s State) Verdict() engine.Verdict {
-	spec, upgrading, moving, step := &s.Resource.Spec, s.upgrade(s.Pins), s.move(s.Pins), s.Step()
+	upgrading, moving, step := s.upgrade(s.Pins), s.move(s.Pins), s.Step()
 	verdict := cmp.Or(
 		upgrading.Verdict(), s.restore().Verdict(), s.hibernating(), s.takeoverVerdict(), s.Members.StaleIndexes(), s.Volumes.Full(s.layoutOf), s.starting(), upgrading.Pending(), s.online().Verdict(),
 
 		s.Members.RefusedAccess(s.observed.accounts), s.Members.NeedsPerson(), s.imageCheck().Verdict(), s.rejectedSettings(step),
 		s.Secrets.InvalidCertificate(), s.Backups.Broken(), s.Standby.Verdict(), s.Members.BlockedElection(), s.ignoredSource(),
 		moving.Verdict(step), s.Members.Progress(step), s.refusedFence(), s.Settings.Reloading(), s.catchingUp(), s.Settings.RetryingCheck(),
-		s.Volumes.Resizing(s.Layout), s.poolers().Verdict(spec.Instances), s.Secrets.ChangingCertificate())
+		s.Volumes.Resizing(s.Layout), s.poolersVerdict(), s.Secrets.ChangingCertificate())
 	switch {
 	case verdict.Reason != "":
 		return verdict
@@ -29,6 +29,14 @@ func (s State) Verdict() engine.Verdict {
 		return engine.Ready(v1.ReasonStandby, "all members are ready, and %s follows %s%s", s.Members.Leader, s.Standby.Followed(), s.Members.WithoutIndexes())
 	}
 	return cmp.Or(s.Backups.AwaitingFirst(), engine.Ready(v1.ReasonReady, "all members are ready, and %s is the primary", s.Members.Leader))
+}
+
+// poolersVerdict is empty while a takeover follows, since the poolers' login is made only for the cutover.
+func (s State) poolersVerdict() engine.Verdict {
+	if s.Pins.Takeover.Phase == v1.TakeoverFollowing {
+		return engine.Verdict{}
+	}
+	return s.poolers().Verdict(s.Resource.Spec.Instances)
 }
 
 func (s State) hibernating() engine.Verdict {

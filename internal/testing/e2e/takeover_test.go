@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -57,11 +58,13 @@ func (s site) writeToOld() (direct, pooled *writer, requireAllKept func()) {
 	}
 }
 
+func (s site) oldController() (string, error) {
+	return s.Try("", "get", "postgresql", acid, `--output=jsonpath={.metadata.annotations.acid\.zalan\.do/controller}`)
+}
+
 func (s site) requireOldUntouched() {
 	s.T.Helper()
-	s.Await(acid+" to be its operator's", func() error {
-		return expect("")(s.Try("", "get", "postgresql", acid, `--output=jsonpath={.metadata.annotations.acid\.zalan\.do/controller}`))
-	})
+	s.Await(acid+" to be its operator's", func() error { return expect("")(s.oldController()) })
 	s.Await("its members to resume", func() error {
 		statuses, err := s.Try("", "get", "pods", acid+"-0", acid+"-1", "--output=jsonpath={.items[*].metadata.annotations.status}")
 		return errors.Join(err, expect("0 2")(fmt.Sprint(strings.Count(statuses, "pause"), strings.Count(statuses, `"running"`)), nil))
@@ -79,7 +82,7 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			s := newSite(t)
 			s.startZalando(setup)
 			old, names := s.oldPrimary(), s.oldNames()
-			s.sql(old, "SET password_encryption = md5; CREATE ROLE legacy LOGIN PASSWORD 'old'; "+sortedWords)
+			s.sql(old, "SET password_encryption = md5; CREATE ROLE legacy LOGIN PASSWORD 'old'; "+strings.Replace(sortedWords, ` COLLATE "en_US.utf8"`, "", 1))
 			words := s.sql(old, wordsFile)
 			direct, pooled, requireAllKept := s.writeToOld()
 			report := s.follow()
@@ -89,7 +92,7 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
 			primary := s.awaitReady().Status.Primary
 			require.Equal(t, setup.locale != "C", words != s.sql(primary, wordsFile), "the index is rebuilt")
-			s.awaitAnswer(primary, "SELECT string_agg(extname, ' ' ORDER BY extname), to_regclass('postgres_log') FROM pg_extension", "file_fdw plpgsql|")
+			s.awaitAnswer(primary, "SELECT string_agg(extname, ' ' ORDER BY extname), to_regclass('postgres_log') FROM pg_extension", "amcheck file_fdw plpgsql|")
 			s.AwaitGone("pod", acid+"-0")
 			s.Kubectl("delete", "postgresql", acid, "--timeout=1m")
 			s.awaitTakeover(v1.TakeoverDone)
@@ -138,10 +141,10 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 	s.sql(old, "CREATE TABLESPACE far LOCATION '/tmp/far'")
 	s.sql(old, "CREATE EXTENSION home_made; CREATE FUNCTION own() RETURNS int LANGUAGE plpython3u AS 'return 1'")
 	s.shell(old, `sed -i '/replication.*md5/s/md5/reject/' "$PGROOT/data/pg_hba.conf"`)
-	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app270101"}}`)
 	s.Await("the quota", func() error {
 		return expect("2Gi")(s.Try("", "get", "quota", "tight", `--output=jsonpath={.status.used.requests\.storage}`))
 	})
+	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app270101"}}`)
 	_, blocks, _ := strings.Cut(s.failureOf(s.everyday("takeover", acid)), "Blocks:")
 	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "spec.image: home_made, plpython3u", "ResourceQuota tight has 1Gi left"} {
 		require.Contains(t, blocks, blocker)
@@ -154,24 +157,31 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 
 	_, _, requireAllKept := s.writeToOld()
 	s.follow()
-	s.Patch(shop, "source: {takeover: {cutover: true}}")
-	s.awaitTakeover(v1.TakeoverReleasing)
-	s.Patch(shop, "source: {takeover: {cutover: false}}")
-	s.awaitTakeover(v1.TakeoverFollowing)
-	s.requireOldUntouched()
+	// A member whose Patroni does not pause holds the cutover up.
+	whileReleasing := func(request string, giveUp func()) {
+		replica := s.Kubectl("get", "pods", "--selector=application=spilo,spilo-role=replica,cluster-name="+acid, "--output=jsonpath={.items[0].metadata.name}")
+		s.signal(replica, "bin/patroni", syscall.SIGSTOP)
+		s.Patch(shop, request)
+		s.Await(acid+" to be let go", func() error { return expect("taken-over-by-pgsteady")(s.oldController()) })
+		giveUp()
+		s.signal(replica, "bin/patroni", syscall.SIGCONT)
+		s.requireOldUntouched()
+	}
+	whileReleasing("source: {takeover: {cutover: true}}", func() {
+		s.Patch(shop, "source: {takeover: {cutover: false}}")
+		s.awaitTakeover(v1.TakeoverFollowing)
+	})
 
-	// The old primary stops, and its last WAL is never reported.
-	leader := kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary
+	// The old primary stops, and a new member never gets its last WAL.
+	behind := map[string]string{"shop-0": "shop-1", "shop-1": "shop-0"}[kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary]
+	s.signal(behind, "walreceiver", syscall.SIGSTOP)
 	s.Patch(shop, "source: {takeover: {cutover: true}}")
-	s.signal(leader, "walreceiver", syscall.SIGSTOP)
-	require.Contains(t, s.AwaitStalled(shop, v1.ReasonTakeoverFailed), "gave up")
-	s.signal(leader, "walreceiver", syscall.SIGCONT)
+	require.Contains(t, s.AwaitStalled(shop, v1.ReasonTakeoverFailed), "the last WAL")
+	s.signal(behind, "walreceiver", syscall.SIGCONT)
 	s.requireOldUntouched()
+	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'", "2")
 
-	s.Patch(shop, "deletionPolicy: Delete")
-	s.awaitTakeover(v1.TakeoverReleasing)
-	s.Kubectl("delete", "pgs", shop, "--timeout=2m")
-	s.requireOldUntouched()
+	whileReleasing("deletionPolicy: Delete", func() { s.Kubectl("delete", "pgs", shop, "--timeout=2m") })
 	s.AwaitGone("pod", "shop-0")
 	s.AwaitGone("pod", "shop-1")
 	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name !~ '^acid_shop_'", "0")
@@ -190,19 +200,24 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 	s.sql(s.oldPrimary(), note("a"))
 	_, _, requireAllKept := s.writeToOld()
 
-	s.Patch(shop, "source: {takeover: {cutover: true}}")
-	seen := map[v1.TakeoverPhase]bool{}
-	s.Await("the takeover", func() error {
-		now := kubetest.Get[v1.Postgres](s.Space, shop)
-		if phase := now.Status.Takeover.Phase; !seen[phase] {
-			seen[phase] = true
-			s.killOperator(func() {
+	var phases []v1.TakeoverPhase
+	s.withoutOperator(func() {
+		next := s.NewOperator()
+		s.Patch(shop, "source: {takeover: {cutover: true}}")
+		next.Start()
+		s.Await("the takeover", func() error {
+			phase := kubetest.Get[v1.Postgres](s.Space, shop).Status.Takeover.Phase
+			if !slices.Contains(phases, phase) {
+				phases = append(phases, phase)
+				next.Stop()
 				s.Kubectl("delete", "pod", "--selector=name=postgres-operator", "--grace-period=1", "--wait=false")
-			})
-		}
-		return expect(string(v1.TakeoverSwitched))(string(now.Status.Takeover.Phase), nil)
+				next.Start()
+			}
+			return expect(string(v1.TakeoverSwitched))(string(phase), nil)
+		})
+		next.Stop()
 	})
-	t.Log(seen)
+	t.Log(phases)
 	s.sql(s.awaitReady().Status.Primary, note("b"))
 	requireAllKept()
 
@@ -214,4 +229,8 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 	s.Await("the application", func() error {
 		return s.tryAt(connectionTo(t, s.zalandoURI("app", acid+"-pooler."+s.Name+".svc", "orders")), "INSERT INTO ledger VALUES (-1)")
 	})
+	s.Patch(shop, "paused: false")
+	kubetest.AwaitObject(s.Space, shop, "to be seen", func(p *v1.Postgres) bool { return p.Status.ObservedGeneration == p.Generation })
+	require.Equal(t, "a", s.sql(s.oldPrimary(), allNotes), "it leaves the old one alone")
+	require.Equal(t, "2", s.Kubectl("get", "statefulset", acid, "--output=jsonpath={.spec.replicas}"))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
-// The old members look at their configuration every 10 s. While they are released they still serve, and in Stopping nobody does.
+// While the old members are released they still serve, and in Stopping nobody does.
 const releasePatience, stopPatience = 2 * time.Minute, 30 * time.Second
 
 // State is stored from the creation of the cluster on.
@@ -33,6 +33,8 @@ type Takeover struct {
 	State    State
 	Old      migrate.Standing
 	Members  members.Set
+	// Poolers says why they are not ready, or is "".
+	Poolers string
 	// IsFollowing is true while the data is a standby's, and HasNames once none of the Services and Secrets is left to take.
 	IsFollowing, HasNames bool
 }
@@ -44,12 +46,14 @@ func Of(spec *v1.PostgresSpec) *v1.TakeoverSource { return cmp.Or(spec.Source, &
 func Host(cluster string) string { return cluster + "-source" }
 
 // Obstacle says why the old cluster cannot be followed, or returns "".
-func (t Takeover) Obstacle() string {
-	if wanted := t.Resource.Spec.Version.IntValue(); t.Old.Obstacle == "" && t.Old.Version != wanted {
-		return fmt.Sprintf("%s has PostgreSQL %d; take it over with that version, and upgrade afterwards", t.name(), t.Old.Version)
+func Obstacle(spec *v1.PostgresSpec, old migrate.Standing) string {
+	if old.Obstacle == "" && old.Version != spec.Version.IntValue() {
+		return fmt.Sprintf("%s has PostgreSQL %d; take it over with that version, and upgrade afterwards", Of(spec).Zalando, old.Version)
 	}
-	return t.Old.Obstacle
+	return old.Obstacle
 }
+
+func (t Takeover) obstacle() string { return Obstacle(&t.Resource.Spec, t.Old) }
 
 func (t Takeover) name() string { return string(Of(&t.Resource.Spec).Zalando) }
 
@@ -74,14 +78,14 @@ func (t Takeover) report() protocol.TakeoverStatus {
 func (t Takeover) awaited() string {
 	standby := cmp.Or(t.Members.PrimaryStatus().Standby, &protocol.StandbyStatus{})
 	switch {
-	case t.Obstacle() != "" || t.Old.Busy != "":
-		return cmp.Or(t.Obstacle(), t.Old.Busy)
+	case t.obstacle() != "" || t.Old.Busy != "":
+		return cmp.Or(t.obstacle(), t.Old.Busy)
 	case !t.IsFollowing || !t.Members.AllServe() || len(t.Members.PrimaryStatus().CaughtUp) < len(t.Members.Ordinals)-1:
 		return "not all members are ready"
 	case !standby.Streaming || standby.LagSeconds > 1 || t.Old.Primary == "":
 		return t.Members.Leader + " has yet to catch up with " + t.name()
 	}
-	return ""
+	return t.Poolers
 }
 
 // Next returns the state to store in this pass.
@@ -107,8 +111,8 @@ func (t Takeover) Next() State {
 	// Had the old Patroni been resumed meanwhile, it could have started the server again.
 	case phase == v1.TakeoverStopping && report.HasAll && t.Old.IsReleased:
 		return enter(v1.TakeoverSwitching, "")
-	case report.Problem != "" || t.Obstacle() != "":
-		return enter(v1.TakeoverFollowing, cmp.Or(report.Problem, t.Obstacle()))
+	case report.Problem != "" || t.obstacle() != "":
+		return enter(v1.TakeoverFollowing, cmp.Or(report.Problem, t.obstacle()))
 	case phase == v1.TakeoverStopping && (lasted > stopPatience || !t.Old.IsReleased):
 		return enter(v1.TakeoverFollowing, "the last WAL of "+t.name()+" has not arrived, or a member of it may start again")
 	case phase == v1.TakeoverReleasing && t.Old.IsReleased && report.IsPrepared && t.awaited() == "":
@@ -123,7 +127,7 @@ func (t Takeover) Next() State {
 func (t Takeover) Order(next State) *protocol.Takeover {
 	switch next.Phase {
 	case v1.TakeoverReleasing, v1.TakeoverStopping:
-		return &protocol.Takeover{ID: next.id(), Stop: next.Phase == v1.TakeoverStopping}
+		return &protocol.Takeover{ID: next.id(), Stop: next.Phase == v1.TakeoverStopping, Replicas: len(t.Members.Ordinals) - 1}
 	case v1.TakeoverSwitching, v1.TakeoverSwitched:
 		return &protocol.Takeover{ID: next.id(), Tidy: t.Old.Tidy}
 	default:
@@ -143,9 +147,11 @@ func (t Takeover) Verdict() engine.Verdict {
 		return busy("%s shuts down, and sends its last WAL", t.name())
 	case phase == v1.TakeoverSwitching:
 		return busy("%s has stopped for good, and its Services and Secrets are taken", t.name())
+	case phase == v1.TakeoverSwitched && t.Old.IsFree:
+		return engine.Stalled(v1.ReasonTakeoverFailed, "%s has been given back to its operator, and is left alone; the data of the two differs from the cutover on", t.name())
 	case phase.IsOneWay():
-	case t.Obstacle() != "":
-		return engine.Stalled(v1.ReasonSourceUnavailable, "spec.source.takeover: %s", t.Obstacle())
+	case t.obstacle() != "":
+		return engine.Stalled(v1.ReasonSourceUnavailable, "spec.source.takeover: %s", t.obstacle())
 	case t.Old.IsHeld:
 		return busy("the cutover has given up, and %s is resumed", t.name())
 	case t.request() == "" || !t.IsFollowing:

@@ -62,6 +62,7 @@ func TestEachPhaseEndsOnlyOnItsEvidence(t *testing.T) {
 		"not with another version":             {following, following, func(s *situation) { s.Old.Version = 16 }, ""},
 		"released and prepared, it stops":      {releasing, stopping, func(*situation) {}, ""},
 		"not while a member could fail over":   {releasing, releasing, func(s *situation) { s.Old.IsReleased = false }, ""},
+		"not before the poolers are ready":     {releasing, releasing, func(s *situation) { s.Poolers = "none is ready" }, ""},
 		"the release has its time":             {releasing, following, func(s *situation) { s.Old.IsReleased, s.Members.Now = false, s.Members.Now.Add(time.Hour) }, "failover off"},
 		"a problem gives up":                   {releasing, following, func(s *situation) { s.leader.Takeover = protocol.TakeoverStatus{ID: s.State.id(), Problem: "slots"} }, "slots"},
 		"with the last WAL, it switches":       {stopping, switching, func(*situation) {}, ""},

@@ -37,11 +37,14 @@ client_tls_cert_file = {CERTIFICATE}
 """)])
 
 given = json.loads(env["SPILO_CONFIGURATION"])
-dcs, local = given["bootstrap"].get("dcs", {}), given["postgresql"]
+dcs, local = given["bootstrap"].get("dcs", {}), given.get("postgresql", {})
 shared = {"archive_mode": "on", "wal_level": "hot_standby", "wal_log_hints": "on", "max_connections": 120, **dcs.get("postgresql", {}).get("parameters", {})}
 os.makedirs(env["PGROOT"] + "/pg_log", exist_ok=True)
+data = env["PGROOT"] + "/data"
+if os.path.exists(data):
+    os.chmod(data, 0o700)  # The kubelet opens it to the group.
 config = {
-    "name": env["POD_NAME"],
+    "name": env["HOSTNAME"],
     "scope": env["SCOPE"],
     "kubernetes": {
         "namespace": env["POD_NAMESPACE"], "labels": json.loads(env["KUBERNETES_LABELS"]),
@@ -55,7 +58,7 @@ config = {
         "post_init": "psql --set=ON_ERROR_STOP=1 --file=/spilo/post_init.sql",
     },
     "postgresql": {
-        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": local["bin_dir"], "data_dir": env["PGROOT"] + "/data",
+        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": "/usr/lib/postgresql/15/bin", "data_dir": data,
         "pgpass": "/run/postgresql/pgpass", "use_unix_socket": True,
         "authentication": {
             "superuser": {"username": env["PGUSER_SUPERUSER"], "password": env["PGPASSWORD_SUPERUSER"]},
