@@ -18,6 +18,7 @@ var (
 	PodKind            = corev1.SchemeGroupVersion.WithKind("Pod")
 	SecretKind         = corev1.SchemeGroupVersion.WithKind("Secret")
 	ServiceAccountKind = corev1.SchemeGroupVersion.WithKind("ServiceAccount")
+	ServiceKind        = corev1.SchemeGroupVersion.WithKind("Service")
 	StatefulSetKind    = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 	StorageClassKind   = storagev1.SchemeGroupVersion.WithKind("StorageClass")
 	VolumeKind         = corev1.SchemeGroupVersion.WithKind("PersistentVolume")

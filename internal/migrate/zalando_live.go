@@ -149,7 +149,7 @@ func (z zalandoCluster) Names(ctx context.Context) (objects []*unstructured.Unst
 	}
 	// A pooler's Service has none of the other labels.
 	own := client.MatchingLabels{cmp.Or(s.variable("KUBERNETES_SCOPE_LABEL").Value, "cluster-name"): z.key.Name}
-	services, err := kube.List(ctx, z.live, corev1.SchemeGroupVersion.WithKind("Service"), client.InNamespace(z.key.Namespace), own)
+	services, err := kube.List(ctx, z.live, kube.ServiceKind, client.InNamespace(z.key.Namespace), own)
 	secrets, secretsErr := kube.List(ctx, z.live, kube.SecretKind, client.InNamespace(z.key.Namespace), own)
 	return append(services, secrets...), cmp.Or(err, secretsErr)
 }

@@ -48,6 +48,10 @@ func (z *Zalando) Successor(ctx context.Context, compiled *rules.Rules, live cli
 	next.Spec.Source = &v1.Source{Takeover: &v1.TakeoverSource{Zalando: v1.ObjectName(old.Name)}}
 	// By this label that operator finds pods to delete, and its Patroni members.
 	delete(next.Spec.PodTemplate.Metadata.Labels, "cluster-name")
+	// The roles exist, and stay as they are.
+	maps.DeleteFunc(translation.Warnings, func(path, _ string) bool {
+		return strings.HasPrefix(path, "spec.users.") || strings.HasPrefix(path, "spec.preparedDatabases.")
+	})
 	differs := append(Lines(translation.Warnings), "the pods lack the label cluster-name; if a NetworkPolicy or a monitor selects that, amend it, or add the label once "+old.Name+" is removed")
 	if pooler := next.Spec.Pooler; pooler != nil {
 		delete(pooler.PodTemplate.Metadata.Labels, "cluster-name")

@@ -4,6 +4,7 @@ SELECT json_build_object(
 		WHEN extname = 'pg_cron' THEN query_to_xml('SELECT 1 FROM cron.job LIMIT 1', false, true, '')::text <> ''
 		ELSE EXISTS (SELECT FROM pg_depend member JOIN pg_depend used ON (used.refclassid, used.refobjid) = (member.classid, member.objid) AND used.deptype = 'n'
 			WHERE member.refobjid = e.oid AND member.deptype = 'e' AND (pg_identify_object(used.classid, used.objid, 0)).identity !~ '\mzmon_utils\.'
+				AND used.classid NOT IN ('pg_amop'::regclass, 'pg_amproc'::regclass)
 				AND NOT EXISTS (SELECT FROM pg_depend own WHERE (own.classid, own.objid) = (used.classid, used.objid) AND own.deptype = 'e')
 				AND NOT EXISTS (SELECT FROM pg_rewrite r JOIN pg_depend own ON own.objid = ev_class AND own.deptype = 'e' WHERE r.oid = used.objid)) END) ORDER BY extname) FROM pg_extension e),
 	'sorted', (SELECT json_build_object('count', count(*), 'bytes', coalesce(sum(pg_relation_size(indexrelid)), 0)) FROM pg_index WHERE indexrelid >= 16384 AND EXISTS (

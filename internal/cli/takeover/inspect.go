@@ -29,7 +29,10 @@ type server struct {
 	Databases                                              []database
 	Settings                                               map[string]string
 	Altered, LogicalSlots, PhysicalSlots, Tablespaces, MD5 []string
+	Roles                                                  []string
 	HBA                                                    []hbaRule
+	// Superusers are their sessions over the network.
+	Superusers []struct{ User, Address string }
 }
 
 type database struct {
@@ -51,20 +54,34 @@ type hbaRule struct {
 	Databases, Users      []string
 }
 
-// inspect runs psql in the primary's pod, in sessions that cannot write.
-func inspect(ctx context.Context, api *rest.Config, pod client.ObjectKey, container string) (found server, err error) {
-	query := func(name, text string, decode func([]byte) error) error {
+// querier returns the one value of a query in a database.
+type querier func(database, query string) (string, error)
+
+// psqlIn runs psql in a pod, in sessions that cannot write.
+func psqlIn(ctx context.Context, api *rest.Config, pod client.ObjectKey, container string) querier {
+	return func(name, query string) (string, error) {
 		login := postgres.With("user=postgres options='-c default_transaction_read_only=on -c search_path=pg_catalog -c role=none'", "dbname", name)
-		psql := kube.Exec{Pod: pod, Container: container, Args: []string{"psql", "--no-psqlrc", "--no-password", "--tuples-only", "--no-align", "--dbname=" + login, "--command=" + text}}
+		psql := kube.Exec{Pod: pod, Container: container, Args: []string{"psql", "--no-psqlrc", "--no-password", "--tuples-only", "--no-align", "--dbname=" + login, "--command=" + query}}
 		out, complaint, err := psql.Output(ctx, api)
 		if err != nil {
-			return fmt.Errorf("reading the database %q in %s: %s", name, pod.Name, cmp.Or(strings.TrimSpace(complaint), err.Error()))
+			return "", fmt.Errorf("reading the database %q in %s: %s", name, pod.Name, cmp.Or(strings.TrimSpace(complaint), err.Error()))
 		}
-		return decode([]byte(out))
+		return out, nil
 	}
-	err = query("postgres", selectServer, func(text []byte) error { return json.Unmarshal(text, &found) })
+}
+
+func inspect(ask querier) (found server, err error) {
+	err = askFor(&found, ask, "postgres", selectServer)
 	for at := 0; err == nil && at < len(found.Databases); at++ {
-		err = query(found.Databases[at].Name, selectDatabase, func(text []byte) error { return json.Unmarshal(text, &found.Databases[at]) })
+		err = askFor(&found.Databases[at], ask, found.Databases[at].Name, selectDatabase)
 	}
 	return found, err
+}
+
+func askFor[T server | database](found *T, ask querier, name, query string) error {
+	text, err := ask(name, query)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(text), found)
 }

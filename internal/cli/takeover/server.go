@@ -40,39 +40,10 @@ func (r *Report) examineServer(s server) {
 	add(&r.Differs, "these physical slots have to be made anew", slices.DeleteFunc(s.PhysicalSlots, func(name string) bool { return strings.HasPrefix(name, members) }))
 	add(&r.Differs, "these settings of ALTER SYSTEM are left behind, so put them into spec.parameters", s.Altered)
 	r.examineLogins(s)
+	r.keepRoles()
+	r.keepDatabases(s)
 	r.keepSettings(s)
 	r.examineContents(s)
-}
-
-func (r *Report) examineLogins(s server) {
-	for _, login := range [][2]string{{"replication", r.replicationUser}, {"postgres", "postgres"}} {
-		if !admits(s.HBA, login[0], login[1]) {
-			r.block("its pg_hba does not admit %q with a password; add: hostssl %s %s all md5", login[1], login[0], login[1])
-		}
-	}
-	if slices.ContainsFunc(s.HBA, func(rule hbaRule) bool { return rule.Method == "pam" }) {
-		r.Differs = append(r.Differs, "there is no login through PAM, so give those people roles with passwords")
-	}
-	add(&r.Carries, "the passwords of these, which have md5 hashes; those with a Secret get a SCRAM verifier", s.MD5)
-	var undeclared []string
-	for _, d := range s.Databases {
-		if d.Name != "template1" && !slices.ContainsFunc(r.resource.Spec.Databases, func(declared v1.InlineDatabase) bool { return string(declared.Name) == d.Name }) {
-			undeclared = append(undeclared, d.Name)
-		}
-	}
-	add(&r.Differs, "the manifest's roles can connect to these databases only if they own or were granted something there", undeclared)
-}
-
-// admits goes by the first line that may match a pod. Which network the pods are in is not known.
-func admits(hba []hbaRule, database, user string) bool {
-	for _, rule := range hba {
-		isForIt := slices.Contains(rule.Databases, database) || database != "replication" && slices.Contains(rule.Databases, "all")
-		isRemote := (rule.Type == "host" || rule.Type == "hostssl") && rule.Address != "127.0.0.1" && rule.Address != "::1"
-		if isForIt && isRemote && (slices.Contains(rule.Users, user) || slices.Contains(rule.Users, "all")) {
-			return slices.Contains([]string{"md5", "scram-sha-256", "password", "trust"}, rule.Method)
-		}
-	}
-	return false
 }
 
 // keepSettings copies those that a standby must not have lower, and that the old image chose itself.

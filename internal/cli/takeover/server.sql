@@ -10,5 +10,8 @@ SELECT json_build_object(
 		current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots)),
 	'tablespaces', ARRAY(SELECT spcname FROM pg_tablespace WHERE oid >= 16384 ORDER BY 1),
 	'md5', ARRAY(SELECT rolname FROM pg_authid WHERE rolcanlogin AND rolpassword LIKE 'md5%' ORDER BY 1),
+	'roles', ARRAY(SELECT rolname FROM pg_roles),
+	'superusers', (SELECT json_agg(json_build_object('user', usename, 'address', host(client_addr))) FROM pg_stat_activity JOIN pg_roles r ON r.oid = usesysid
+		WHERE rolsuper AND client_addr IS NOT NULL),
 	'hba', (SELECT json_agg(json_build_object('type', type, 'databases', database, 'users', user_name, 'address', address, 'method', auth_method) ORDER BY line_number)
 		FROM pg_hba_file_rules WHERE error IS NULL))

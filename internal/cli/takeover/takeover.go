@@ -31,6 +31,7 @@ type Report struct {
 	old      migrate.Standing
 	// replicationUser is as its Secret has it.
 	replicationUser string
+	poolerAddresses []string
 }
 
 // Examine amends a converted resource by what only the live cluster shows.
@@ -50,7 +51,10 @@ func Examine(ctx context.Context, api *rest.Config, live client.Reader, compiled
 		return nil, err
 	}
 	r.examineNames(names)
-	running, err := inspect(ctx, api, client.ObjectKey{Namespace: r.resource.Namespace, Name: r.old.Primary}, r.old.Container)
+	if err := r.findPoolers(ctx, live, names); err != nil {
+		return nil, err
+	}
+	running, err := inspect(psqlIn(ctx, api, client.ObjectKey{Namespace: r.resource.Namespace, Name: r.old.Primary}, r.old.Container))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +86,7 @@ func (r *Report) Manifest() *unstructured.Unstructured {
 func (r *Report) examineNames(objects []*unstructured.Unstructured) {
 	var services, secrets []string
 	for _, alias := range migrate.Aliases(&r.resource.Spec) {
-		if object := kube.Find(objects, corev1.SchemeGroupVersion.WithKind("Service"), alias.Name); object != nil {
+		if object := kube.Find(objects, kube.ServiceKind, alias.Name); object != nil {
 			migrate.KeepExposure(alias, new(kube.Field[corev1.Service](object)))
 			services = append(services, alias.Name)
 		}
@@ -110,6 +114,23 @@ func (r *Report) examineNames(objects []*unstructured.Unstructured) {
 	r.replicationUser = usernameIn(r.old.ReplicationSecret)
 	add(&r.Carries, "these Services, with their addresses", services)
 	add(&r.Carries, "these Secrets, with their passwords", secrets)
+}
+
+func (r *Report) findPoolers(ctx context.Context, live client.Reader, objects []*unstructured.Unstructured) error {
+	for _, alias := range cmp.Or(r.resource.Spec.Pooler, &v1.Pooler{}).Services.Aliases {
+		selector := kube.Field[map[string]string](kube.Find(objects, kube.ServiceKind, alias.Name), "spec", "selector")
+		if selector == nil {
+			continue
+		}
+		var pods corev1.PodList
+		if err := live.List(ctx, &pods, client.InNamespace(r.resource.Namespace), client.MatchingLabels(selector)); err != nil {
+			return fmt.Errorf("reading the poolers: %w", err)
+		}
+		for _, pod := range pods.Items {
+			r.poolerAddresses = append(r.poolerAddresses, pod.Status.PodIP)
+		}
+	}
+	return nil
 }
 
 func (r *Report) examineQuotas(ctx context.Context, live client.Reader) error {

@@ -36,7 +36,7 @@ const Label = "pgsteady.io/cluster"
 // Children are the kinds that every cluster has.
 var Children = []schema.GroupVersionKind{
 	kube.StatefulSetKind, kube.DeploymentKind, kube.JobKind, kube.PodKind, kube.ClaimKind, kube.ConfigMapKind, kube.SecretKind, kube.ServiceAccountKind,
-	corev1.SchemeGroupVersion.WithKind("Service"),
+	kube.ServiceKind,
 	policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
 	rbacv1.SchemeGroupVersion.WithKind("Role"),
 	rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),

@@ -61,9 +61,13 @@ func (p *pass) closeDatabases(ctx context.Context, plan *rolePlan) error {
 	if !p.id.Exclusive || !plan.spec.Login {
 		return nil
 	}
+	adopted := plan.spec.Name
+	if plan.keeps() {
+		adopted = ""
+	}
 	return p.exclusively(ctx, databaseGrants, func() error {
 		return p.pool.With(ctx, "", func(conn *pgx.Conn) error {
-			open, err := readOpenDatabases(ctx, conn, plan.spec.Name)
+			open, err := readOpenDatabases(ctx, conn, adopted)
 			if err != nil {
 				return err
 			}

@@ -205,7 +205,7 @@ func (p *databasePlan) ownerSteps(live *liveDatabase) []step {
 		steps = p.admin.borrowing([]string{current.Name}, steps)
 	}
 	// Whoever used the database as its owner goes on doing so.
-	if p.adopting && current.mark() == nil && current.Name != p.admin.name && !slices.Contains(current.Flags, string(Superuser)) {
+	if m := current.mark(); p.adopting && (m == nil || m.Adopted && m.Level == "") && current.Name != p.admin.name && !slices.Contains(current.Flags, string(Superuser)) {
 		steps = append(steps, p.admin.grant(owner, current.Name))
 	}
 	return steps

@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"crypto/md5"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -98,6 +100,25 @@ func TestAdoptionCanKeepManualChanges(t *testing.T) {
 
 		n.succeeds(n.dropDatabase("@db"))
 		assert.Equal(t, []string{"role @app", "role @auditors", "role @migrator", "role @stranger", "role @team"}, n.Existing())
+	})
+}
+
+func TestAnOwnerThatIsAdoptedAsItIsBeforeItsDatabaseLosesNothing(t *testing.T) {
+	pgtest.Superuser(t, func(t *testing.T, e *pgtest.Env) {
+		n := newTenant(t, e)
+		n.AsAdmin("CREATE ROLE @app"+withLogin, "CREATE ROLE @team", "CREATE ROLE @aloof NOINHERIT IN ROLE @team"+withLogin, "CREATE DATABASE @db OWNER @app")
+		n.Exec("postgres", fmt.Sprintf("ALTER ROLE @app PASSWORD 'md5%x'", md5.Sum([]byte(pgtest.Password+n.Name("@app")))))
+		db, app, aloof := n.database("@db"), n.login("@app", catalog.Owner), n.login("@aloof", catalog.Owner)
+		db.Adopt, db.Privileged, db.KeepManualChanges = true, true, true
+		for _, role := range []*catalog.Role{&app, &aloof} {
+			role.Adopt, role.Privileged, role.KeepManualChanges = true, true, true
+			n.ensureRole(*role)
+		}
+		n.ensureDatabase(db)
+		assert.Empty(t, n.ensureRole(app))
+		// No line of this server's pg_hba takes an md5 hash, so that was replaced.
+		assert.Equal(t, []string{"@app"}, n.Login("@app", "@db").Exec("CREATE SCHEMA own").Query("SELECT current_user::text"))
+		assert.Equal(t, []string{"false"}, n.Query("postgres", "SELECT rolinherit::text FROM pg_roles WHERE rolname = '@aloof'"))
 	})
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"crypto/md5"
 	"fmt"
 	"maps"
 	"slices"
@@ -142,6 +143,12 @@ func passwordSteps(ctx context.Context, conn *pgx.Conn, plan *rolePlan) ([]step,
 			return nil, fmt.Errorf("read the password's verifier: %w", err)
 		}
 		isSet = scram.Matches(stored, password.Text)
+		// Its clients may know no other method.
+		if plan.keeps() && stored == fmt.Sprintf("md5%x", md5.Sum([]byte(password.Text+plan.spec.Name))) {
+			if err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_hba_file_rules WHERE auth_method = 'md5')`).Scan(&isSet); err != nil {
+				return nil, fmt.Errorf("read pg_hba: %w", err)
+			}
+		}
 	}
 	if isSet {
 		return nil, nil

@@ -175,7 +175,10 @@ func (p *rolePlan) roleSteps() []step {
 
 // flags are those that the role is to have.
 func (p *rolePlan) flags(live *liveRole) []string {
-	flags, unwanted := []string{"inherit"}, []string{"login"}
+	flags, unwanted := []string{}, []string{"login"}
+	if !p.keeps() || len(p.groups) > 0 {
+		flags = append(flags, "inherit")
+	}
 	if p.spec.Login {
 		flags = append(flags, "login")
 	}

@@ -26,8 +26,8 @@ const acid = "acid-shop"
 
 // zalandoSetup is the configuration of that operator, and more of its cluster's spec.
 type zalandoSetup struct {
-	configMaps, ownerReferences bool
-	locale                      string
+	configMaps, ownerReferences, md5 bool
+	locale                           string
 }
 
 func (s site) spiloImage() string {
@@ -70,11 +70,12 @@ func (s site) startZalando(setup zalandoSetup) {
 	s.Apply(deployment[:at] + "image: " + *zalandoImage + deployment[at+strings.Index(deployment[at:], "\n"):])
 	s.Kubectl("rollout", "status", "--timeout=3m", "deployment/postgres-operator")
 	s.Await("its kind", func() error {
-		_, err := s.Try(`{apiVersion: acid.zalan.do/v1, kind: postgresql, metadata: {name: `+acid+`}, spec: {teamId: acid, numberOfInstances: 2, volume: {size: 1Gi},
-			postgresql: {version: "15"}, patroni: {initdb: {locale: `+strconv.Quote(setup.locale)+`}}, enableConnectionPooler: true, connectionPooler: {numberOfInstances: 1},
-			users: {app: []}, databases: {orders: app}, preparedDatabases: {stock: {defaultUsers: true}}}}`, "apply", "--filename=-")
+		_, err := s.Try("", "get", "postgresqls")
 		return err
 	})
+	s.Apply(`{apiVersion: acid.zalan.do/v1, kind: postgresql, metadata: {name: ` + acid + `}, spec: {teamId: acid, numberOfInstances: 2, volume: {size: 1Gi},
+		postgresql: {version: "15", parameters: {password_encryption: ` + map[bool]string{true: "md5", false: "scram-sha-256"}[setup.md5] + `}}, patroni: {initdb: {locale: ` + strconv.Quote(setup.locale) + `}}, enableConnectionPooler: true, connectionPooler: {numberOfInstances: 1},
+		users: {app: []}, databases: {orders: app}, preparedDatabases: {stock: {defaultUsers: true}}}}`)
 	s.Await(acid+" to run", func() error {
 		return expect("Running")(s.Try("", "get", "postgresql", acid, "--output=jsonpath={.status.PostgresClusterStatus}"))
 	})

@@ -71,10 +71,14 @@ func (s site) requireOldUntouched() {
 	})
 }
 
+// oldRights is what the old logins may do with each database, and their passwords.
+const oldRights = `SELECT rolname, rolpassword, datname, has_database_privilege(r.oid, d.oid, 'CONNECT'), has_database_privilege(r.oid, d.oid, 'CREATE')
+	FROM pg_authid r, pg_database d WHERE rolname ~ '^(app|legacy|stock_.*_user)$' ORDER BY 1, 3`
+
 func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 	for name, setup := range map[string]zalandoSetup{
 		"Endpoints":           {locale: "C"},
-		"ConfigMaps":          {locale: "C", configMaps: true},
+		"ConfigMaps-md5":      {locale: "C", configMaps: true, md5: true},
 		"Endpoints-owned":     {locale: "C", ownerReferences: true},
 		"ConfigMaps-owned-en": {locale: "en_US.UTF-8", configMaps: true, ownerReferences: true},
 	} {
@@ -83,7 +87,9 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			s.startZalando(setup)
 			old, names := s.oldPrimary(), s.oldNames()
 			s.sql(old, "SET password_encryption = md5; CREATE ROLE legacy LOGIN PASSWORD 'old'; "+strings.Replace(sortedWords, ` COLLATE "en_US.utf8"`, "", 1))
-			words := s.sql(old, wordsFile)
+			owner := connectionTo(t, s.zalandoURI("stock_owner_user", acid+"."+s.Name+".svc", "stock"))
+			require.NoError(t, s.tryAt(owner, "CREATE TABLE data.salaries (); REVOKE ALL ON data.salaries FROM stock_reader, stock_data_reader"))
+			words, rights := s.sql(old, wordsFile), s.sql(old, oldRights)
 			direct, pooled, requireAllKept := s.writeToOld()
 			report := s.follow()
 			require.Regexp(t, "(?s)acid-shop, acid-shop-pooler, acid-shop-repl.*md5 hashes.*legacy.*pg_auth_mon, pg_cron, pg_stat_kcache, plpython3u, set_user", report)
@@ -100,11 +106,17 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			time.Sleep(5 * time.Second) // For the garbage collector.
 
 			require.Equal(t, names, s.oldNames())
+			require.Equal(t, rights, s.sql(primary, oldRights))
+			require.NoError(t, s.tryAt(owner, "ALTER TABLE data.salaries ADD amount int; CREATE TABLE data.bonuses ()"))
+			reader := connectionTo(t, s.zalandoURI("stock_reader_user", acid+"-repl."+s.Name+".svc", "stock"))
+			s.Await("the reader", func() error { return s.tryAt(reader, "TABLE data.bonuses") })
+			require.ErrorContains(t, s.tryAt(reader, "TABLE data.salaries"), "permission denied")
 			require.Empty(t, s.Kubectl("get", "pvc", "pgdata-"+acid+"-0", "pgdata-"+acid+"-1", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"))
 			for _, host := range []string{acid, acid + "-repl", acid + "-pooler"} {
 				require.NoError(t, s.tryAt(connectionTo(t, "postgresql://legacy:old@"+host+"."+s.Name+".svc/orders?sslmode=require"), "SELECT 1"), host)
 			}
 			requireAllKept()
+			require.NotRegexp(t, "ERROR|FATAL|WARNING", s.Kubectl("logs", primary, "--container=postgres", "--since=5s"))
 			t.Logf("no write for %s, and through the pooler for %s", direct.longestGap.Round(100*time.Millisecond), pooled.longestGap.Round(100*time.Millisecond))
 			if setup.locale != "C" {
 				s.requireAllToWorkAfterATakeover()
@@ -145,11 +157,13 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 		return expect("2Gi")(s.Try("", "get", "quota", "tight", `--output=jsonpath={.status.used.requests\.storage}`))
 	})
 	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app270101"}}`)
+	require.NoError(t, s.tryAt(connectionTo(t, s.zalandoURI("postgres", acid+"-pooler."+s.Name+".svc", "orders")), "SELECT 1"))
 	_, blocks, _ := strings.Cut(s.failureOf(s.everyday("takeover", acid)), "Blocks:")
-	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "spec.image: home_made, plpython3u", "ResourceQuota tight has 1Gi left"} {
+	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "spec.image: home_made, plpython3u", "ResourceQuota tight has 1Gi left", "attribute from them: postgres"} {
 		require.Contains(t, blocks, blocker)
 	}
 	s.Kubectl("delete", "quota", "tight")
+	s.sql(old, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'orders'")
 	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app"}}`)
 	s.shell(old, `sed -i '/replication.*reject/s/reject/md5/' "$PGROOT/data/pg_hba.conf"`)
 	s.sql(old, "DROP TABLESPACE far")
