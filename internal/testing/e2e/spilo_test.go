@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"flag"
@@ -27,7 +28,7 @@ const acid = "acid-shop"
 // zalandoSetup is the configuration of that operator, and more of its cluster's spec.
 type zalandoSetup struct {
 	configMaps, ownerReferences, md5 bool
-	locale                           string
+	locale, size                     string
 }
 
 func (s site) spiloImage() string {
@@ -73,7 +74,7 @@ func (s site) startZalando(setup zalandoSetup) {
 		_, err := s.Try("", "get", "postgresqls")
 		return err
 	})
-	s.Apply(`{apiVersion: acid.zalan.do/v1, kind: postgresql, metadata: {name: ` + acid + `}, spec: {teamId: acid, numberOfInstances: 2, volume: {size: 1Gi},
+	s.Apply(`{apiVersion: acid.zalan.do/v1, kind: postgresql, metadata: {name: ` + acid + `}, spec: {teamId: acid, numberOfInstances: 2, volume: {size: ` + cmp.Or(setup.size, "1Gi") + `},
 		postgresql: {version: "15", parameters: {password_encryption: ` + map[bool]string{true: "md5", false: "scram-sha-256"}[setup.md5] + `}}, patroni: {initdb: {locale: ` + strconv.Quote(setup.locale) + `}}, enableConnectionPooler: true, connectionPooler: {numberOfInstances: 1},
 		users: {app: []}, databases: {orders: app}, preparedDatabases: {stock: {defaultUsers: true}}}}`)
 	s.Await(acid+" to run", func() error {

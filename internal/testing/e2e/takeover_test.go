@@ -248,3 +248,25 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 	require.Equal(t, "a", s.sql(s.oldPrimary(), allNotes), "it leaves the old one alone")
 	require.Equal(t, "2", s.Kubectl("get", "statefulset", acid, "--output=jsonpath={.spec.replicas}"))
 }
+
+// BenchmarkTakeover has the longest time between two commits of a client, from before the copy until after the cutover.
+func BenchmarkTakeover(b *testing.B) {
+	var pauses []time.Duration
+	for _, megabytes := range []int{100, 3000} {
+		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
+			s := newSite(b)
+			s.startZalando(zalandoSetup{locale: "C", size: "8Gi"})
+			s.sql(s.oldPrimary(), createBulk)
+			s.sql(s.oldPrimary(), fmt.Sprintf(addBulk, megabytes))
+			direct, pooled, requireAllKept := s.writeToOld()
+			s.follow()
+			s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
+			requireAllKept()
+			pauses = append(pauses, direct.longestGap)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(direct.longestGap.Seconds(), "direct-seconds")
+			b.ReportMetric(pooled.longestGap.Seconds(), "pooled-seconds")
+			b.ReportMetric(float64(direct.longestGap)/float64(pauses[0]), "to-smallest-ratio")
+		})
+	}
+}
