@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
@@ -202,6 +204,32 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 	requireAllKept()
 }
 
+func TestAJobOfPgCronGoesOnAfterATakeover(t *testing.T) {
+	testenv.LongOnly(t)
+	s := newSite(t)
+	s.startZalando(zalandoSetup{locale: "C"})
+	s.load("15-extended")
+	s.sql(s.oldPrimary(), "CREATE TABLE runs AS SELECT ''::text AS cluster; SELECT cron.schedule('* * * * *', 'UPDATE public.runs SET cluster = current_setting(''data_directory'')')")
+	require.Regexp(t, "these extensions: .*pg_cron", s.follow())
+	s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
+	s.awaitAnswer(s.awaitReady().Status.Primary, "SELECT cluster = current_setting('data_directory') FROM runs", "t")
+}
+
+// crashOldMembers has both containers start again once the primary has shut down. Neither may then start a server.
+func (s site) crashOldMembers() {
+	s.T.Helper()
+	kubetest.AwaitObject(s.Space, kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary, "to have the last WAL", func(pod *corev1.Pod) bool {
+		return strings.Contains(pod.Annotations[protocol.StatusAnnotation], "hasAll")
+	})
+	for _, pod := range []string{acid + "-0", acid + "-1"} {
+		s.signal(pod, "bin/patroni", syscall.SIGKILL)
+	}
+	time.Sleep(35 * time.Second) // Longer than their leader's lock lasts.
+	for _, pod := range []string{acid + "-0", acid + "-1"} {
+		require.Equal(s.T, "no server", s.Kubectl("exec", pod, "--", "sh", "-c", "curl --silent --output /dev/null localhost:8008 && { pg_isready --quiet || echo no server; }"))
+	}
+}
+
 func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing.T) {
 	testenv.LongOnly(t)
 	s := newSite(t)
@@ -225,12 +253,16 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 				phases = append(phases, phase)
 				next.Stop()
 				s.Kubectl("delete", "pod", "--selector=name=postgres-operator", "--grace-period=1", "--wait=false")
+				if phase == v1.TakeoverStopping {
+					s.crashOldMembers()
+				}
 				next.Start()
 			}
 			return expect(string(v1.TakeoverSwitched))(string(phase), nil)
 		})
 		next.Stop()
 	})
+	require.Contains(t, phases, v1.TakeoverStopping)
 	t.Log(phases)
 	s.sql(s.awaitReady().Status.Primary, note("b"))
 	requireAllKept()
