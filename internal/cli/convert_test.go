@@ -97,7 +97,7 @@ func TestZalandosFieldsBecomeOurs(t *testing.T) {
 		{"{useLoadBalancer: true, enableMasterLoadBalancer: false}", "services/aliases/web-shop/type", "null"},
 		{"{enableMasterLoadBalancer: true, enableMasterNodePort: true, masterNodePort: 30432}", "services/aliases/web-shop/nodePort", "30432"},
 		{"{serviceAnnotations: {a: all, b: all}, masterServiceAnnotations: {b: own}}", "services/aliases/web-shop/annotations", "{a: all, b: own}"},
-		{"connectionPooler: {}", "pooler/parameters", "{max_db_connections: 30, default_pool_size: 15, max_client_conn: 10000}"},
+		{"connectionPooler: {}", "pooler/parameters", "{max_db_connections: 30, default_pool_size: 15, max_client_conn: 10000, ignore_startup_parameters: 'extra_float_digits,options'}"},
 		{"{connectionPooler: {mode: session}, enableConnectionPooler: false}", "pooler", "null"},
 		{"{enableConnectionPooler: true, enableReplicaConnectionPooler: true}", "pooler/services/aliases/web-shop-pooler-repl/role", "replica"},
 		{"users: {a_b: null}", "roles/a_b/secret/name", "a-b.web-shop.credentials.postgresql.acid.zalan.do"},

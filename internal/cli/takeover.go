@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,10 +20,10 @@ import (
 type takeoverFlags struct {
 	requestFlags
 
-	rules   ruleFlags
-	zalando *migrate.Zalando
-	name    string
-	cutover bool
+	rules       ruleFlags
+	zalando     *migrate.Zalando
+	name, image string
+	cutover     bool
 }
 
 func takeoverCommand() *cobra.Command {
@@ -44,6 +45,7 @@ func takeoverCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&f.cutover, "cutover", false, "stop the old cluster, and serve in its place")
 	flags.StringVar(&f.name, "name", "", "the `name` of the Postgres (default: the old one less its team, or with -pg)")
+	flags.StringVar(&f.image, "image", "", "an `image` of your own for the members")
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "how long to wait for the cutover; 0 is for ever")
 	flags.StringVar(&f.zalando.SecretName, "zalando-secret-name", f.zalando.SecretName, "the `pattern` of the names of Secrets, as in secret_name_template")
 	f.rules.addTo(flags)
@@ -60,6 +62,7 @@ func (f *takeoverFlags) examine(command *cobra.Command, c *connection, old strin
 	if err != nil {
 		return err
 	}
+	next.Resource.Spec.Image = cmp.Or(f.image, next.Resource.Spec.Image)
 	report, err := takeover.Examine(command.Context(), c.server, c.client, compiled, next)
 	if err != nil {
 		return err

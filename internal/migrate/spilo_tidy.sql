@@ -12,7 +12,8 @@ BEGIN
 		UNION ALL SELECT 7, CASE WHEN extname = 'pg_cron' THEN
 			'DO $cron$ BEGIN IF NOT EXISTS (SELECT FROM cron.job) THEN DROP FUNCTION IF EXISTS cron.schedule_in_database(text, text, text); DROP EXTENSION pg_cron; END IF; END $cron$'
 			ELSE format('DROP EXTENSION %I', extname) END
-		FROM pg_extension WHERE extname = ANY ('{LEFTOVERS}') AND extname NOT IN (SELECT name FROM pg_available_extensions)
+		FROM pg_extension WHERE extname = ANY ('{LEFTOVERS}') AND (extname NOT IN (SELECT name FROM pg_available_extensions)
+			OR extname = 'pg_cron' AND current_setting('shared_preload_libraries') !~ 'pg_cron')
 	) statements (turn, text) ORDER BY turn, text LOOP
 		BEGIN
 			EXECUTE statement;

@@ -44,6 +44,12 @@ type spilo struct {
 	config *unstructured.Unstructured
 }
 
+// spiloStatus is what Patroni writes on its pod.
+type spiloStatus struct {
+	Pause          bool `json:"pause"`
+	PendingRestart bool `json:"pending_restart"`
+}
+
 func (z zalandoCluster) get(ctx context.Context, object *unstructured.Unstructured, suffix string) error {
 	return z.live.Get(ctx, client.ObjectKey{Namespace: z.key.Namespace, Name: z.key.Name + suffix}, object)
 }
@@ -111,14 +117,19 @@ func (z zalandoCluster) Observe(ctx context.Context) (Standing, error) {
 		if pod.GetLabels()[role] == now.PrimarySelector[role] {
 			now.Primary = pod.GetName()
 		}
-		if protocol.DecodeOrZero[struct{ Pause bool }](pod.GetAnnotations()["status"]).Pause {
+		status := protocol.DecodeOrZero[spiloStatus](pod.GetAnnotations()["status"])
+		if status.Pause {
 			paused++
+		}
+		// A pass of that operator's that has begun could restart the stopped primary.
+		if status.PendingRestart || pod.GetAnnotations()["zalando-postgres-operator-rolling-update-required"] == "true" {
+			now.Busy = "its operator has yet to restart " + pod.GetName()
 		}
 	}
 	now.IsHeld, now.IsFree = z.holds(s), !z.holds(s) && !s.isPaused()
 	isLetGo := now.IsHeld && s.resource.GetAnnotations()[controllerAnnotation] == takerID
 	now.IsReleased = isLetGo && s.isPaused() && int(paused) == len(pods) && paused >= *s.set.Spec.Replicas
-	now.IsRetired = isLetGo && *s.set.Spec.Replicas == 0 && !slices.Contains(s.resource.GetFinalizers(), zalandoFinalizer)
+	now.IsRetired = isLetGo && *s.set.Spec.Replicas == 0 && !slices.Contains(s.resource.GetFinalizers(), holdAnnotation)
 	now.Obstacle = z.obstacle(s)
 	if status := kube.Field[string](s.resource, "status", "PostgresClusterStatus"); status == "Creating" || status == "Updating" {
 		now.Busy = "its operator is at work on " + z.key.Name
@@ -130,6 +141,8 @@ func (z zalandoCluster) obstacle(s spilo) string {
 	switch taker := holdOn(s).By; {
 	case taker != "" && taker != z.taker:
 		return "the Postgres " + taker + " is taking " + z.key.Name + " over"
+	case s.resource.GetDeletionTimestamp() != nil && taker == "":
+		return z.key.Name + " is being deleted"
 	case *s.set.Spec.Replicas == 0:
 		return z.key.Name + " has no members"
 	case s.isPaused() && taker == "":

@@ -17,7 +17,7 @@ import (
 const (
 	// takerID is no operator's CONTROLLER_ID, so each ignores the resource, and its deletion too.
 	takerID = "taken-over-by-pgsteady"
-	// holdAnnotation, on the postgresql, holds a hold.
+	// holdAnnotation, on the postgresql, holds a hold. It is also a finalizer, since nobody would resume a cluster whose resource has gone.
 	holdAnnotation   = "pgsteady.io/takeover"
 	zalandoFinalizer = "postgres-operator.acid.zalan.do"
 )
@@ -34,9 +34,14 @@ func holdOn(s spilo) hold {
 
 func (z zalandoCluster) holds(s spilo) bool { return holdOn(s).By == z.taker }
 
-// annotate lands only on the object as it was read. nil removes an annotation.
-func (z zalandoCluster) annotate(ctx context.Context, object *unstructured.Unstructured, changes map[string]*string) error {
-	return z.patch(ctx, object, fmt.Sprintf(`{"metadata": {"resourceVersion": %q, "annotations": %s}}`, object.GetResourceVersion(), protocol.Encode(&changes)))
+// amend lands only on the object as it was read. nil removes an annotation.
+func (z zalandoCluster) amend(ctx context.Context, object *unstructured.Unstructured, annotations map[string]*string, finalizers []string) error {
+	return z.patch(ctx, object, fmt.Sprintf(`{"metadata": {"resourceVersion": %q, "annotations": %s, "finalizers": %s}}`,
+		object.GetResourceVersion(), protocol.Encode(&annotations), protocol.Encode(&finalizers)))
+}
+
+func (s spilo) finalizersWithout(names ...string) []string {
+	return slices.DeleteFunc(s.resource.GetFinalizers(), func(name string) bool { return slices.Contains(names, name) })
 }
 
 func (z zalandoCluster) patch(ctx context.Context, object client.Object, patch string) error {
@@ -55,7 +60,7 @@ func (z zalandoCluster) pause(ctx context.Context, s spilo, wanted bool) error {
 	if delete(config, "pause"); wanted {
 		config["pause"] = json.RawMessage("true")
 	}
-	return z.annotate(ctx, s.config, map[string]*string{"config": new(protocol.Encode(&config))})
+	return z.amend(ctx, s.config, map[string]*string{"config": new(protocol.Encode(&config))}, s.config.GetFinalizers())
 }
 
 // letGo also serves once a tool such as Argo CD has put another controller back.
@@ -68,7 +73,8 @@ func (z zalandoCluster) letGo(ctx context.Context, s spilo) error {
 	if hasOne && controller != takerID {
 		held.Controller = &controller
 	}
-	return z.annotate(ctx, s.resource, map[string]*string{controllerAnnotation: new(takerID), holdAnnotation: new(protocol.Encode(&held))})
+	annotations := map[string]*string{controllerAnnotation: new(takerID), holdAnnotation: new(protocol.Encode(&held))}
+	return z.amend(ctx, s.resource, annotations, append(s.finalizersWithout(holdAnnotation), holdAnnotation))
 }
 
 func (z zalandoCluster) Release(ctx context.Context) error {
@@ -95,7 +101,7 @@ func (z zalandoCluster) Resume(ctx context.Context) error {
 			return err
 		}
 	}
-	return z.annotate(ctx, s.resource, map[string]*string{controllerAnnotation: holdOn(s).Controller, holdAnnotation: nil})
+	return z.amend(ctx, s.resource, map[string]*string{controllerAnnotation: holdOn(s).Controller, holdAnnotation: nil}, s.finalizersWithout(holdAnnotation))
 }
 
 func (z zalandoCluster) Retire(ctx context.Context) error {
@@ -106,11 +112,9 @@ func (z zalandoCluster) Retire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Nobody would remove it.
-	if kept := slices.DeleteFunc(s.resource.GetFinalizers(), func(name string) bool { return name == zalandoFinalizer }); len(kept) < len(s.resource.GetFinalizers()) {
-		if err := z.patch(ctx, s.resource, fmt.Sprintf(`{"metadata": {"resourceVersion": %q, "finalizers": %s}}`, s.resource.GetResourceVersion(), protocol.Encode(&kept))); err != nil {
-			return err
-		}
+	if *s.set.Spec.Replicas == 0 && s.set.Status.ObservedGeneration == s.set.Generation {
+		// By now the claims have no owner. That operator would not remove its finalizer.
+		return z.amend(ctx, s.resource, map[string]*string{}, s.finalizersWithout(holdAnnotation, zalandoFinalizer))
 	}
 	for _, suffix := range []string{"-pooler", "-pooler-repl"} {
 		pooler := kube.Blank(kube.DeploymentKind)

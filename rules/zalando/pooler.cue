@@ -18,7 +18,7 @@ if _primaryPool || given.enableReplicaConnectionPooler {
 
 		// There, the limit is for all pods together, and half of it is the size of a pool.
 		let connections = list.Max([div(_pooler.maxDBConnections, _pooler.numberOfInstances), 2])
-		parameters: {max_db_connections: connections, default_pool_size: div(connections, 2), max_client_conn: 10000}
+		parameters: {max_db_connections: connections, default_pool_size: div(connections, 2), max_client_conn: 10000, ignore_startup_parameters: "extra_float_digits,options"}
 		if len(ownResources) > 0 {resources: ownResources}
 		podTemplate: {
 			metadata: "labels": _poolerLabels

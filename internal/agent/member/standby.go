@@ -2,12 +2,7 @@ package member
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math/bits"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,47 +28,6 @@ func keepStandbyPassword(ctx context.Context) {
 func passwordLine(source *protocol.StandbySource) string {
 	escape := strings.NewReplacer(`\`, `\\`, ":", `\:`, "*", `\*`).Replace
 	return "*:*:*:" + escape(source.Username) + ":" + escape(source.Password) + "\n"
-}
-
-// copyStandby copies a server elsewhere, less the configuration that it has for its own machine.
-func (d DataDir) copyStandby(ctx context.Context, source *protocol.StandbySource, major int) error {
-	copying := postgres.Command(ctx, "pg_basebackup", "--pgdata="+string(d), "--wal-method=stream", "--checkpoint=fast", "--no-password",
-		"--host="+source.Host, "--port="+strconv.Itoa(source.Port), "--username="+source.Username)
-	copying.Env = append(copying.Env, "PGPASSWORD="+source.Password, "PGSSLMODE="+source.SSLMode, "PGCONNECT_TIMEOUT=10")
-	if source.SSLMode == "verify-ca" {
-		copying.Env = append(copying.Env, "PGSSLROOTCERT="+filepath.Join(protocol.ConfigDir, protocol.StandbyTrustFile))
-	}
-	if source.Slot != "" {
-		copying.Args = append(copying.Args, "--slot="+source.Slot)
-	}
-	if printed, err := copying.CombinedOutput(); err != nil {
-		return postgres.Failure("pg_basebackup", err, string(printed))
-	}
-	if version := d.marked("PG_VERSION"); version != strconv.Itoa(major) {
-		return fmt.Errorf("%s has PostgreSQL %s, and a standby needs the same; use source.import for another version", source.Host, version)
-	}
-	var failures []error
-	for _, name := range []string{"postgresql.conf", "postgresql.auto.conf", "postgresql.base.conf", "patroni.dynamic.json", "pg_hba.conf", "pg_ident.conf", unindexedFile} {
-		failures = append(failures, os.RemoveAll(d.path(name))) // It may be a link.
-	}
-	if err := errors.Join(append(failures, d.mark("postgresql.conf", ""), d.mark("standby.signal", ""))...); err != nil {
-		return err
-	}
-	return d.startOnce(ctx)
-}
-
-// startOnce leaves a copy as a standby that was shut down. Patroni would take a fresh one for a crashed
-// primary and recover it as one, after which it could never follow its source.
-func (d DataDir) startOnce(ctx context.Context) error {
-	control, err := d.readControl(ctx)
-	if err != nil {
-		return err
-	}
-	server, err := postgres.Start(ctx, "postgres", string(d), append(control.Settings(), "shared_buffers=16MB")...)
-	if err != nil {
-		return err
-	}
-	return server.Stop()
 }
 
 const lostAfter = 30 * time.Second

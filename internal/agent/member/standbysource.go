@@ -50,9 +50,9 @@ func (s *survey) compareWith(ctx context.Context, source *protocol.StandbySource
 
 var errSilent = errors.New("the source does not answer")
 
-// identifySystem returns errSilent only if not one byte came back. A source that refuses the login, or
+// connectToSource returns errSilent only if not one byte came back. A source that refuses the login, or
 // whose certificate is wrong, is alive.
-func identifySystem(ctx context.Context, source *protocol.StandbySource) (systemID, position string, err error) {
+func connectToSource(ctx context.Context, source *protocol.StandbySource) (*pgconn.PgConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
 	options := url.Values{"replication": {"true"}, "application_name": {"pgsteady"}, "sslmode": {source.SSLMode}}
@@ -65,7 +65,7 @@ func identifySystem(ctx context.Context, source *protocol.StandbySource) (system
 	}
 	config, err := pgconn.ParseConfig(address.String())
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
 	var answered atomic.Bool
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -77,8 +77,16 @@ func identifySystem(ctx context.Context, source *protocol.StandbySource) (system
 	}
 	connection, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil && !answered.Load() {
-		return "", "", errSilent
-	} else if err != nil {
+		return nil, errSilent
+	}
+	return connection, err
+}
+
+func identifySystem(ctx context.Context, source *protocol.StandbySource) (systemID, position string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
+	defer cancel()
+	connection, err := connectToSource(ctx, source)
+	if err != nil {
 		return "", "", err
 	}
 	defer func() { _ = connection.Close(ctx) }()

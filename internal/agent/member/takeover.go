@@ -16,6 +16,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/collation"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -68,10 +69,23 @@ func (a *agent) meet(ctx context.Context, duty takeoverDuty) (report protocol.Ta
 		err = withSource(ctx, func(source *pgx.Conn) error { return a.stopSource(ctx, source, duty.Replicas) })
 		report.HasAll = err == nil
 	default:
-		err = withSource(ctx, func(source *pgx.Conn) error { return prepareSource(ctx, source) })
+		if err = requireRebuildable(ctx); err == nil {
+			err = withSource(ctx, func(source *pgx.Conn) error { return prepareSource(ctx, source) })
+		}
 		report.IsPrepared = err == nil
 	}
 	return report, err
+}
+
+// requireRebuildable foresees what would keep the promoted member out of its Service.
+func requireRebuildable(ctx context.Context) error {
+	uses, err := collation.Uses(ctx, localServer)
+	for _, use := range collation.Stale(uses) {
+		if len(use.Partitioned) > 0 {
+			return fmt.Errorf("this image may sort the bounds of the partitions of %s otherwise, in database %q", strings.Join(use.Partitioned, ", "), use.Database)
+		}
+	}
+	return err
 }
 
 // withSource logs in as the superuser, whose password the cluster has taken over.

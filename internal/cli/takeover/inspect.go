@@ -24,15 +24,22 @@ var (
 
 // server is what the old primary says of itself.
 type server struct {
-	Version, FreeSenders                                   int
-	Bytes                                                  int64
-	Databases                                              []database
-	Settings                                               map[string]string
-	Altered, LogicalSlots, PhysicalSlots, Tablespaces, MD5 []string
-	Roles                                                  []string
-	HBA                                                    []hbaRule
+	Version, FreeSenders                          int
+	Bytes                                         int64
+	Databases                                     []database
+	Settings                                      map[string]string
+	LogicalSlots, PhysicalSlots, Tablespaces, MD5 []string
+	Roles                                         []string
+	// Configured are the settings in its files that differ from PostgreSQL's own defaults.
+	Configured []setting
+	HBA        []hbaRule
 	// Superusers are their sessions over the network.
 	Superusers []struct{ User, Address string }
+}
+
+type setting struct {
+	Name, Value  string
+	IsOfSessions bool
 }
 
 type database struct {
@@ -42,16 +49,19 @@ type database struct {
 	// Sorted are the indexes whose order a library decides, and Library is the version of the C library.
 	Sorted  struct{ Count, Bytes int64 }
 	Library string
+	// Partitioned are the tables with ranges of such text.
+	Partitioned []string
 }
 
 type extension struct {
-	Name   string
-	IsUsed bool
+	Name      string
+	IsUsed    bool
+	Libraries []string
 }
 
 type hbaRule struct {
-	Type, Address, Method string
-	Databases, Users      []string
+	Line, Type, Address, Method string
+	Databases, Users            []string
 }
 
 // querier returns the one value of a query in a database.

@@ -2,6 +2,7 @@ package takeover
 
 import (
 	"slices"
+	"strings"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 )
@@ -12,9 +13,7 @@ func (r *Report) examineLogins(s server) {
 			r.block("its pg_hba does not admit %q with a password; add: hostssl %s %s all md5", login[1], login[0], login[1])
 		}
 	}
-	if slices.ContainsFunc(s.HBA, func(rule hbaRule) bool { return rule.Method == "pam" }) {
-		r.Differs = append(r.Differs, "there is no login through PAM, so give those people roles with passwords")
-	}
+	r.keepHBA(s.HBA)
 	if at := slices.Index(s.MD5, "postgres"); at >= 0 {
 		s.MD5, r.Differs = slices.Delete(s.MD5, at, at+1), append(r.Differs, "postgres keeps its password, but logs in by SCRAM in place of md5")
 	}
@@ -26,6 +25,22 @@ func (r *Report) examineLogins(s server) {
 		}
 	}
 	add(&r.Blocks, "no superuser can log in through the new pooler, so have these connect directly, or take that attribute from them", pooled)
+}
+
+// keepHBA takes the lines in force, to which an operator's configuration and its image add.
+func (r *Report) keepHBA(hba []hbaRule) {
+	var lines, left []string
+	for _, rule := range hba {
+		switch line := strings.TrimSpace(rule.Line); {
+		case rule.Type == "local":
+		case rule.Method == "pam":
+			left = append(left, line)
+		default:
+			lines = append(lines, line)
+		}
+	}
+	r.resource.Spec.HBA = lines
+	add(&r.Differs, "there is no login through PAM, so give the people of these lines roles with passwords", left)
 }
 
 // admits goes by the first line that may match a pod. Which network the pods are in is not known.

@@ -3,18 +3,16 @@ package takeover
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/operator/check"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/volumes"
-	"github.com/pgsteady/pgsteady/internal/postgres/catalog"
 	"github.com/pgsteady/pgsteady/internal/postgres/extensions"
+	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
 // assumedRate is in bytes a second, for a copy and for an index.
@@ -38,20 +36,30 @@ func (r *Report) examineServer(s server) {
 	add(&r.Blocks, "these logical slots would be lost, so let their consumers catch up, and drop them", s.LogicalSlots)
 	members := strings.ReplaceAll(string(spec.Source.Takeover.Zalando), "-", "_") + "_"
 	add(&r.Differs, "these physical slots have to be made anew", slices.DeleteFunc(s.PhysicalSlots, func(name string) bool { return strings.HasPrefix(name, members) }))
-	add(&r.Differs, "these settings of ALTER SYSTEM are left behind, so put them into spec.parameters", s.Altered)
+	if spec.Backup == nil {
+		r.Differs = append(r.Differs, "NO BACKUP is taken and no WAL is archived from the cutover on, until you set spec.backup")
+	}
 	r.examineLogins(s)
 	r.keepRoles()
 	r.keepDatabases(s)
 	r.keepSettings(s)
-	r.examineContents(s)
+	r.examineExtensions(s)
+	r.examineCollations(s)
 }
 
-// keepSettings copies those that a standby must not have lower, and that the old image chose itself.
+// infrastructure matches the settings that each operator has its own way with.
+var infrastructure = regexp.MustCompile(`^(log_|logging_|ssl|archive_|tcp_|unix_socket|recovery_|restore_|primary_|synchronous_|bg_mon[.]|extwlist[.]|lc_messages$|` +
+	`listen_addresses$|cluster_name$|wal_(level|log_hints|keep_size)$|shared_preload_libraries$|max_(wal_senders|replication_slots)$)`)
+
+// keepSettings copies those that sessions can notice, and those that a standby must not have lower.
 func (r *Report) keepSettings(s server) {
 	spec := &r.resource.Spec
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(spec.Parameters)), func(given string) bool { return strings.EqualFold(given, name) })
+	}
 	set := func(name, value string) {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(spec.Parameters)), func(given string) bool { return strings.EqualFold(given, name) }) {
-			spec.Parameters[name] = apiextensionsv1.JSON{Raw: []byte(strconv.Quote(value))}
+		if !isSet(name) {
+			spec.Parameters[name] = apiextensionsv1.JSON{Raw: []byte(protocol.Encode(&value))}
 		}
 	}
 	if spec.Parameters == nil {
@@ -67,44 +75,15 @@ func (r *Report) keepSettings(s server) {
 	if slices.Contains(extensions.Libraries(s.Settings["shared_preload_libraries"]), "pg_stat_statements") {
 		set("shared_preload_libraries", "pg_stat_statements")
 	}
-}
-
-func (r *Report) examineContents(s server) {
-	spec := &r.resource.Spec
-	var used, removed []string
-	var indexes, bytes int64
-	for _, d := range s.Databases {
-		for _, e := range d.Extensions {
-			if slices.Contains(r.old.Leftovers, e.Name) && !e.IsUsed {
-				removed = append(removed, e.Name)
-				continue
-			}
-			if used = append(used, e.Name); extensions.IsExtended(e.Name) && !slices.Contains(spec.Extensions, v1.SQLName(e.Name)) {
-				spec.Extensions = append(spec.Extensions, v1.SQLName(e.Name))
-			}
-		}
-		indexes, bytes = indexes+d.Sorted.Count, bytes+d.Sorted.Bytes
-	}
-	image := check.ServerOf(r.Manifest(), nil)
-	for _, d := range s.Databases {
-		for _, locale := range slices.Compact(d.Locales) {
-			for _, mistake := range image.Locale("", locale) {
-				r.block("database %q: %s", d.Name, mistake.Message)
-			}
+	var left []string
+	for _, configured := range s.Configured {
+		switch {
+		case infrastructure.MatchString(configured.Name) || isSet(configured.Name):
+		case configured.IsOfSessions && !strings.Contains(configured.Name, "."):
+			set(configured.Name, configured.Value)
+		default:
+			left = append(left, configured.Name+"="+configured.Value)
 		}
 	}
-	lacking := slices.DeleteFunc(slices.Clone(used), func(name string) bool {
-		return image.Image == nil || slices.ContainsFunc(image.Image.Extensions, func(offer catalog.Offer) bool { return offer.Name == name })
-	})
-	add(&r.Blocks, "the image lacks these extensions, so drop them or set spec.image", lacking)
-	add(&r.Carries, "these extensions", slices.DeleteFunc(used, func(name string) bool { return slices.Contains(lacking, name) }))
-	add(&r.Differs, "nothing uses these extensions of the old image's, which are dropped along with its log tables", removed)
-	kept := extensions.Libraries(strings.Trim(string(spec.Parameters["shared_preload_libraries"].Raw), `"`))
-	add(&r.Differs, "these libraries are no longer preloaded", slices.DeleteFunc(extensions.Libraries(s.Settings["shared_preload_libraries"]), func(name string) bool {
-		return slices.Contains(kept, name) || slices.Contains(spec.Extensions, v1.SQLName(name))
-	}))
-	if indexes > 0 {
-		r.Differs = append(r.Differs, fmt.Sprintf("%d indexes, with %s, are sorted by the C library %s or by ICU; unless the new image has the same version, "+
-			"nobody can write until they are rebuilt, which may take %s", indexes, volumes.Amount(bytes), s.Databases[0].Library, estimate(10*bytes)))
-	}
+	add(&r.Differs, "these settings are left behind, unless you put them into spec.parameters", left)
 }

@@ -64,7 +64,7 @@ func TestAReleaseIsUndoneWholeAndRetiringKeepsTheVolumes(t *testing.T) {
 		return migrate.IncumbentOf(client.ObjectKey{Namespace: s.Name, Name: name}, v1.TakeoverSource{Zalando: "acid-shop"}, s.Client, s.Client)
 	}
 	annotations := func() string {
-		return s.Kubectl("get", "postgresql/acid-shop", "configmap/acid-shop-config", "--output=jsonpath={.items[*].metadata.annotations}")
+		return s.Kubectl("get", "postgresql/acid-shop", "configmap/acid-shop-config", "--output=jsonpath={.items[*].metadata.annotations} {.items[*].metadata.finalizers}")
 	}
 	before, old := annotations(), takenBy("shop")
 	require.NoError(t, old.Release(t.Context()))
@@ -81,8 +81,15 @@ func TestAReleaseIsUndoneWholeAndRetiringKeepsTheVolumes(t *testing.T) {
 	require.NoError(t, old.Resume(t.Context()))
 	require.Equal(t, before, annotations())
 
-	require.NoError(t, old.Retire(t.Context()))
+	require.NoError(t, old.Release(t.Context()))
+	s.Kubectl("delete", "postgresql/acid-shop", "--wait=false")
+	for range 2 {
+		require.NoError(t, old.Retire(t.Context()))
+	}
 	require.Equal(t, `0 {"whenDeleted":"Retain","whenScaled":"Retain"}`,
 		s.Kubectl("get", "statefulset/acid-shop", "--output=jsonpath={.spec.replicas} {.spec.persistentVolumeClaimRetentionPolicy}"))
-	s.Kubectl("delete", "postgresql/acid-shop", "--timeout=10s")
+	s.Kubectl("get", "postgresql/acid-shop")
+	s.Kubectl("patch", "statefulset/acid-shop", "--subresource=status", "--type=merge", `--patch={"status": {"observedGeneration": 2}}`)
+	require.NoError(t, old.Retire(t.Context()))
+	s.AwaitGone("postgresql", "acid-shop")
 }

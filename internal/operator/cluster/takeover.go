@@ -103,7 +103,7 @@ func (s State) isTakingOver() bool {
 func (s State) takeover() takeover.Takeover {
 	old := s.observed.Incumbent
 	return takeover.Takeover{
-		Resource: s.Resource, State: s.Pins.Takeover, Old: old.Standing, Members: s.Members, Poolers: s.poolersVerdict().Message,
+		Resource: s.Resource, State: s.Pins.Takeover, Old: old.Standing, Members: s.Members, Poolers: s.poolersVerdict().Message, LossToken: s.Standby.PromotionToken(),
 		IsFollowing: s.Pins.Standby == source.Following && s.Pins.Initialized, HasNames: old.IsGone || old.Version != 0 && len(old.Untaken) == 0,
 	}
 }

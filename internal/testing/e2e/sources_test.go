@@ -32,6 +32,8 @@ func TestAStandbyOfAPlainServerIsPromotedWithEveryRow(t *testing.T) {
 	require.True(t, standby.Status.Standby.Streaming)
 	s.sql("old", note("b"))
 	s.awaitAnswer(other(standby.Status.Primary), allNotes, "a b")
+	require.Equal(t, "'cat':1", s.sql(other(standby.Status.Primary), "SELECT to_tsvector('cats')"), "the source's language")
+	s.awaitAnswer("old", "SELECT count(*) FROM pg_replication_slots", "0")
 
 	leader := standby.Status.Primary
 	if testenv.Long() {

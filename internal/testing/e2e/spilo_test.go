@@ -28,18 +28,19 @@ const acid = "acid-shop"
 // zalandoSetup is the configuration of that operator, and more of its cluster's spec.
 type zalandoSetup struct {
 	configMaps, ownerReferences, md5 bool
-	locale, size                     string
+	locale, size, version            string
 }
 
-func (s site) spiloImage() string {
-	bookworm, err := testenv.DebianImage(s.T.Context(), "bookworm")
+// spiloImage has Patroni 3 and an older C library for version 15, and Patroni 4 for 17.
+func (s site) spiloImage(version string) string {
+	debian, err := testenv.DebianImage(s.T.Context(), map[string]string{"15": "bookworm", "17": "trixie"}[version])
 	require.NoError(s.T, err)
 	copyIn := func(name string) string {
 		text, err := os.ReadFile(filepath.Join("testdata", "spilo", name))
 		require.NoError(s.T, err)
 		return "mkdir -p /spilo && echo " + base64.StdEncoding.EncodeToString(text) + " | base64 -d >/spilo/" + name
 	}
-	return s.derive("spilo", bookworm, copyIn("install.sh")+" && sh /spilo/install.sh\nRUN "+copyIn("launch.py")+" && "+copyIn("post_init.sql")+
+	return s.derive("spilo-"+version, debian, copyIn("install.sh")+" && sh /spilo/install.sh "+version+"\nRUN "+copyIn("launch.py")+" && "+copyIn("post_init.sql")+
 		"\nCMD [\"python3\", \"/spilo/launch.py\"]")
 }
 
@@ -49,7 +50,8 @@ func (s site) startZalando(setup zalandoSetup) {
 		s.T.Skip("this needs Zalando's operator: give -zalando-image and -zalando-manifests")
 	}
 	require.NoError(s.T, nodes.LoadImage(s.T.Context(), *zalandoImage))
-	spilo := s.spiloImage()
+	version := cmp.Or(setup.version, "15")
+	spilo := s.spiloImage(version)
 	read := func(name string) string {
 		text, err := os.ReadFile(filepath.Join(*zalandoManifests, name))
 		require.NoError(s.T, err)
@@ -75,7 +77,7 @@ func (s site) startZalando(setup zalandoSetup) {
 		return err
 	})
 	s.Apply(`{apiVersion: acid.zalan.do/v1, kind: postgresql, metadata: {name: ` + acid + `}, spec: {teamId: acid, numberOfInstances: 2, volume: {size: ` + cmp.Or(setup.size, "1Gi") + `},
-		postgresql: {version: "15", parameters: {password_encryption: ` + map[bool]string{true: "md5", false: "scram-sha-256"}[setup.md5] + `}}, patroni: {initdb: {locale: ` + strconv.Quote(setup.locale) + `}}, enableConnectionPooler: true, connectionPooler: {numberOfInstances: 1},
+		postgresql: {version: "` + version + `", parameters: {password_encryption: ` + map[bool]string{true: "md5", false: "scram-sha-256"}[setup.md5] + `}}, patroni: {initdb: {locale: ` + strconv.Quote(setup.locale) + `}}, enableConnectionPooler: true, connectionPooler: {numberOfInstances: 1},
 		users: {app: []}, databases: {orders: app}, preparedDatabases: {stock: {defaultUsers: true}}}}`)
 	s.Await(acid+" to run", func() error {
 		return expect("Running")(s.Try("", "get", "postgresql", acid, "--output=jsonpath={.status.PostgresClusterStatus}"))

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,68 +9,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
-	"github.com/pgsteady/pgsteady/internal/protocol"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/testenv"
 )
-
-// follow applies what pgsteady takeover prints, and returns its report.
-func (s site) follow() (report string) {
-	s.T.Helper()
-	var complaints strings.Builder
-	examining := s.everyday("takeover", acid)
-	examining.Stderr = &complaints
-	manifest, err := examining.Output()
-	require.NoError(s.T, err, complaints.String())
-	s.Apply(string(manifest))
-	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonStandby)
-	return complaints.String()
-}
-
-func (s site) awaitTakeover(phase v1.TakeoverPhase) {
-	s.T.Helper()
-	kubetest.AwaitObject(s.Space, shop, "to be "+string(phase), func(p *v1.Postgres) bool { return p.Status.Takeover != nil && p.Status.Takeover.Phase == phase })
-}
-
-// oldNames has the address of each Service, and each login's Secret.
-func (s site) oldNames() string {
-	names := s.Kubectl("get", "services", acid, acid+"-repl", acid+"-pooler", "--output=jsonpath={.items[*].spec.clusterIP}")
-	for _, user := range []string{"postgres", "app", "stock_owner_user", "stock_reader_user"} {
-		names += " " + s.Kubectl("get", "secret", zalandoSecret(user), "--output=jsonpath={.metadata.uid} {.data.username} {.data.password}")
-	}
-	return names
-}
-
-// writeToOld has an application write through the Service and another through the pooler, and the superuser to the old members themselves.
-func (s site) writeToOld() (direct, pooled *writer, requireAllKept func()) {
-	host := acid + "." + s.Name + ".svc"
-	direct = s.startWriterAt(s.zalandoURI("app", host, "orders"), 2*time.Second)
-	pooled = s.startWriterAt(s.zalandoURI("stock_owner_user", acid+"-pooler."+s.Name+".svc", "stock"), 2*time.Second)
-	stubborn := s.startWriterAt(s.zalandoURI("postgres", s.addressOf(acid+"-0")+","+s.addressOf(acid+"-1"), "postgres")+"&target_session_attrs=primary", time.Second)
-	return direct, pooled, func() {
-		direct.requireAllKept()
-		pooled.requireAllKept()
-		stubborn.stop()
-		stubborn.config = connectionTo(s.T, s.zalandoURI("postgres", host, "postgres"))
-		stubborn.requireStored(stubborn.acknowledged)
-	}
-}
-
-func (s site) oldController() (string, error) {
-	return s.Try("", "get", "postgresql", acid, `--output=jsonpath={.metadata.annotations.acid\.zalan\.do/controller}`)
-}
-
-func (s site) requireOldUntouched() {
-	s.T.Helper()
-	s.Await(acid+" to be its operator's", func() error { return expect("")(s.oldController()) })
-	s.Await("its members to resume", func() error {
-		statuses, err := s.Try("", "get", "pods", acid+"-0", acid+"-1", "--output=jsonpath={.items[*].metadata.annotations.status}")
-		return errors.Join(err, expect("0 2")(fmt.Sprint(strings.Count(statuses, "pause"), strings.Count(statuses, `"running"`)), nil))
-	})
-}
 
 // oldRights is what the old logins may do with each database, and their passwords.
 const oldRights = `SELECT rolname, rolpassword, datname, has_database_privilege(r.oid, d.oid, 'CONNECT'), has_database_privilege(r.oid, d.oid, 'CREATE')
@@ -102,20 +44,22 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			require.Equal(t, setup.locale != "C", words != s.sql(primary, wordsFile), "the index is rebuilt")
 			s.awaitAnswer(primary, "SELECT string_agg(extname, ' ' ORDER BY extname), to_regclass('postgres_log') FROM pg_extension", "amcheck file_fdw plpgsql|")
 			s.AwaitGone("pod", acid+"-0")
-			s.Kubectl("delete", "postgresql", acid, "--timeout=1m")
+			s.runbook("takeover-end", "OLD="+acid).run("Remove its objects")
 			s.awaitTakeover(v1.TakeoverDone)
 			s.Kubectl("delete", "deployment", "postgres-operator")
 			time.Sleep(5 * time.Second) // For the garbage collector.
 
 			require.Equal(t, names, s.oldNames())
+			require.NotContains(t, s.Kubectl("get", "statefulsets,deployments,poddisruptionbudgets,configmaps", "--output=name"), acid)
+			require.Equal(t, "'cat':1", s.sql(primary, "SELECT to_tsvector('cats')"), "the old language")
 			require.Equal(t, rights, s.sql(primary, oldRights))
 			require.NoError(t, s.tryAt(owner, "ALTER TABLE data.salaries ADD amount int; CREATE TABLE data.bonuses ()"))
 			reader := connectionTo(t, s.zalandoURI("stock_reader_user", acid+"-repl."+s.Name+".svc", "stock"))
 			s.Await("the reader", func() error { return s.tryAt(reader, "TABLE data.bonuses") })
 			require.ErrorContains(t, s.tryAt(reader, "TABLE data.salaries"), "permission denied")
-			require.Empty(t, s.Kubectl("get", "pvc", "pgdata-"+acid+"-0", "pgdata-"+acid+"-1", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"))
+			s.requireOldClaims()
 			for _, host := range []string{acid, acid + "-repl", acid + "-pooler"} {
-				require.NoError(t, s.tryAt(connectionTo(t, "postgresql://legacy:old@"+host+"."+s.Name+".svc/orders?sslmode=require"), "SELECT 1"), host)
+				require.NoError(t, s.tryAt(connectionTo(t, "postgresql://legacy:old@"+host+"."+s.Name+".svc/orders?sslmode=require&options=-c%20work_mem%3D9MB"), "SELECT 1"), host)
 			}
 			requireAllKept()
 			require.NotRegexp(t, "ERROR|FATAL|WARNING", s.Kubectl("logs", primary, "--container=postgres", "--since=5s"))
@@ -161,7 +105,7 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 	s.Kubectl("patch", "secret", zalandoSecret("app"), "--patch", `{"stringData": {"username": "app270101"}}`)
 	require.NoError(t, s.tryAt(connectionTo(t, s.zalandoURI("postgres", acid+"-pooler."+s.Name+".svc", "orders")), "SELECT 1"))
 	_, blocks, _ := strings.Cut(s.failureOf(s.everyday("takeover", acid)), "Blocks:")
-	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "spec.image: home_made, plpython3u", "ResourceQuota tight has 1Gi left", "attribute from them: postgres"} {
+	for _, blocker := range []string{"rotated login app270101", "tablespaces: far", `not admit "standby"`, "--image: home_made, plpython3u", "ResourceQuota tight has 1Gi left", "attribute from them: postgres"} {
 		require.Contains(t, blocks, blocker)
 	}
 	s.Kubectl("delete", "quota", "tight")
@@ -173,20 +117,11 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 
 	_, _, requireAllKept := s.writeToOld()
 	s.follow()
-	// A member whose Patroni does not pause holds the cutover up.
-	whileReleasing := func(request string, giveUp func()) {
-		replica := s.Kubectl("get", "pods", "--selector=application=spilo,spilo-role=replica,cluster-name="+acid, "--output=jsonpath={.items[0].metadata.name}")
-		s.signal(replica, "bin/patroni", syscall.SIGSTOP)
-		s.Patch(shop, request)
-		s.Await(acid+" to be let go", func() error { return expect("taken-over-by-pgsteady")(s.oldController()) })
-		giveUp()
-		s.signal(replica, "bin/patroni", syscall.SIGCONT)
-		s.requireOldUntouched()
-	}
-	whileReleasing("source: {takeover: {cutover: true}}", func() {
+	s.whileReleasing("source: {takeover: {cutover: true}}", func() {
 		s.Patch(shop, "source: {takeover: {cutover: false}}")
 		s.awaitTakeover(v1.TakeoverFollowing)
 	})
+	s.requireOldUntouched()
 
 	// The old primary stops, and a new member never gets its last WAL.
 	behind := map[string]string{"shop-0": "shop-1", "shop-1": "shop-0"}[kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary]
@@ -197,37 +132,64 @@ func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
 	s.requireOldUntouched()
 	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'", "2")
 
-	whileReleasing("deletionPolicy: Delete", func() { s.Kubectl("delete", "pgs", shop, "--timeout=2m") })
+	s.whileReleasing("deletionPolicy: Delete", func() { s.Kubectl("delete", "pgs", shop, "--timeout=2m") })
+	s.requireOldUntouched()
 	s.AwaitGone("pod", "shop-0")
 	s.AwaitGone("pod", "shop-1")
 	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name !~ '^acid_shop_'", "0")
 	requireAllKept()
 }
 
-func TestAJobOfPgCronGoesOnAfterATakeover(t *testing.T) {
+func TestATakeoverKeepsPgCronOnlyForAJob(t *testing.T) {
 	testenv.LongOnly(t)
-	s := newSite(t)
-	s.startZalando(zalandoSetup{locale: "C"})
-	s.load("15-extended")
-	s.sql(s.oldPrimary(), "CREATE TABLE runs AS SELECT ''::text AS cluster; SELECT cron.schedule('* * * * *', 'UPDATE public.runs SET cluster = current_setting(''data_directory'')')")
-	require.Regexp(t, "these extensions: .*pg_cron", s.follow())
-	s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
-	s.awaitAnswer(s.awaitReady().Status.Primary, "SELECT cluster = current_setting('data_directory') FROM runs", "t")
+	for _, hasJob := range []bool{true, false} {
+		t.Run(fmt.Sprint(hasJob), func(t *testing.T) {
+			s := newSite(t)
+			s.startZalando(zalandoSetup{locale: "C", version: "17", configMaps: hasJob})
+			s.load("17-extended")
+			s.Kubectl("annotate", "postgresql", acid, "pgsteady.io/spec=extensions: [vector]")
+			question := "SELECT count(*) = 0 FROM pg_extension WHERE extname = 'pg_cron'"
+			if hasJob {
+				s.sql(s.oldPrimary(), "CREATE TABLE runs AS SELECT '' AS place; SELECT cron.schedule('1 seconds', $$UPDATE public.runs SET place = current_setting('data_directory')$$)")
+				question = "SELECT place = current_setting('data_directory') FROM runs"
+			}
+			_, _, requireAllKept := s.writeToOld()
+			s.follow()
+			s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
+			s.awaitAnswer(s.awaitReady().Status.Primary, question, "t")
+			requireAllKept()
+		})
+	}
 }
 
-// crashOldMembers has both containers start again once the primary has shut down. Neither may then start a server.
-func (s site) crashOldMembers() {
-	s.T.Helper()
-	kubetest.AwaitObject(s.Space, kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary, "to have the last WAL", func(pod *corev1.Pod) bool {
-		return strings.Contains(pod.Annotations[protocol.StatusAnnotation], "hasAll")
+func TestATakeoverOutlastsTheOldResourceBeingDeletedTooSoon(t *testing.T) {
+	testenv.LongOnly(t)
+	t.Run("in the cutover", func(t *testing.T) {
+		s := newSite(t)
+		s.startZalando(zalandoSetup{locale: "C", version: "17", ownerReferences: true})
+		names := s.oldNames()
+		_, _, requireAllKept := s.writeToOld()
+		s.follow()
+		s.whileReleasing("source: {takeover: {cutover: true}}", func() { s.Kubectl("delete", "postgresql", acid, "--wait=false") })
+		s.awaitTakeover(v1.TakeoverDone)
+		s.AwaitGone("statefulset", acid)
+		requireAllKept()
+		require.Equal(t, names, s.oldNames())
+		s.requireOldClaims()
 	})
-	for _, pod := range []string{acid + "-0", acid + "-1"} {
-		s.signal(pod, "bin/patroni", syscall.SIGKILL)
-	}
-	time.Sleep(35 * time.Second) // Longer than their leader's lock lasts.
-	for _, pod := range []string{acid + "-0", acid + "-1"} {
-		require.Equal(s.T, "no server", s.Kubectl("exec", pod, "--", "sh", "-c", "curl --silent --output /dev/null localhost:8008 && { pg_isready --quiet || echo no server; }"))
-	}
+	t.Run("before it", func(t *testing.T) {
+		s := newSite(t)
+		s.startZalando(zalandoSetup{locale: "C"})
+		s.sql(s.oldPrimary(), note("a"))
+		s.follow()
+		s.Kubectl("delete", "postgresql", acid)
+		s.awaitMessage("deleted without a cutover")
+		_, command, _ := strings.Cut(message(kubetest.Get[v1.Postgres](s.Space, shop)), "run: kubectl ")
+		s.Kubectl(strings.Fields(command)...)
+		s.awaitTakeover(v1.TakeoverDone)
+		require.Equal(t, "a", s.sql(s.awaitReady().Status.Primary, allNotes))
+		require.NoError(t, s.tryAt(connectionTo(t, s.zalandoURI("app", acid+"."+s.Name+".svc", "orders")), "CREATE TABLE t ()"))
+	})
 }
 
 func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/online"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -37,6 +38,8 @@ type Takeover struct {
 	Poolers string
 	// IsFollowing is true while the data is a standby's, and HasNames once none of the Services and Secrets is left to take.
 	IsFollowing, HasNames bool
+	// LossToken promotes the members if the old cluster has been deleted before a cutover.
+	LossToken string
 }
 
 // Of is the source, or nil.
@@ -74,10 +77,15 @@ func (t Takeover) report() protocol.TakeoverStatus {
 	return protocol.TakeoverStatus{}
 }
 
+func (t Takeover) standby() protocol.StandbyStatus {
+	return *cmp.Or(t.Members.PrimaryStatus().Standby, &protocol.StandbyStatus{})
+}
+
+func (t Takeover) isLastCopy() bool { return t.IsFollowing && t.Old.IsGone && t.standby().Lost }
+
 // awaited says what a cutover waits for before it touches the old cluster, or returns "".
 func (t Takeover) awaited() string {
-	standby := cmp.Or(t.Members.PrimaryStatus().Standby, &protocol.StandbyStatus{})
-	switch {
+	switch standby := t.standby(); {
 	case t.obstacle() != "" || t.Old.Busy != "":
 		return cmp.Or(t.obstacle(), t.Old.Busy)
 	case !t.IsFollowing || !t.Members.AllServe() || len(t.Members.PrimaryStatus().CaughtUp) < len(t.Members.Ordinals)-1:
@@ -97,6 +105,8 @@ func (t Takeover) Next() State {
 	switch phase, lasted := t.State.Phase, now.Sub(t.State.Since); {
 	case phase == "":
 		return State{Phase: v1.TakeoverFollowing}
+	case phase == v1.TakeoverFollowing && t.isLastCopy() && t.Resource.Annotations[startup.AcceptLossAnnotation] == t.LossToken:
+		return enter(v1.TakeoverSwitching, "")
 	case phase == v1.TakeoverFollowing && t.request() == "":
 		return State{Phase: phase, Failure: t.State.Failure}
 	case phase == v1.TakeoverFollowing && t.request() != t.State.Request && !t.Old.IsHeld && t.awaited() == "":
@@ -150,6 +160,9 @@ func (t Takeover) Verdict() engine.Verdict {
 	case phase == v1.TakeoverSwitched && t.Old.IsFree:
 		return engine.Stalled(v1.ReasonTakeoverFailed, "%s has been given back to its operator, and is left alone; the data of the two differs from the cutover on", t.name())
 	case phase.IsOneWay():
+	case t.isLastCopy():
+		return engine.Stalled(v1.ReasonSourceUnavailable, "%s has been deleted without a cutover. Make sure that none of its pods runs; then, to take writes without what has not arrived, run: %s",
+			t.name(), startup.AcceptCommand(t.Resource, t.LossToken))
 	case t.obstacle() != "":
 		return engine.Stalled(v1.ReasonSourceUnavailable, "spec.source.takeover: %s", t.obstacle())
 	case t.Old.IsHeld:

@@ -12,6 +12,7 @@ import (
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/internal/migrate"
 	"github.com/pgsteady/pgsteady/internal/operator/cluster/members"
+	"github.com/pgsteady/pgsteady/internal/operator/cluster/startup"
 	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
@@ -36,7 +37,7 @@ func situationIn(phase v1.TakeoverPhase) *situation {
 		Resource: &v1.Postgres{Spec: v1.PostgresSpec{Version: intstr.FromInt32(15), Source: &v1.Source{Takeover: &v1.TakeoverSource{Zalando: "acid-shop", Cutover: true}}}},
 		State:    State{Phase: phase, Since: now},
 		Old:      migrate.Standing{Version: 15, Primary: "acid-shop-0"},
-		Members:  members.Set{Cluster: "shop", Leader: "shop-0", Now: now}, IsFollowing: true, HasNames: true,
+		Members:  members.Set{Cluster: "shop", Leader: "shop-0", Now: now}, IsFollowing: true, HasNames: true, LossToken: "loss-1",
 	}}
 	if phase != v1.TakeoverFollowing {
 		s.State.Request, s.Old.IsHeld, s.Old.IsReleased = s.request(), true, true
@@ -49,6 +50,12 @@ func situationIn(phase v1.TakeoverPhase) *situation {
 func TestEachPhaseEndsOnlyOnItsEvidence(t *testing.T) {
 	const following, releasing, stopping, switching, switched = v1.TakeoverFollowing, v1.TakeoverReleasing, v1.TakeoverStopping, v1.TakeoverSwitching, v1.TakeoverSwitched
 	withdraw := func(s *situation) { s.Resource.Spec.Source.Takeover.Cutover = false }
+	accept := func(isGone, isSilent bool, token string) func(*situation) {
+		return func(s *situation) {
+			s.Old.IsGone, s.leader.Standby.Lost, s.Resource.Annotations = isGone, isSilent, map[string]string{startup.AcceptLossAnnotation: token}
+			withdraw(s)
+		}
+	}
 	for name, c := range map[string]struct {
 		from, to v1.TakeoverPhase
 		change   func(*situation)
@@ -60,6 +67,10 @@ func TestEachPhaseEndsOnlyOnItsEvidence(t *testing.T) {
 		"not while it lags":                    {following, following, func(s *situation) { s.leader.Standby.LagSeconds = 5 }, ""},
 		"not before the last one is undone":    {following, following, func(s *situation) { s.Old.IsHeld = true }, ""},
 		"not with another version":             {following, following, func(s *situation) { s.Old.Version = 16 }, ""},
+		"the last copy can be promoted":        {following, switching, accept(true, true, "loss-1"), ""},
+		"not unasked":                          {following, following, accept(true, true, ""), ""},
+		"not while WAL arrives":                {following, following, accept(true, false, "loss-1"), ""},
+		"not while the old one exists":         {following, following, accept(false, true, "loss-1"), ""},
 		"released and prepared, it stops":      {releasing, stopping, func(*situation) {}, ""},
 		"not while a member could fail over":   {releasing, releasing, func(s *situation) { s.Old.IsReleased = false }, ""},
 		"not before the poolers are ready":     {releasing, releasing, func(s *situation) { s.Poolers = "none is ready" }, ""},

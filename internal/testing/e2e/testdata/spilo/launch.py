@@ -30,6 +30,7 @@ auth_type = md5
 auth_file = {users}
 auth_query = SELECT * FROM {env["PGSCHEMA"]}.user_lookup($1)
 server_login_retry = 5
+ignore_startup_parameters = extra_float_digits,options
 server_tls_sslmode = require
 client_tls_sslmode = require
 client_tls_key_file = {KEY}
@@ -48,7 +49,7 @@ config = {
     "scope": env["SCOPE"],
     "kubernetes": {
         "namespace": env["POD_NAMESPACE"], "labels": json.loads(env["KUBERNETES_LABELS"]),
-        "scope_label": env["KUBERNETES_SCOPE_LABEL"], "role_label": env["KUBERNETES_ROLE_LABEL"],
+        "scope_label": env["KUBERNETES_SCOPE_LABEL"], "role_label": env["KUBERNETES_ROLE_LABEL"], "leader_label_value": env.get("KUBERNETES_LEADER_LABEL_VALUE", "master"),
         "use_endpoints": not env.get("KUBERNETES_USE_CONFIGMAPS"), "pod_ip": env["POD_IP"], "ports": [{"name": "postgresql", "port": 5432}],
     },
     "restapi": {"listen": "*:8008", "connect_address": env["POD_IP"] + ":8008"},
@@ -58,7 +59,7 @@ config = {
         "post_init": "psql --set=ON_ERROR_STOP=1 --file=/spilo/post_init.sql",
     },
     "postgresql": {
-        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": "/usr/lib/postgresql/15/bin", "data_dir": data,
+        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": local["bin_dir"], "data_dir": data,
         "pgpass": "/run/postgresql/pgpass", "use_unix_socket": True,
         "authentication": {
             "superuser": {"username": env["PGUSER_SUPERUSER"], "password": env["PGPASSWORD_SUPERUSER"]},
