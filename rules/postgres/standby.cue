@@ -6,9 +6,6 @@ if facts.standby == "Following" {
 	if facts.takeover != _|_ {patroni: standby_cluster: {host: _takeoverHost, port: 5432}}
 
 	// Anything else would promote it unasked.
-	if facts.takeover != _|_ && resource.spec.source.takeover == _|_ {
-		refusals: "spec.source.takeover": "the data is a standby's, so keep this field; to take writes, set cutover in it"
-	}
 	if facts.takeover == _|_ && resource.spec.source.standby == _|_ {
 		refusals: "spec.source.standby": "the data is a standby's, so keep this field; to take writes, set promote in it first"
 	}

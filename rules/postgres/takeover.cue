@@ -22,6 +22,9 @@ if resource.spec.source.takeover != _|_ if resource.spec.source.takeover.zalando
 }
 
 if facts.takeover != _|_ let takeover = facts.takeover {
+	if takeover.phase != "Done" && resource.spec.source.takeover == _|_ {
+		refusals: "spec.source.takeover": "keep this field until the cutover has been, and the old resource is removed; to give up, delete this resource"
+	}
 	if takeover.order != _|_ {objects: ConfigMap: (_shared): data: "takeover": takeover.order}
 
 	if facts.standby == "Following" {

@@ -73,6 +73,13 @@ func TestAReleaseIsUndoneWholeAndRetiringKeepsTheVolumes(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, now.IsHeld && !now.IsReleased, "no member has confirmed the pause")
 
+	s.Kubectl("label", "namespace", s.Name, "pod-security.kubernetes.io/enforce-")
+	s.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: acid-shop-0, labels: {cluster-name: acid-shop}, annotations: {status: '{"pending_restart": true}'}},
+  spec: {containers: [{name: postgres, image: spilo}]}}`)
+	now, err = old.Observe(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "its operator has yet to restart acid-shop-0", now.Busy)
+
 	require.NoError(t, takenBy("rival").Resume(t.Context()))
 	now, err = takenBy("rival").Observe(t.Context())
 	require.NoError(t, err)

@@ -15,8 +15,15 @@ import (
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 )
 
-// follow applies what pgsteady takeover prints, and returns its report.
 func (s site) follow() (report string) {
+	s.T.Helper()
+	report = s.applyTakeover()
+	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonStandby)
+	return report
+}
+
+// applyTakeover applies what pgsteady takeover prints.
+func (s site) applyTakeover() (report string) {
 	s.T.Helper()
 	var complaints strings.Builder
 	examining := s.everyday("takeover", acid)
@@ -24,7 +31,6 @@ func (s site) follow() (report string) {
 	manifest, err := examining.Output()
 	require.NoError(s.T, err, complaints.String())
 	s.Apply(string(manifest))
-	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonStandby)
 	return complaints.String()
 }
 

@@ -38,14 +38,19 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 			report := s.follow()
 			require.Regexp(t, "(?s)acid-shop, acid-shop-pooler, acid-shop-repl.*md5 hashes.*legacy.*pg_auth_mon, pg_cron, pg_stat_kcache, plpython3u, set_user", report)
 			require.Equal(t, setup.locale != "C", strings.Contains(report, "sorted by the C library 2.36"), report)
+			if setup.locale != "C" {
+				s.requireALateBlockerToStopTheCutover(old)
+			}
 
 			s.outputOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m"))
 			primary := s.awaitReady().Status.Primary
 			require.Equal(t, setup.locale != "C", words != s.sql(primary, wordsFile), "the index is rebuilt")
 			s.awaitAnswer(primary, "SELECT string_agg(extname, ' ' ORDER BY extname), to_regclass('postgres_log') FROM pg_extension", "amcheck file_fdw plpgsql|")
 			s.AwaitGone("pod", acid+"-0")
+			s.Patch(shop, "source: null")
+			require.Contains(t, s.AwaitStalled(shop, v1.ReasonInvalidSpec), "keep this field")
 			s.runbook("takeover-end", "OLD="+acid).run("Remove its objects")
-			s.awaitTakeover(v1.TakeoverDone)
+			s.awaitReady()
 			s.Kubectl("delete", "deployment", "postgres-operator")
 			time.Sleep(5 * time.Second) // For the garbage collector.
 
@@ -71,6 +76,14 @@ func TestAClusterOfZalandosIsTakenOverUnderItsNames(t *testing.T) {
 	}
 }
 
+func (s site) requireALateBlockerToStopTheCutover(old string) {
+	s.sql(old, "CREATE TABLE by_name (name text) PARTITION BY RANGE (name)")
+	s.awaitAnswer(kubetest.Get[v1.Postgres](s.Space, shop).Status.Primary, "SELECT count(*) FROM pg_partitioned_table", "1")
+	require.Regexp(s.T, "the old cluster goes on: .* partitions of .*by_name", s.failureOf(s.everyday("takeover", acid, "--cutover", "--timeout=3m")))
+	s.requireOldUntouched()
+	s.sql(old, "DROP TABLE by_name")
+}
+
 func (s site) requireAllToWorkAfterATakeover() {
 	r := s.newRepository()
 	s.Patch(shop, r.backup())
@@ -88,7 +101,7 @@ func (s site) requireAllToWorkAfterATakeover() {
 	require.NoError(s.T, s.tryAt(connectionTo(s.T, s.zalandoURI("app", acid+"-pooler."+s.Name+".svc", "orders")), "TABLE ledger"))
 }
 
-func TestATakeoverIsBlockedByNameAndBacksOutWithNoTrace(t *testing.T) {
+func TestATakeoverIsBlockedByNameAndBacksOutWithNoSlotLeft(t *testing.T) {
 	testenv.LongOnly(t)
 	s := newSite(t)
 	s.startZalando(zalandoSetup{locale: "C", configMaps: true})
@@ -196,8 +209,18 @@ func TestATakeoverOutlastsBothOperatorsAndAnOldFailoverAndHasAWayBack(t *testing
 	testenv.LongOnly(t)
 	s := newSite(t)
 	s.startZalando(zalandoSetup{locale: "C", ownerReferences: true})
-	s.follow()
+	// The copy waits for a checkpoint, and meanwhile its source freezes and is failed over.
 	old := s.oldPrimary()
+	s.signal(old, "checkpointer", syscall.SIGSTOP)
+	s.applyTakeover()
+	s.awaitAnswer(old, "SELECT count(*) FROM pg_stat_progress_basebackup", "1")
+	s.signal(old, "", syscall.SIGSTOP)
+	s.awaitAnswer(map[string]string{acid + "-0": acid + "-1", acid + "-1": acid + "-0"}[old], "SELECT pg_is_in_recovery()", "f")
+	s.Kubectl("delete", "pod", old, "--grace-period=1")
+	s.AwaitCondition(shop, v1.ConditionReady, "True", v1.ReasonStandby)
+	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_stat_replication", "2")
+
+	old = s.oldPrimary()
 	s.Kubectl("delete", "pod", old)
 	require.NotEqual(t, old, s.oldPrimary())
 	s.awaitAnswer(s.oldPrimary(), "SELECT count(*) FROM pg_stat_replication", "2")

@@ -59,7 +59,7 @@ config = {
         "post_init": "psql --set=ON_ERROR_STOP=1 --file=/spilo/post_init.sql",
     },
     "postgresql": {
-        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": local["bin_dir"], "data_dir": data,
+        "listen": "*:5432", "connect_address": env["POD_IP"] + ":5432", "bin_dir": "/usr/lib/postgresql/{PGVERSION}/bin".format(**env), "data_dir": data,
         "pgpass": "/run/postgresql/pgpass", "use_unix_socket": True,
         "authentication": {
             "superuser": {"username": env["PGUSER_SUPERUSER"], "password": env["PGPASSWORD_SUPERUSER"]},
