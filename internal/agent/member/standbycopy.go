@@ -23,7 +23,8 @@ import (
 // copyStandby copies a server elsewhere, less the configuration that it has for its own machine.
 func (d DataDir) copyStandby(ctx context.Context, source *protocol.StandbySource, major int) (err error) {
 	copying := postgres.Command(ctx, "pg_basebackup", "--pgdata="+string(d), "--wal-method=stream", "--checkpoint=fast", "--no-password",
-		"--host="+source.Host, "--port="+strconv.Itoa(source.Port), "--username="+source.Username)
+		"--host="+source.Host, "--port="+strconv.Itoa(source.Port), "--username="+source.Username,
+		"--dbname=keepalives_idle=30 keepalives_interval=10 keepalives_count=3") // A lost node ends no connection.
 	copying.Env = append(copying.Env, "PGPASSWORD="+source.Password, "PGSSLMODE="+source.SSLMode, "PGCONNECT_TIMEOUT=10")
 	if source.SSLMode == "verify-ca" {
 		copying.Env = append(copying.Env, "PGSSLROOTCERT="+filepath.Join(protocol.ConfigDir, protocol.StandbyTrustFile))
