@@ -55,14 +55,14 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list]
-  # Only for --serve.
-  - apiGroups: [acid.zalan.do]
-    resources: [postgresqls]
-    verbs: [get, list, watch, patch]
   # For a takeover, since Zalando's Patroni can keep its configuration there.
   - apiGroups: [""]
     resources: [endpoints]
     verbs: [get, patch]
+  # Only for --serve, and a takeover.
+  - apiGroups: [acid.zalan.do]
+    resources: [postgresqls]
+    verbs: [get, list, watch, patch]
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls/status]
     verbs: [patch]
