@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,13 +48,13 @@ func (z *Zalando) Successor(ctx context.Context, compiled *rules.Rules, live cli
 	}
 	next.Spec.Source = &v1.Source{Takeover: &v1.TakeoverSource{Zalando: v1.ObjectName(old.Name)}}
 	// By this label that operator finds pods to delete, and its Patroni members.
-	delete(next.Spec.PodTemplate.Metadata.Labels, "cluster-name")
+	delete(cmp.Or(next.Spec.PodTemplate, &v1.PodTemplate{}).Metadata.Labels, "cluster-name")
 	// The roles exist, and stay as they are.
 	maps.DeleteFunc(translation.Warnings, func(path, _ string) bool {
 		return strings.HasPrefix(path, "spec.users.") || strings.HasPrefix(path, "spec.preparedDatabases.")
 	})
 	differs := append(Lines(translation.Warnings), "the pods lack the label cluster-name; if a NetworkPolicy or a monitor selects that, amend it, or add the label once "+old.Name+" is removed")
-	if pooler := next.Spec.Pooler; pooler != nil {
+	if pooler := next.Spec.Pooler; pooler != nil && pooler.PodTemplate != nil && pooler.Services.Primary != nil {
 		delete(pooler.PodTemplate.Metadata.Labels, "cluster-name")
 		pooler.Services.Aliases = slices.Insert(pooler.Services.Aliases, 0, v1.ServiceAlias{Name: old.Name + "-pooler", Role: "primary", Service: *pooler.Services.Primary})
 		pooler.Services.Primary = nil

@@ -94,7 +94,10 @@ func (r *Report) examineNames(objects []*unstructured.Unstructured) {
 	usernameIn := func(secret string) string {
 		return string(kube.Field[map[string][]byte](kube.Find(objects, kube.SecretKind, secret), "data")["username"])
 	}
-	logins := map[string]string{string(r.resource.Spec.SuperuserAlias.Name): "postgres"}
+	logins := map[string]string{}
+	if alias := r.resource.Spec.SuperuserAlias; alias != nil {
+		logins[string(alias.Name)] = "postgres"
+	}
 	for _, role := range r.resource.Spec.Roles {
 		if role.Secret != nil {
 			logins[string(role.Secret.Name)] = string(role.Name)
