@@ -89,11 +89,11 @@ func TestBothSidesOfACutoverCanBeRestored(t *testing.T) {
 	require.True(t, next.mend().IsAhead)
 	require.NoError(t, next.backups.RecordCutover(ctx, "first"))
 	f.untouchedBy(nil, func() error { return next.backups.RecordCutover(ctx, "first") })
+	f.eventually("the store's clock, which has whole seconds, has passed the cutover", func() bool { return time.Since(cutover) > time.Second })
 	require.NoError(t, old.Stop(), "its last WAL follows the record")
 	f.untouchedBy(ErrUsed, func() error { return old.backups.Acquire(ctx, "first", "") })
 	after := next.note("C")
 	next.note("D")
-	f.eventually("the store's clock, which has whole seconds, has passed the cutover", func() bool { return time.Since(cutover) > time.Second })
 	next.archive()
 
 	require.Equal(t, "a b", f.rowsAt(Target{Time: before}))
