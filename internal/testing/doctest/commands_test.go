@@ -18,7 +18,7 @@ import (
 func TestEveryProgramHasACheck(t *testing.T) {
 	checked := []string{"pgsteady", "kubectl", "helm", "make", "go"}
 	// Of these, only the syntax and the files that they name are checked.
-	others := []string{"base64", "bash", "buildah", "cat", "docker", "echo", "source", "tar", "xargs"}
+	others := []string{"base64", "bash", "buildah", "cat", "docker", "echo", "sleep", "source", "tar", "xargs"}
 	for _, command := range Commands(t) {
 		assert.Contains(t, slices.Concat(checked, others), command.Program, command.String())
 	}
