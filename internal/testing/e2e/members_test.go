@@ -98,7 +98,10 @@ func TestAReplicaIsFencedAndRebuiltOnRequest(t *testing.T) {
 	s.awaitReady()
 	pod = s.lives()
 	require.Equal(t, "Done: "+replica+" is rebuilt, and has caught up", run("reinit", shop, replica, "--yes"))
-	s.Await("the old data to go", func() error { return expect("")(s.shell(replica, "find /pgsteady/data -name note"), nil) })
+	// find fails if a directory goes while it reads.
+	s.Await("the old data to go", func() error {
+		return expect("")(s.Try("", "exec", replica, "--container=postgres", "--", "find", "/pgsteady/data", "-name", "note"))
+	})
 	require.NotContains(t, s.awaitReady().Annotations, cluster.ReinitAnnotation)
 	require.Equal(t, pod, s.lives())
 
