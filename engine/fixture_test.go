@@ -23,12 +23,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
@@ -51,6 +54,8 @@ var (
 // gadget is the name of the resource in tests that need only one.
 const gadget = "lamp"
 
+type workQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
 // bench runs the engine on Gadgets, in a namespace of its own.
 type bench struct {
 	*kubetest.Space
@@ -61,6 +66,7 @@ type bench struct {
 	options engine.Options
 
 	cache  atomic.Pointer[cache.Cache]
+	queue  atomic.Pointer[workQueue]
 	passes atomic.Int64
 	synced atomic.Bool
 	pokes  sync.Map // Those that a pass has seen, unless it was stale.
@@ -98,16 +104,25 @@ func (b *bench) run(ctx context.Context, server *rest.Config, _ operator.Options
 		return err
 	}
 	b.cache.Store(new(mgr.GetCache()))
-	options, reconcile := b.options, b.options.Reconcile
+	options := b.options
+	runPass := options.Reconcile
 	options.Reconcile = func(ctx context.Context, pass *engine.Pass) (engine.Verdict, error) {
-		verdict, err := reconcile(ctx, pass)
+		verdict, err := runPass(ctx, pass)
 		b.passes.Add(1)
 		if !errors.Is(err, engine.ErrStale) {
 			b.pokes.Store(pass.Resource.GetAnnotations()["poke"], true)
 		}
 		return verdict, err
 	}
-	if _, err := engine.Register(ctx, mgr, options); err != nil {
+	gadgets, err := engine.Register(ctx, mgr, options)
+	if err != nil {
+		return err
+	}
+	err = gadgets.Watch(source.Func(func(_ context.Context, queue workQueue) error {
+		b.queue.Store(&queue)
+		return nil
+	}))
+	if err != nil {
 		return err
 	}
 	// The manager starts this when its cache is filled.
@@ -245,6 +260,17 @@ func (b *bench) awaitCached(object *unstructured.Unstructured, wanted func(*unst
 			return fmt.Errorf("it has %v", cached)
 		}
 		return err
+	})
+}
+
+// awaitQueued waits until so many resources wait for a worker. The cache shows a change before the queue has it.
+func (b *bench) awaitQueued(wanted int) {
+	b.T.Helper()
+	b.Await("the queue", func() error {
+		if queued := (*b.queue.Load()).Len(); queued != wanted {
+			return fmt.Errorf("it has %d resources, not %d", queued, wanted)
+		}
+		return nil
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/pgsteady/pgsteady/api/v1"
 	"github.com/pgsteady/pgsteady/engine"
@@ -126,15 +125,12 @@ func TestARepairGoesBeforeWhatWaitsToBeCreated(t *testing.T) {
 	b.poke()
 	for _, name := range waiting {
 		b.wantFor(name)
-		b.awaitCached(named(name), func(cached *unstructured.Unstructured) bool { return cached != nil })
 	}
 	<-begun
+	b.awaitQueued(len(waiting) - 1)
 	require.NoError(t, b.Client.Delete(t.Context(), b.read(service)))
-	b.awaitCached(parse(service), func(cached *unstructured.Unstructured) bool { return cached == nil })
-	// The cache shows a change a moment before the queue has it, so one more may slip in.
-	for range 2 {
-		mayEnd <- struct{}{}
-		<-begun
-	}
+	b.awaitQueued(len(waiting))
+	mayEnd <- struct{}{}
+	<-begun
 	require.NotNil(t, b.read(service))
 }
