@@ -13,6 +13,7 @@ import (
 
 	"github.com/pgsteady/pgsteady/internal/kube"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/collation"
 )
 
 var (
@@ -83,7 +84,7 @@ func psqlIn(ctx context.Context, api *rest.Config, pod client.ObjectKey, contain
 func inspect(ask querier) (found server, err error) {
 	err = askFor(&found, ask, "postgres", selectServer)
 	for at := 0; err == nil && at < len(found.Databases); at++ {
-		err = askFor(&found.Databases[at], ask, found.Databases[at].Name, selectDatabase)
+		err = askFor(&found.Databases[at], ask, found.Databases[at].Name, "WITH "+collation.Dependent+",\n"+selectDatabase)
 	}
 	return found, err
 }

@@ -68,3 +68,13 @@ func TestTheManifestKeepsTheSettingsAndChangesNoRight(t *testing.T) {
 	require.Contains(t, r.Carries, "these extensions: citext, plpgsql")
 	require.Regexp(t, "(?m)not rotated.*: app$(?s:.*)are dropped.*: hstore$", strings.Join(r.Differs, "\n"))
 }
+
+func TestTheReportCountsEachIndexThatWouldBeRebuilt(t *testing.T) {
+	r := examined(t, "version: 15, storage: {size: 1Gi}", func(*server) {}, `
+		CREATE COLLATION english (provider = icu, locale = 'en');
+		CREATE TABLE notes (id int PRIMARY KEY, code text COLLATE "C" UNIQUE, title text COLLATE english);
+		CREATE INDEX by_column ON notes (title, (title || 'x'));
+		CREATE INDEX by_expression ON notes ((title < 'm'));
+		CREATE INDEX by_predicate ON notes (id) WHERE title < 'm'`)
+	require.Regexp(t, "(?m)^3 indexes, with .* are sorted by", strings.Join(r.Differs, "\n"))
+}

@@ -39,17 +39,20 @@ type Use struct {
 // IsStale is true if the server's library may sort otherwise than the one that was recorded.
 func (u Use) IsStale() bool { return u.Recorded != u.Actual }
 
-// JSON reaches the columns that only some versions have. The database's own collation has oid 100. B-trees
-// of jsonb and of rows compare text by that, and do not say so.
-const selectUses = `
-WITH dependent (used, relation, is_index) AS (
+// Dependent is a common table expression: each index or partitioned table, with each collation that it uses.
+// The database's own has oid 100. B-trees of jsonb and of rows compare text by that, and do not say so.
+const Dependent = `dependent (used, relation, is_index) AS (
 	SELECT used, indexrelid, true FROM pg_index JOIN pg_class c ON c.oid = indexrelid, LATERAL (
 		SELECT unnest(indcollation::oid[])
 		UNION SELECT found[1]::oid FROM regexp_matches(concat(indexprs, indpred), ':inputcollid ([0-9]+)', 'g') found
 		UNION SELECT 100 FROM pg_opclass o WHERE o.oid = ANY (indclass::oid[]) AND opcmethod = (SELECT oid FROM pg_am WHERE amname = 'btree')
 			AND opcintype IN ('jsonb'::regtype, 'record'::regtype)) u (used)
 	WHERE indexrelid >= 16384 AND indisvalid AND relkind = 'i' AND relpersistence <> 't'
-	UNION SELECT unnest(partcollation::oid[]), partrelid, false FROM pg_partitioned_table WHERE partstrat = 'r'),
+	UNION SELECT unnest(partcollation::oid[]), partrelid, false FROM pg_partitioned_table WHERE partstrat = 'r')`
+
+// JSON reaches the columns that only some versions have.
+const selectUses = `
+WITH ` + Dependent + `,
 known (oid, name, provider, locale, recorded, actual, refresh) AS MATERIALIZED (
 	SELECT oid, 'collation ' || oid::regcollation, collprovider::text, coalesce(j ->> 'colllocale', j ->> 'colliculocale', collcollate),
 		collversion, pg_collation_actual_version(oid), format('ALTER COLLATION %%s REFRESH VERSION', oid::regcollation)
