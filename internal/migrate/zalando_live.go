@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pgsteady/pgsteady/internal/kube"
+	"github.com/pgsteady/pgsteady/internal/patroni"
 	"github.com/pgsteady/pgsteady/internal/protocol"
 )
 
@@ -44,7 +45,7 @@ type spilo struct {
 	config *unstructured.Unstructured
 }
 
-// spiloStatus is what Patroni writes on its pod.
+// spiloStatus is what Patroni writes on its pod. An older one gives no reasons for a restart, by which patroni.Status goes.
 type spiloStatus struct {
 	Pause          bool `json:"pause"`
 	PendingRestart bool `json:"pending_restart"`
@@ -117,7 +118,7 @@ func (z zalandoCluster) Observe(ctx context.Context) (Standing, error) {
 		if pod.GetLabels()[role] == now.PrimarySelector[role] {
 			now.Primary = pod.GetName()
 		}
-		status := protocol.DecodeOrZero[spiloStatus](pod.GetAnnotations()["status"])
+		status := protocol.DecodeOrZero[spiloStatus](pod.GetAnnotations()[patroni.StatusAnnotation])
 		if status.Pause {
 			paused++
 		}
@@ -129,7 +130,7 @@ func (z zalandoCluster) Observe(ctx context.Context) (Standing, error) {
 	now.IsHeld, now.IsFree = z.holds(s), !z.holds(s) && !s.isPaused()
 	isLetGo := now.IsHeld && s.resource.GetAnnotations()[controllerAnnotation] == takerID
 	now.IsReleased = isLetGo && s.isPaused() && int(paused) == len(pods) && paused >= *s.set.Spec.Replicas
-	now.IsRetired = isLetGo && *s.set.Spec.Replicas == 0 && !slices.Contains(s.resource.GetFinalizers(), holdAnnotation)
+	now.IsRetired = isLetGo && *s.set.Spec.Replicas == 0 && !slices.Contains(s.resource.GetFinalizers(), holdFinalizer)
 	now.Obstacle = z.obstacle(s)
 	if status := kube.Field[string](s.resource, "status", "PostgresClusterStatus"); status == "Creating" || status == "Updating" {
 		now.Busy = "its operator is at work on " + z.key.Name

@@ -17,8 +17,10 @@ import (
 const (
 	// takerID is no operator's CONTROLLER_ID, so each ignores the resource, and its deletion too.
 	takerID = "taken-over-by-pgsteady"
-	// holdAnnotation, on the postgresql, holds a hold. It is also a finalizer, since nobody would resume a cluster whose resource has gone.
-	holdAnnotation   = "pgsteady.io/takeover"
+	// holdAnnotation, on the postgresql, holds a hold.
+	holdAnnotation = "pgsteady.io/takeover"
+	// holdFinalizer goes with it, since nobody would resume a cluster whose resource has gone.
+	holdFinalizer    = "pgsteady.io/takeover"
 	zalandoFinalizer = "postgres-operator.acid.zalan.do"
 )
 
@@ -74,7 +76,7 @@ func (z zalandoCluster) letGo(ctx context.Context, s spilo) error {
 		held.Controller = &controller
 	}
 	annotations := map[string]*string{controllerAnnotation: new(takerID), holdAnnotation: new(protocol.Encode(&held))}
-	return z.amend(ctx, s.resource, annotations, append(s.finalizersWithout(holdAnnotation), holdAnnotation))
+	return z.amend(ctx, s.resource, annotations, append(s.finalizersWithout(holdFinalizer), holdFinalizer))
 }
 
 func (z zalandoCluster) Release(ctx context.Context) error {
@@ -101,7 +103,7 @@ func (z zalandoCluster) Resume(ctx context.Context) error {
 			return err
 		}
 	}
-	return z.amend(ctx, s.resource, map[string]*string{controllerAnnotation: holdOn(s).Controller, holdAnnotation: nil}, s.finalizersWithout(holdAnnotation))
+	return z.amend(ctx, s.resource, map[string]*string{controllerAnnotation: holdOn(s).Controller, holdAnnotation: nil}, s.finalizersWithout(holdFinalizer))
 }
 
 func (z zalandoCluster) Retire(ctx context.Context) error {
@@ -114,7 +116,7 @@ func (z zalandoCluster) Retire(ctx context.Context) error {
 	}
 	if *s.set.Spec.Replicas == 0 && s.set.Status.ObservedGeneration == s.set.Generation {
 		// By now the claims have no owner. That operator would not remove its finalizer.
-		return z.amend(ctx, s.resource, map[string]*string{}, s.finalizersWithout(holdAnnotation, zalandoFinalizer))
+		return z.amend(ctx, s.resource, map[string]*string{}, s.finalizersWithout(holdFinalizer, zalandoFinalizer))
 	}
 	for _, suffix := range []string{"-pooler", "-pooler-repl"} {
 		pooler := kube.Blank(kube.DeploymentKind)
