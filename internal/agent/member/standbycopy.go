@@ -95,7 +95,7 @@ func textSettings(ctx context.Context, source *pgconn.PgConn) (lines string, err
 		if err != nil {
 			return "", fmt.Errorf("reading the source's %s: %w", name, err)
 		}
-		lines += name + " = '" + strings.NewReplacer(`\`, `\\`, "'", "''").Replace(string(results[0].Rows[0][0])) + "'\n"
+		lines += postgres.ConfigLine(name, string(results[0].Rows[0][0]))
 	}
 	return lines, nil
 }
