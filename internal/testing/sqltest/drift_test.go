@@ -106,6 +106,8 @@ func (w *world) awaitRechecks(from int) (statements []string) {
 
 func TestAtRestThereIsNoStatementAndNoRequest(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
+		// A shared one is never at rest: its status lists the open databases that other tests make.
+		w.pg = target{w.pg.Major, w.pg.Superuser}.administratorOfOwnServer(t)
 		w.operator.Options.SQLRecheck = oftenEnough
 		w.start()
 		w.apply(w.secret("chosen", "password", "at rest"))
@@ -120,10 +122,10 @@ func TestAtRestThereIsNoStatementAndNoRequest(t *testing.T) {
 		_, from := w.serverLog(0)
 		w.operator.Start()
 		require.Empty(t, w.awaitRechecks(from))
-		requests := w.requests.Load()
+		atRest := len(w.requests.sent())
 		_, later := w.serverLog(0)
 		w.awaitRechecks(later)
-		require.Equal(t, requests, w.requests.Load())
+		require.Empty(t, w.requests.sent()[atRest:])
 		require.Empty(t, w.awaitRechecks(from))
 		require.Empty(t, w.Writes(restarted))
 		w.requireNoErrors()

@@ -55,6 +55,13 @@ func (g target) administrator(t *testing.T) *pgtest.Env {
 	return pgtest.On(t, server, g.major, g.superuser)
 }
 
+func (g target) administratorOfOwnServer(t *testing.T) *pgtest.Env {
+	server, err := testenv.StartPostgres(t.Context(), g.major)
+	testenv.Require(t, err)
+	t.Cleanup(server.Stop)
+	return pgtest.On(t, server, g.major, g.superuser)
+}
+
 // onOne runs a test on one target, and in a long run on all.
 func onOne(t *testing.T, test func(*testing.T, *world)) { on(t, targets[:1], test) }
 

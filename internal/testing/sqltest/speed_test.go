@@ -19,7 +19,6 @@ import (
 	"github.com/pgsteady/pgsteady/internal/operator"
 	"github.com/pgsteady/pgsteady/internal/testing/kubetest"
 	"github.com/pgsteady/pgsteady/internal/testing/pgtest"
-	"github.com/pgsteady/pgsteady/testenv"
 )
 
 var speed = flag.Bool("speed", false, "measure 100 databases with a login each, beside psql")
@@ -47,7 +46,7 @@ func TestSpeed(t *testing.T) {
 			theirs := timePsql(t, &twin, script(t, pg))
 			require.Equal(t, pg.Query("postgres", selectFleet), twin.Query("postgres", selectFleet))
 			t.Logf("PostgreSQL %d: operator %.1f s with %d API requests, psql %.1f s, ratio %.2f",
-				major, ours.Seconds(), w.requests.Load(), theirs.Seconds(), ours.Seconds()/theirs.Seconds())
+				major, ours.Seconds(), len(w.requests.sent()), theirs.Seconds(), ours.Seconds()/theirs.Seconds())
 		})
 	}
 }
@@ -55,10 +54,7 @@ func TestSpeed(t *testing.T) {
 const selectFleet = `SELECT datname::text FROM pg_database UNION ALL SELECT rolname::text FROM pg_roles ORDER BY 1`
 
 func privateServer(t *testing.T, major int) *pgtest.Env {
-	server, err := testenv.StartPostgres(t.Context(), major)
-	testenv.Require(t, err)
-	t.Cleanup(server.Stop)
-	pg := pgtest.On(t, server, major, false)
+	pg := target{major: major}.administratorOfOwnServer(t)
 	pg.Exec("postgres", "ALTER SYSTEM SET log_line_prefix = '<%u %d> '", "SELECT pg_reload_conf()")
 	return pg
 }

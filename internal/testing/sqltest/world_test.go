@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -32,12 +32,29 @@ type world struct {
 	operator *kubetest.Operator
 	// serverName is the PostgresServer that its databases and roles name.
 	serverName string
-	// requests counts all that the operator sends to the API server, except watches.
-	requests *atomic.Int64
+	requests   *requestLog
+}
+
+// requestLog has all that an operator sends to the API server, except watches.
+type requestLog struct {
+	mutex sync.Mutex
+	all   []string
+}
+
+func (l *requestLog) add(request *http.Request) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.all = append(l.all, request.Method+" "+request.URL.Path)
+}
+
+func (l *requestLog) sent() []string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.Clone(l.all)
 }
 
 func newWorld(t *testing.T, api *testenv.API, pg *pgtest.Env) *world {
-	w := &world{Space: kubetest.NewSpace(t, api), pg: pg, requests: new(atomic.Int64)}
+	w := &world{Space: kubetest.NewSpace(t, api), pg: pg, requests: new(requestLog)}
 	w.serverName = w.Name
 	w.operator = w.NewOperator()
 	w.operator.Options.SQLRecheck = time.Hour
@@ -68,7 +85,7 @@ type ownServersOnly struct {
 func (o ownServersOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	query := request.URL.Query()
 	if query.Get("watch") == "" {
-		o.world.requests.Add(1)
+		o.world.requests.add(request)
 	}
 	if strings.HasSuffix(request.URL.Path, "/postgresservers") {
 		query.Set("labelSelector", worldLabel+"="+o.world.Name)
