@@ -63,6 +63,12 @@ func (a *agent) dismissReaders(ctx context.Context) {
 	}
 }
 
+// handReadersOver moves them to the replicas of a new version. Those join the Service by themselves, and can be late.
+func (a *agent) handReadersOver(ctx context.Context, major int) {
+	a.ask(ctx, pooler.AwaitVersion(major), a.poolers(ctx, "-pooler-ro"))
+	a.dismissReaders(ctx)
+}
+
 // poolers returns the addresses of one pooler's pods, also of those that drain.
 func (a *agent) poolers(ctx context.Context, suffix string) (addresses []string) {
 	if a.orders.get().Data[protocol.PoolerKey] == "" || a.isSuccessor() {

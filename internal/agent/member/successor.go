@@ -139,7 +139,7 @@ func (a *agent) giveWay(ctx context.Context, patroni *os.Process) {
 		slog.Warn("cannot leave the Services", "error", err)
 	}
 	if isReplica {
-		a.dismissReaders(ctx)
+		a.handReadersOver(ctx, a.onlineOrder().Version)
 		a.data.shutDownFast()
 	}
 	// A primary hands its last WAL to the archive, and its last changes to its consumers.

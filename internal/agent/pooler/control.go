@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync"
 	"time"
 
@@ -26,7 +27,7 @@ const (
 // Request is what a member asks of a pooler.
 type Request string
 
-// The requests, but for Pause.
+// The requests, but for Pause and AwaitVersion.
 const (
 	// Resume ends a pause early, when the primary stays after all.
 	Resume Request = "/resume"
@@ -37,10 +38,16 @@ const (
 // Pause holds clients back until another primary serves than this Incarnation, or until the Deadline.
 func Pause(incarnation string) Request { return Request("/pause?from=" + url.QueryEscape(incarnation)) }
 
+// AwaitVersion is answered once the pooler's Service leads to servers of this major version.
+func AwaitVersion(major int) Request { return Request("/await?version=" + strconv.Itoa(major)) }
+
 func (a *agent) serveControl(ctx context.Context) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /pause", func(_ http.ResponseWriter, request *http.Request) {
 		a.pause(request.Context(), request.FormValue("from"))
+	})
+	mux.HandleFunc("POST /await", func(_ http.ResponseWriter, request *http.Request) {
+		a.awaitServer(request.Context(), func(s server) bool { return strconv.Itoa(s.major) == request.FormValue("version") })
 	})
 	mux.HandleFunc("POST /resume", func(http.ResponseWriter, *http.Request) { a.resume() })
 	mux.Handle("POST /release", inpod.Probe(release))

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsteady/pgsteady/internal/agent/inpod"
 	"github.com/pgsteady/pgsteady/internal/pgbouncer"
 	"github.com/pgsteady/pgsteady/internal/postgres"
+	"github.com/pgsteady/pgsteady/internal/postgres/pgsession"
 )
 
 // Incarnation is an expression whose value differs for each start of each server.
@@ -28,6 +29,7 @@ const (
 type server struct {
 	*pgx.Conn
 
+	major      int
 	started    string
 	inRecovery bool
 }
@@ -44,6 +46,7 @@ func (a *agent) logIn(ctx context.Context, dialTimeout time.Duration) (s server,
 	if s.Conn, err = pgx.ConnectConfig(ctx, config); err != nil {
 		return s, err
 	}
+	s.major = pgsession.Major(s.Conn)
 	const query = "SELECT " + Incarnation + ", pg_is_in_recovery() WHERE NOT EXISTS (SELECT FROM pgsteady.pooler_login(''))"
 	if err = s.QueryRow(ctx, query).Scan(&s.started, &s.inRecovery); err != nil {
 		_ = s.Close(ctx)

@@ -56,7 +56,7 @@ func (a *agent) beginPause(ctx context.Context, former string) *pause {
 	_ = a.pgbouncer.Signal(syscall.SIGUSR1)
 	await(current, time.Second, time.Millisecond, pgbouncer.IsPaused)
 	go func() {
-		a.awaitSuccessor(current, former)
+		a.awaitServer(current, func(s server) bool { return !s.inRecovery && s.started != former })
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
 		_ = a.pgbouncer.Signal(syscall.SIGUSR2)
@@ -76,13 +76,14 @@ func awaitLogins(ctx context.Context) {
 	})
 }
 
-func (a *agent) awaitSuccessor(ctx context.Context, former string) {
+// awaitServer returns once the Service keeps leading to a server that is wanted.
+func (a *agent) awaitServer(ctx context.Context, isWanted func(server) bool) {
 	for seen := 0; seen < confirmations && ctx.Err() == nil; {
-		server, err := a.logIn(ctx, 150*time.Millisecond)
+		found, err := a.logIn(ctx, 150*time.Millisecond)
 		if err == nil {
-			_ = server.Close(ctx)
+			_ = found.Close(ctx)
 		}
-		if seen++; err != nil || server.inRecovery || server.started == former {
+		if seen++; err != nil || !isWanted(found) {
 			seen = 0
 			inpod.Pause(ctx, 50*time.Millisecond)
 		}
